@@ -1,0 +1,17 @@
+"""Short, bounded mentions of users' values in messages."""
+
+from collections.abc import Sequence
+
+
+def quoted(value: str, limit: int = 60) -> str:
+    """One line of `value` that any terminal or database can take."""
+    shown = "".join(char if char.isprintable() else " " for char in value[:limit])
+    return f"“{shown}…”" if len(value) > limit else f"“{shown}”"
+
+
+def listed(values: Sequence[object], limit: int = 5) -> str:
+    """Join as "a, b and c", or as "a, b and 7 more"."""
+    words = [str(value) for value in values[:limit]]
+    if len(values) > limit:
+        words.append(f"{len(values) - limit:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,60 @@
+"""Writers under which users' text stays text, in a spreadsheet and in LaTeX."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Number
+
+import pandas as pd
+
+__all__ = ["csv_lines", "latex_escape"]
+
+# Excel also takes the full-width forms of these signs as the start of a formula.
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_LATEX = str.maketrans(
+    {
+        **{sign: "\\" + sign for sign in "&%$#_{}"},
+        # After a row's \\ these would be read as its arguments.
+        **{sign: "{" + sign + "}" for sign in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
+        "×": r"$\times$",
+    }
+)
+
+
+def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """A CSV, one row at a time, to be written as UTF-8 without newline translation.
+
+    It starts with a byte-order mark, without which Excel garbles accents. Text that a spreadsheet
+    would run as a formula gets a leading apostrophe. None and NaN are empty.
+    """
+    yield "\ufeff" + _csv_line(header)
+    for row in rows:
+        yield _csv_line(row)
+
+
+def latex_escape(text: str) -> str:
+    """`text` on one line, as LaTeX that prints it literally, in a paragraph or a table's cell."""
+    printable = "".join(char for char in " ".join(text.split()) if char.isprintable())
+    return re.sub("-(?=-)", "-{}", printable.translate(_LATEX))
+
+
+def _csv_line(row: Sequence[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_csv_cell, row))
+    return line.getvalue()
+
+
+def _csv_cell(value: object) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[call-overload]
+        return ""
+    text = str(value)
+    return f"'{text}" if not isinstance(value, Number) and _FORMULA.match(text) else text

@@ -1,0 +1,238 @@
+"""Table 8 of the KW-ATTN paper: Pred, Conf and Time by condition, tested against a baseline."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis._layout import latex_table, text_table
+from analysis._ttests import paired_p, student_p
+from analysis._wording import listed, quoted
+from analysis.export import csv_lines
+
+__all__ = ["PUBLISHED", "Cell", "Row", "Table8", "table8"]
+
+_ALPHA = 0.05
+_MISSING = "–"
+_OUTCOMES = ("pred", "conf", "time")
+_RECORD_KEYS = (
+    "condition",
+    "title",
+    "answers",
+    *_OUTCOMES,
+    *(f"{outcome}_{test}" for outcome in _OUTCOMES for test in ("p_items", "p_answers")),
+    "simulated",
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A figure and its two p values against the baseline. What cannot be computed is None."""
+
+    value: float | None
+    p_items: float | None = None
+    p_answers: float | None = None
+    star: bool = False
+
+    @property
+    def text(self) -> str:
+        return _MISSING if self.value is None else f"{self.value:.2f}{'*' if self.star else ''}"
+
+    @property
+    def p_items_text(self) -> str:
+        return _p_text(self.p_items)
+
+    @property
+    def p_answers_text(self) -> str:
+        return _p_text(self.p_answers)
+
+
+@dataclass(frozen=True)
+class Row:
+    condition: str
+    title: str
+    answers: int
+    pred: Cell
+    conf: Cell
+    time: Cell
+
+
+# Jang et al., KW-ATTN, Table 8: people's answers. The paper gives stars, but no p values.
+PUBLISHED = (
+    Row("no-concept", "No-concept", 1000, Cell(4.70), Cell(4.15), Cell(11.31)),
+    Row("kw-same-number", "KW-same-number", 1000, Cell(4.82), Cell(4.40, star=True), Cell(11.64)),
+    Row("kw-same-length", "KW-same-length", 1000, Cell(4.77), Cell(4.31, star=True), Cell(11.37)),
+    Row("kw-replacement", "KW-replacement", 1000, Cell(4.74), Cell(4.22), Cell(12.34)),
+)
+
+
+@dataclass(frozen=True)
+class Table8:
+    rows: list[Row]
+    notes: list[str]
+    simulated: bool
+
+    def to_records(self) -> list[dict[str, object]]:
+        """One flat dictionary a condition, ready for JSON."""
+        return [dict(zip(_RECORD_KEYS, values, strict=True)) for values in self._values()]
+
+    def to_csv(self) -> str:
+        """The records, unrounded, after a byte-order mark."""
+        return "".join(csv_lines(_RECORD_KEYS, self._values()))
+
+    def to_text(self) -> str:
+        header = ["Explanation", "Answers"]
+        for outcome in _OUTCOMES:
+            header += [outcome.title(), "p items", "p answers"]
+        return text_table(self._caption(), [header, *self._texts()], self.notes)
+
+    def to_latex(self) -> str:
+        """A table float, which needs the booktabs package."""
+        groups = "".join(rf" & \multicolumn{{3}}{{c}}{{{name.title()}}}" for name in _OUTCOMES)
+        head = [
+            rf" &{groups} \\",
+            r"\cmidrule(lr){3-5} \cmidrule(lr){6-8} \cmidrule(lr){9-11}",
+            "Explanation & $n$" + r" & Mean & $p_\mathrm{items}$ & $p_\mathrm{ans.}$" * 3 + r" \\",
+        ]
+        return latex_table(self._caption(), head, list(self._texts()), self.notes)
+
+    def _caption(self) -> str:
+        return "Evaluation of explanations" + (" by simulated raters" if self.simulated else "")
+
+    def _values(self) -> Iterator[list[object]]:
+        for row in self.rows:
+            cells = (row.pred, row.conf, row.time)
+            p_values = [p for cell in cells for p in (cell.p_items, cell.p_answers)]
+            figures = [cell.value for cell in cells]
+            yield [row.condition, row.title, row.answers, *figures, *p_values, self.simulated]
+
+    def _texts(self) -> Iterator[list[str]]:
+        for row in self.rows:
+            texts = [row.title, f"{row.answers:,}"]
+            for cell in (row.pred, row.conf, row.time):
+                texts += [cell.text, cell.p_items_text, cell.p_answers_text]
+            yield texts
+
+
+def table8(
+    answers: pd.DataFrame,
+    *,
+    conditions: Mapping[str, str],
+    baseline: str,
+    raters: int,
+    simulated: bool,
+) -> Table8:
+    """Summarise answers with the columns `item`, `condition`, `pred`, `conf` and `time`.
+
+    `conditions` maps each name to its title, in display order. A figure that the answers cannot
+    give is None, and a note says why.
+    """
+    answers = _tidy(answers)
+    reference = answers[answers["condition"] == baseline]
+    rows = []
+    for condition, title in conditions.items():
+        own = answers[answers["condition"] == condition]
+        against = None if condition == baseline else reference
+        pred = _cell(own, against, "pred", scale=raters)
+        conf, time = _cell(own, against, "conf"), _cell(own, against, "time")
+        rows.append(Row(condition, title, len(own), pred, conf, time))
+    baseline_title = quoted(conditions.get(baseline, baseline))
+    notes = [
+        *(["These answers are simulated. They say nothing about people."] if simulated else []),
+        f"Pred is the mean number of Yes answers per item, out of {raters}. Conf is the mean "
+        "confidence, from 1 to 5. Time is the mean seconds per answer, measured in the page.",
+        f"A star marks p < .05 against {baseline_title} in the paired t-test on item means "
+        "(p items). Student's t-test over answers (p answers) stands beside it. Both are "
+        "two-sided and unadjusted, and ignore that one rater gives many answers.",
+        *_gaps_in_answers(answers, rows, reference.empty, baseline_title),
+        *_gaps_in_tests(answers, rows, baseline),
+    ]
+    return Table8(rows, notes, simulated)
+
+
+def _tidy(answers: pd.DataFrame) -> pd.DataFrame:
+    # An empty query gives a frame without columns, and a database gives None for no time.
+    tidy = answers.reindex(columns=["item", "condition", *_OUTCOMES]).reset_index(drop=True)
+    for outcome in _OUTCOMES:
+        numbers = pd.to_numeric(tidy[outcome], errors="coerce").astype(float)
+        tidy[outcome] = numbers.where(np.isfinite(numbers))
+    return tidy
+
+
+def _cell(own: pd.DataFrame, baseline: pd.DataFrame | None, outcome: str, scale: int = 1) -> Cell:
+    values = own[outcome].dropna()
+    if values.empty:
+        return Cell(None)
+    mean = float(values.mean() * scale)
+    if baseline is None:
+        return Cell(mean)
+    p_items = paired_p(_item_differences(own, baseline, outcome), scale=values.abs().max())
+    p_answers = student_p(values, baseline[outcome].dropna())
+    return Cell(mean, p_items, p_answers, star=p_items is not None and p_items < _ALPHA)
+
+
+def _item_differences(own: pd.DataFrame, baseline: pd.DataFrame, outcome: str) -> pd.Series:
+    """Differences of item means, for the items that were answered under both conditions."""
+    first, second = (
+        frame.groupby("item", observed=True, sort=False)[outcome].mean().dropna()
+        for frame in (own, baseline)
+    )
+    return (first - second.reindex(first.index)).dropna()
+
+
+def _gaps_in_answers(
+    answers: pd.DataFrame, rows: list[Row], is_baseline_empty: bool, baseline_title: str
+) -> Iterator[str]:
+    if answers.empty:
+        yield "There are no answers yet."
+        return
+    if unanswered := [quoted(row.title) for row in rows if not row.answers]:
+        yield f"There are no answers yet for {listed(unanswered)}."
+    if is_baseline_empty:
+        yield f"Nothing can be tested until the baseline, {baseline_title}, has answers."
+    shown = answers[answers["condition"].isin([row.condition for row in rows])]
+    if len(shown) < len(answers):
+        yield f"Answers under other conditions are not shown: {len(answers) - len(shown):,}."
+    for outcome, what in zip(_OUTCOMES, ("Yes or No", "confidence", "page time"), strict=True):
+        if missing := int(shown[outcome].isna().sum()):
+            yield (
+                f"{outcome.title()} leaves out answers with no {what}: "
+                f"{missing:,} of {len(shown):,}."
+            )
+
+
+def _gaps_in_tests(answers: pd.DataFrame, rows: list[Row], baseline: str) -> Iterator[str]:
+    reference = answers[answers["condition"] == baseline]
+    for outcome in _OUTCOMES:
+        titles_by_reason: dict[str, list[str]] = {}
+        for row in rows:
+            cell = getattr(row, outcome)
+            is_compared = row.condition != baseline and reference[outcome].notna().any()
+            if is_compared and cell.value is not None and cell.p_items is None:
+                own = answers[answers["condition"] == row.condition]
+                reason = _why_untested(own, reference, outcome)
+                titles_by_reason.setdefault(reason, []).append(quoted(row.title))
+        for reason, titles in titles_by_reason.items():
+            yield f"{outcome.title()} has no test on item means for {listed(titles)}: {reason}."
+
+
+def _why_untested(own: pd.DataFrame, baseline: pd.DataFrame, outcome: str) -> str:
+    values = {*own[outcome].dropna(), *baseline[outcome].dropna()}
+    if len(values) == 1 and outcome == "pred":
+        return f"everyone said {'Yes' if values.pop() else 'No'}, there and in the baseline"
+    if len(values) == 1:
+        return "every answer is the same, there and in the baseline"
+    if len(_item_differences(own, baseline, outcome)) < 2:
+        return "fewer than two items have answers both there and in the baseline"
+    return "every item differs from the baseline by the same amount"
+
+
+def _p_text(p: float | None) -> str:
+    if p is None:
+        return _MISSING
+    if p < 0.001:
+        return "<.001"
+    text = f"{p:.3f}".removeprefix("0")
+    # A star beside ".050" would look like a mistake.
+    return "<.050" if p < _ALPHA and text == ".050" else text

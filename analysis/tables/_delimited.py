@@ -1,0 +1,102 @@
+"""CSV and TSV: find the separator, then parse strictly."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pandas as pd
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
+
+from analysis.errors import InputError
+from analysis.tables._grid import filled_rows, frame_under_header
+from analysis.tables._header import SAMPLE_ROWS, Row
+from analysis.tables._limits import MAX_BYTES, MAX_ROWS, check_shape
+from analysis.tables._source import lines
+
+_SEPARATORS = ",\t;|"
+_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+_SAMPLE_CHARACTERS = 1_000_000
+_DIALECT_SAMPLE_CHARACTERS = 30_000
+
+
+def read(text: str, name: str, expect: Sequence[str]) -> pd.DataFrame:
+    # The csv module's own limit, 128 KB a cell, is below a long document, and is process-wide.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    if (declared := _DECLARATION.match(text)) and declared[1] not in '" ':
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = _find_separator(text[:_SAMPLE_CHARACTERS])
+    # Before parsing, because the parser builds a whole row however wide it is.
+    check_shape(name, cells=text.count(separator))
+    rows = _tabbed_rows(text, name) if separator == "\t" else _rows(text, separator, name)
+    return frame_under_header(rows, name, expect)
+
+
+def _find_separator(sample: str) -> str:
+    """Prose is full of commas, but only the true separator splits the header and every row."""
+    shares = {separator: _share_split(sample, separator) for separator in _SEPARATORS}
+    best = max(shares.values())
+    if not best:
+        return ","
+    likely = [SimpleDialect(sep, '"', "") for sep, share in shares.items() if share == best]
+    if len(likely) == 1:
+        return likely[0].delimiter
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(
+        sample[:_DIALECT_SAMPLE_CHARACTERS], likely
+    )
+    return max(likely, key=lambda dialect: scores[dialect].Q or 0).delimiter
+
+
+def _share_split(sample: str, separator: str) -> float:
+    records = csv.reader(lines(sample), delimiter=separator, skipinitialspace=True)
+    widths = [len(record) for record in islice(records, SAMPLE_ROWS) if "".join(record).strip()]
+    return sum(width > 1 for width in widths) / max(len(widths), 1)
+
+
+def _rows(text: str, separator: str, name: str) -> list[Row]:
+    return filled_rows(_records(text, separator, name), name)
+
+
+def _records(text: str, separator: str, name: str) -> Iterator[list[str]]:
+    reader = csv.reader(lines(text), delimiter=separator, skipinitialspace=True, strict=True)
+    row = line = 1
+    try:
+        for record in reader:
+            yield record
+            row, line = row + 1, reader.line_num + 1
+    except csv.Error as error:
+        place = f"row {row}" if row == line else f"row {row} (line {line})"
+        raise InputError(
+            f"{name}, {place}: a cell opens a double quote that is not closed at the cell's end. "
+            'Close it, and double any quote inside the cell ("").'
+        ) from error
+
+
+def _tabbed_rows(text: str, name: str) -> list[Row]:
+    """Spreadsheets quote TSV as they do CSV; scripts write it bare, quotation marks and all."""
+    if '"' not in text or not _could_be_bare(text):
+        return _rows(text, "\t", name)
+    bare = filled_rows((line.split("\t") for line in lines(text)), name)
+    try:
+        unquoted = _rows(text, "\t", name)
+    except InputError:
+        return bare
+    # Fewer rows: a quotation mark that opens one document swallowed those after it.
+    return unquoted if len(unquoted) == len(bare) else bare
+
+
+def _could_be_bare(text: str) -> bool:
+    """Whether the header is unquoted, and every line from there on is one whole row."""
+    tabs = 0
+    for number, line in enumerate(lines(text), start=1):
+        if number > MAX_ROWS:
+            return False
+        if not tabs:
+            tabs = line.count("\t")
+            if tabs and line.startswith('"'):
+                return False
+        elif line.count("\t") != tabs and line.strip():
+            return False
+    return True

@@ -1,0 +1,89 @@
+"""From any format's rows of cells to a checked data frame."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+from openpyxl.utils import get_column_letter
+
+from analysis._wording import quoted
+from analysis.errors import InputError
+from analysis.tables._header import Row, find_header, header_key
+from analysis.tables._limits import check_shape
+
+
+def filled_rows(records: Iterable[Sequence[str]], name: str) -> list[Row]:
+    """Number the records from 1, trim them, and leave out the empty ones."""
+    rows = []
+    cell_count = 0
+    for number, record in enumerate(records, start=1):
+        cell_count += len(record)
+        check_shape(name, rows=number, cells=cell_count)
+        cells = [cell.strip() for cell in record]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            check_shape(name, columns=len(cells))
+            _check_storable(cells, name, number)
+            rows.append((number, cells))
+    return rows
+
+
+def frame_under_header(rows: list[Row], name: str, expect: Sequence[str]) -> pd.DataFrame:
+    if not rows:
+        raise InputError(f"{name} is empty. It needs a header row and at least one row below.")
+    position = find_header(rows, expect)
+    header_number, header = rows[position]
+    # Files that were joined end to end repeat their header.
+    body = [row for row in rows[position + 1 :] if not _repeats(row[1], header)]
+    if not body:
+        raise InputError(
+            f"{name} has no rows below its header (row {header_number}). Add the data under it."
+        )
+    for number, cells in body:
+        if len(cells) > len(header):
+            raise InputError(
+                f"{name}, row {number}: {len(cells)} cells, but the header (row {header_number}) "
+                f"has {len(header)}; the last is {quoted(cells[-1])}. Name that column, or put "
+                "double quotes around text that contains the separator."
+            )
+    return build_frame(header, body, name, header_number)
+
+
+def build_frame(header: list[str], body: list[Row], name: str, header_number: int) -> pd.DataFrame:
+    """Pad short rows, name unnamed columns, and leave out those with no name and no values."""
+    check_shape(name, cells=len(header) * len(body))
+    columns: dict[str, list[str]] = {}
+    keys = set()
+    for position, title in enumerate(header):
+        values = [cells[position] if position < len(cells) else "" for _, cells in body]
+        if not title and not any(values):
+            continue
+        title = title or f"Column {get_column_letter(position + 1)}"
+        if header_key(title) in keys:
+            raise InputError(
+                f"{name}, row {header_number}: two columns are named {quoted(title)}. "
+                "Rename one, or add a header row if this is not one."
+            )
+        keys.add(header_key(title))
+        columns[title] = values
+    return pd.DataFrame(columns, index=pd.Index([row[0] for row in body], name="row"), dtype=str)
+
+
+def _repeats(cells: list[str], header: list[str]) -> bool:
+    return len(cells) > 1 and cells[1:] == header[1:] and cells[0].lstrip("\ufeff") == header[0]
+
+
+def _check_storable(cells: list[str], name: str, number: int) -> None:
+    """PostgreSQL refuses NUL, and half of a surrogate pair has no UTF-8 form."""
+    for cell in cells:
+        if "\0" in cell:
+            raise InputError(
+                f"{name}, row {number}: a NUL character, which text cannot hold. "
+                "Remove it, or save the table again as CSV (UTF-8)."
+            )
+        if not cell.isascii() and (half := re.search("[\ud800-\udfff]", cell)):
+            raise InputError(
+                f"{name}, row {number}: \\u{ord(half[0]):04x} is half of a character, "
+                "probably an emoji that was cut. Remove it."
+            )

@@ -1,0 +1,92 @@
+"""JSON Lines: one object a line, whose keys are the columns."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis._wording import quoted
+from analysis.errors import InputError
+from analysis.tables._grid import build_frame, filled_rows
+from analysis.tables._header import header_key
+from analysis.tables._limits import check_shape
+from analysis.tables._source import lines
+
+_SHAPE = 'Put one object on each line, such as {"text": "…", "label": "…"}.'
+
+
+def recognises(text: str, name: str) -> bool:
+    is_named_so = name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
+    return is_named_so or bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
+
+
+def read(text: str, name: str) -> pd.DataFrame:
+    header: list[str] = []
+    body = filled_rows(_records(text, name, header), name)
+    if not body:
+        raise InputError(f"{name} is empty. {_SHAPE}")
+    return build_frame(header, body, name, header_number=body[0][0])
+
+
+def _records(text: str, name: str, header: list[str]) -> Iterator[list[str]]:
+    """Each line's cells. A key is appended to `header` when it is first met."""
+    positions: dict[str, int] = {}
+    for number, line in enumerate(lines(text), start=1):
+        cells = [""] * len(header)
+        for key, value in _parse(line, f"{name}, row {number}").items():
+            position = positions.setdefault(header_key(key), len(header))
+            if position == len(header):
+                _check_key(key, name, number)
+                header.append(key.strip())
+                cells.append("")
+                check_shape(name, columns=len(header))
+            if cells[position]:
+                raise InputError(f"{name}, row {number}: two keys are {quoted(key)}. Rename one.")
+            cells[position] = _as_text(value)
+        yield cells
+
+
+def _check_key(key: str, name: str, number: int) -> None:
+    if re.search("[\0\ud800-\udfff]", key):
+        raise InputError(
+            f"{name}, row {number}: the key {quoted(key)} holds a NUL or half of a character. "
+            "Rename it."
+        )
+
+
+def _parse(line: str, place: str) -> dict[str, object]:
+    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        record: dict[str, object] = {}
+        for key, value in pairs:
+            if key in record:
+                raise InputError(f"{place}: two keys are {quoted(key)}. Rename one.")
+            record[key] = value
+        return record
+
+    # Files that were joined end to end keep each one's byte-order mark.
+    if not (line := line.lstrip("\ufeff").strip()):
+        return {}
+    try:
+        record = json.loads(line, object_pairs_hook=without_repeats, strict=False)
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at character {error.colno}"
+        raise InputError(f"{place}: not a whole JSON object ({cause}). {_SHAPE}") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{place}: a value is too deep or too long a number. {_SHAPE}") from error
+    if not isinstance(record, dict):
+        raise InputError(f"{place}: {quoted(line)} is not a JSON object. {_SHAPE}")
+    return record
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.replace("\r\n", "\n")
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")  # JSON has one number type: 1.0 is the label 1.
+    return json.dumps(value, ensure_ascii=False)
