@@ -33,7 +33,7 @@ def latex_table(
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{latex_escape(caption)}}}",
+        rf"\caption{{{latex_escape(caption)}}}\smallskip",
         rf"\begin{{tabular}}{{{'l' * columns}}}",
         r"\toprule",
         *head,

@@ -33,7 +33,7 @@ def read_corpus(
 ) -> pd.DataFrame:
     """The columns `text` and `label` of every row, or an InputError and none.
 
-    Labels that differ only by case or spacing are one label, under its commonest spelling.
+    Labels that differ only by case, spacing or a final full stop take the commonest spelling.
     """
     table = read_table(source, name=name, expect=(text, label))
     text, label = table.column(text), table.column(label)
@@ -64,11 +64,10 @@ def guess_columns(table: Table) -> tuple[str, str]:
         (header for header in headers if header != label),
         key=lambda header: sample[header].drop_duplicates().str.len().sum(),
     )
-    label = label or max(
-        (header for header in headers if header != text),
-        key=lambda header: _label_likeness(header, sample[header]),
-    )
-    return text, label
+    likeness = {
+        header: _label_likeness(header, sample[header]) for header in headers if header != text
+    }
+    return text, label or max(likeness, key=likeness.__getitem__)
 
 
 def _first_named(headers: list[str], usual: tuple[str, ...]) -> str | None:
@@ -89,9 +88,11 @@ def _label_likeness(header: str, values: pd.Series) -> tuple[bool, ...]:
 def _check_lengths(table: Table, column: str, role: str, limit: int) -> None:
     lengths = table.frame[column].str.len()
     if (lengths == 0).any():
+        # Often a total or a footnote, which the user knows at a glance.
+        first = ", ".join(filter(None, table.frame[lengths == 0].iloc[0]))
         raise InputError(
-            f"{_place(table, lengths == 0)}: the {role} (column {quoted(column)}) is empty. "
-            "Fill it in, or delete the row."
+            f"{_place(table, lengths == 0)}: the {role} (column {quoted(column)}) is empty, "
+            f"beside {quoted(first)}. Fill it in, or delete the row."
         )
     if (lengths > limit).any():
         raise InputError(
@@ -107,12 +108,11 @@ def _place(table: Table, is_faulty: pd.Series) -> str:
 
 def _one_spelling_each(labels: pd.Series) -> pd.Series:
     commonest: dict[str, str] = {}
-    return labels.map(
-        {
-            spelling: commonest.setdefault(header_key(spelling), spelling)
-            for spelling, _ in Counter(labels).most_common()
-        }
-    )
+    replacements = {}
+    for spelling, _ in Counter(labels).most_common():
+        key = re.sub(r"\.0*$", "", header_key(spelling))  # "Food." is food, and "1.0" is 1.
+        replacements[spelling] = commonest.setdefault(key, spelling)
+    return labels.map(replacements)
 
 
 def _check_labels(table: Table, column: str, labels: pd.Series) -> None:

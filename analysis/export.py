@@ -25,7 +25,6 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
-        "×": r"$\times$",
     }
 )
 
@@ -43,8 +42,8 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
 
 def latex_escape(text: str) -> str:
     """`text` on one line, as LaTeX that prints it literally, in a paragraph or a table's cell."""
-    printable = "".join(char for char in " ".join(text.split()) if char.isprintable())
-    return re.sub("-(?=-)", "-{}", printable.translate(_LATEX))
+    printable = "".join(char if char.isprintable() else " " for char in text)
+    return re.sub("-(?=-)", "-{}", " ".join(printable.split()).translate(_LATEX))
 
 
 def _csv_line(row: Sequence[object]) -> str:
@@ -54,7 +53,7 @@ def _csv_line(row: Sequence[object]) -> str:
 
 
 def _csv_cell(value: object) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[call-overload]
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     text = str(value)
     return f"'{text}" if not isinstance(value, Number) and _FORMULA.match(text) else text

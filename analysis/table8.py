@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from analysis._layout import latex_table, text_table
@@ -15,7 +14,9 @@ __all__ = ["PUBLISHED", "Cell", "Row", "Table8", "table8"]
 
 _ALPHA = 0.05
 _MISSING = "–"
-_OUTCOMES = ("pred", "conf", "time")
+_OUTCOMES = {"pred": "Yes or No", "conf": "confidence", "time": "page time"}
+# A browser can report any time at all, and squares of larger ones overflow.
+_LARGEST_VALUE = 1e100
 _RECORD_KEYS = (
     "condition",
     "title",
@@ -156,7 +157,7 @@ def _tidy(answers: pd.DataFrame) -> pd.DataFrame:
     tidy = answers.reindex(columns=["item", "condition", *_OUTCOMES]).reset_index(drop=True)
     for outcome in _OUTCOMES:
         numbers = pd.to_numeric(tidy[outcome], errors="coerce").astype(float)
-        tidy[outcome] = numbers.where(np.isfinite(numbers))
+        tidy[outcome] = numbers.where(numbers.abs() < _LARGEST_VALUE)
     return tidy
 
 
@@ -194,7 +195,7 @@ def _gaps_in_answers(
     shown = answers[answers["condition"].isin([row.condition for row in rows])]
     if len(shown) < len(answers):
         yield f"Answers under other conditions are not shown: {len(answers) - len(shown):,}."
-    for outcome, what in zip(_OUTCOMES, ("Yes or No", "confidence", "page time"), strict=True):
+    for outcome, what in _OUTCOMES.items():
         if missing := int(shown[outcome].isna().sum()):
             yield (
                 f"{outcome.title()} leaves out answers with no {what}: "
@@ -208,7 +209,7 @@ def _gaps_in_tests(answers: pd.DataFrame, rows: list[Row], baseline: str) -> Ite
         titles_by_reason: dict[str, list[str]] = {}
         for row in rows:
             cell = getattr(row, outcome)
-            is_compared = row.condition != baseline and reference[outcome].notna().any()
+            is_compared = row.condition != baseline and not reference.empty
             if is_compared and cell.value is not None and cell.p_items is None:
                 own = answers[answers["condition"] == row.condition]
                 reason = _why_untested(own, reference, outcome)
@@ -218,6 +219,8 @@ def _gaps_in_tests(answers: pd.DataFrame, rows: list[Row], baseline: str) -> Ite
 
 
 def _why_untested(own: pd.DataFrame, baseline: pd.DataFrame, outcome: str) -> str:
+    if baseline[outcome].isna().all():
+        return f"the baseline has no {_OUTCOMES[outcome]}"
     values = {*own[outcome].dropna(), *baseline[outcome].dropna()}
     if len(values) == 1 and outcome == "pred":
         return f"everyone said {'Yes' if values.pop() else 'No'}, there and in the baseline"

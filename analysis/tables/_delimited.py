@@ -11,8 +11,8 @@ from clevercsv.dialect import SimpleDialect
 
 from analysis.errors import InputError
 from analysis.tables._grid import filled_rows, frame_under_header
-from analysis.tables._header import SAMPLE_ROWS, Row
-from analysis.tables._limits import MAX_BYTES, MAX_ROWS, check_shape
+from analysis.tables._header import SAMPLE_ROWS, Row, find_named_header
+from analysis.tables._limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, check_shape
 from analysis.tables._source import lines
 
 _SEPARATORS = ",\t;|"
@@ -27,32 +27,36 @@ def read(text: str, name: str, expect: Sequence[str]) -> pd.DataFrame:
     if (declared := _DECLARATION.match(text)) and declared[1] not in '" ':
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = _find_separator(text[:_SAMPLE_CHARACTERS])
+        separator = _find_separator(text[:_SAMPLE_CHARACTERS], expect)
     # Before parsing, because the parser builds a whole row however wide it is.
     check_shape(name, cells=text.count(separator))
     rows = _tabbed_rows(text, name) if separator == "\t" else _rows(text, separator, name)
     return frame_under_header(rows, name, expect)
 
 
-def _find_separator(sample: str) -> str:
-    """Prose is full of commas, but only the true separator splits the header and every row."""
-    shares = {separator: _share_split(sample, separator) for separator in _SEPARATORS}
-    best = max(shares.values())
-    if not best:
-        return ","
-    likely = [SimpleDialect(sep, '"', "") for sep, share in shares.items() if share == best]
-    if len(likely) == 1:
-        return likely[0].delimiter
+def _find_separator(sample: str, expect: Sequence[str]) -> str:
+    evidence = {separator: _evidence(sample, separator, expect) for separator in _SEPARATORS}
+    likely = [separator for separator in evidence if evidence[separator] == max(evidence.values())]
+    if len(likely) == 1 or not any(evidence[likely[0]]):
+        return likely[0]
+    if "\t" in likely:  # Prose does not have a tab on every line.
+        return "\t"
+    dialects = {SimpleDialect(separator, '"', ""): separator for separator in likely}
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(
-        sample[:_DIALECT_SAMPLE_CHARACTERS], likely
+        sample[:_DIALECT_SAMPLE_CHARACTERS], list(dialects)
     )
-    return max(likely, key=lambda dialect: scores[dialect].Q or 0).delimiter
+    return dialects[max(dialects, key=lambda dialect: scores[dialect].Q or 0)]
 
 
-def _share_split(sample: str, separator: str) -> float:
+def _evidence(sample: str, separator: str, expect: Sequence[str]) -> tuple[bool, float]:
+    """Whether the separator reveals known headers, and the share of rows that it splits.
+
+    Prose is full of commas, but only the true separator splits the header and every row.
+    """
     records = csv.reader(lines(sample), delimiter=separator, skipinitialspace=True)
-    widths = [len(record) for record in islice(records, SAMPLE_ROWS) if "".join(record).strip()]
-    return sum(width > 1 for width in widths) / max(len(widths), 1)
+    rows = [record for record in islice(records, SAMPLE_ROWS) if "".join(record).strip()]
+    share_split = sum(len(row) > 1 for row in rows) / max(len(rows), 1)
+    return find_named_header([row[:MAX_COLUMNS] for row in rows], expect) is not None, share_split
 
 
 def _rows(text: str, separator: str, name: str) -> list[Row]:

@@ -36,6 +36,8 @@ def frame_under_header(rows: list[Row], name: str, expect: Sequence[str]) -> pd.
     header_number, header = rows[position]
     # Files that were joined end to end repeat their header.
     body = [row for row in rows[position + 1 :] if not _repeats(row[1], header)]
+    if body and re.fullmatch("[-=:]{3,}", "".join(body[0][1])) and len(body[0][1]) > 1:
+        del body[0]  # The header's underline.
     if not body:
         raise InputError(
             f"{name} has no rows below its header (row {header_number}). Add the data under it."
@@ -82,8 +84,10 @@ def _check_storable(cells: list[str], name: str, number: int) -> None:
                 f"{name}, row {number}: a NUL character, which text cannot hold. "
                 "Remove it, or save the table again as CSV (UTF-8)."
             )
-        if not cell.isascii() and (half := re.search("[\ud800-\udfff]", cell)):
+        try:
+            cell.encode()
+        except UnicodeEncodeError as error:
             raise InputError(
-                f"{name}, row {number}: \\u{ord(half[0]):04x} is half of a character, "
+                f"{name}, row {number}: \\u{ord(cell[error.start]):04x} is half of a character, "
                 "probably an emoji that was cut. Remove it."
-            )
+            ) from None

@@ -11,6 +11,8 @@ Row = tuple[int, list[str]]
 SAMPLE_ROWS = 200
 _SEARCH_ROWS = 30
 _LONGEST_HEADER = 60
+# Of a corpus, a ratings file and an MTurk batch.
+_USUAL_HEADERS = (("text", "label"), ("worker", "item", "condition"), ("WorkerId", "HITId"))
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
@@ -20,20 +22,26 @@ def header_key(header: str) -> str:
 
 
 def count_expected(cells: Sequence[str], expect: Sequence[str]) -> int:
-    return len({header_key(cell) for cell in cells} & {header_key(header) for header in expect})
+    longest = _LONGEST_HEADER + max(map(len, expect), default=0)
+    keys = {header_key(cell) for cell in cells if len(cell) <= longest}
+    return len(keys & {header_key(header) for header in expect})
+
+
+def find_named_header(rows: Sequence[Sequence[str]], expect: Sequence[str]) -> int | None:
+    """The position of the first row with all the expected headers, or else a usual set."""
+    for names in (expect, *_USUAL_HEADERS):
+        for position, cells in enumerate(rows[:_SEARCH_ROWS]):
+            # A row of one cell is a title, even if it says "Text".
+            if names and len(cells) > 1 and count_expected(cells, names) == len(names):
+                return position
+    return None
 
 
 def find_header(rows: Sequence[Row], expect: Sequence[str]) -> int:
     """The header's position among `rows`, none of which is empty."""
     sample = rows[:SAMPLE_ROWS]
-    by_shape = _find_by_shape(sample)
-    if not expect:
-        return by_shape
-    matches = [count_expected(cells, expect) for _, cells in sample[:_SEARCH_ROWS]]
-    # One name among several can be chance: a title "Text", or a document that says "label".
-    if max(matches) > matches[by_shape] and max(matches) >= min(2, len(expect)):
-        return matches.index(max(matches))
-    return by_shape
+    by_name = find_named_header([cells for _, cells in sample], expect)
+    return _find_by_shape(sample) if by_name is None else by_name
 
 
 def _find_by_shape(rows: Sequence[Row]) -> int:

@@ -23,6 +23,8 @@ def recognises(text: str, name: str) -> bool:
 
 
 def read(text: str, name: str) -> pd.DataFrame:
+    if re.match(r"\s*\[", text):
+        raise InputError(f"{name} is a JSON array, not JSON Lines. {_SHAPE}")
     header: list[str] = []
     body = filled_rows(_records(text, name, header), name)
     if not body:

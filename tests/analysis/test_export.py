@@ -1,0 +1,57 @@
+import csv
+import io
+from decimal import Decimal
+from itertools import count, islice
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.export import csv_lines, latex_escape
+
+
+def parsed(header, rows):
+    content = "".join(csv_lines(header, rows)).encode()
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def test_csv_has_one_byte_order_mark_and_crlf():
+    assert list(csv_lines(["é"], [["東京"]])) == ["\ufeffé\r\n", "東京\r\n"]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\tx", "\r=1", "＝1"])
+def test_formulas_stay_text_in_headers_and_cells(text):
+    assert parsed([text], [[text]]) == [["'" + text]] * 2
+
+
+def test_numbers_stay_numbers_and_missing_values_are_empty():
+    row = [-1, -0.5, np.float64(-2.5), np.int64(-3), Decimal("-0.10"), None, np.nan, pd.NA]
+    assert parsed(list("abcdefgh"), [row])[1] == ["-1", "-0.5", "-2.5", "-3", "-0.10", "", "", ""]
+
+
+def test_ordinary_text_is_unchanged():
+    row = ['a, "b"\nc', "1+1=2", "🚀"]
+    assert parsed(list("abc"), [row])[1] == row
+
+
+def test_rows_are_streamed():
+    numbers = count()
+    lines = csv_lines(["n"], ([number] for number in islice(numbers, 100)))
+    assert list(islice(lines, 2))[1] == "0\r\n"
+    assert next(numbers) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("50%_a&b", r"50\%\_a\&b"),
+        ("<b>", r"\textless{}b\textgreater{}"),
+        ("[x]*", "{[}x{]}{*}"),
+        (r"\input{x}", r"\textbackslash{}input\{x\}"),
+        ("$#^~", r"\$\#\textasciicircum{}\textasciitilde{}"),
+        ("a\n\nb\x07", "a b"),
+        ("a--b", "a-{}-b"),
+    ],
+)
+def test_latex_prints_text_literally(text, latex):
+    assert latex_escape(text) == latex
