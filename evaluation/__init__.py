@@ -1,0 +1,1 @@
+"""The Django app: tables, services, admin, participant pages, jobs and commands."""

@@ -1,0 +1,1 @@
+"""Recruiters, and simulated raters. Nothing here imports Django."""

@@ -1,0 +1,1 @@
+"""Settings, URLs, the Celery app, the server and the command's entry point."""

@@ -1,0 +1,72 @@
+from dataclasses import dataclass
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from evaluation.admin.pages import action, fetch, page, paged, visible
+from evaluation.explanations import delete_explanations, held_out_readings
+from evaluation.models import ExplanationSet
+from modeling.catalog import MODELS
+from modeling.readings import Reading, Token
+
+
+@dataclass(frozen=True)
+class Shade:
+    """A stretch of a document: a token with its heat from 0 to 100, or the text between two."""
+
+    text: str
+    token: Token | None = None
+    heat: int = 0
+
+
+def heat_map(text: str, reading: Reading) -> list[Shade]:
+    hottest = max(token.attention for token in reading.tokens)
+    shades, end = [], 0
+    for token in reading.tokens:
+        shades.append(Shade(text[end : token.start]))
+        end = token.end
+        shades.append(Shade(text[token.start : end], token, round(100 * token.attention / hottest)))
+    return [*shades, Shade(text[end:])]
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    sets = visible(request, ExplanationSet).annotate(size=Count("items")).order_by("-pk")
+    return page(request, "explanation_list", "Explanations", records=paged(request, sets))
+
+
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    explanations = fetch(request, ExplanationSet, pk)
+    topics = sorted(set(explanations.items.values_list("true_label", flat=True)) - {""})
+    items = explanations.items.prefetch_related("stimuli__condition")
+    if (topic := request.GET.get("topic")) in topics:
+        items = items.filter(true_label=topic)
+    shown = paged(request, items, size=10)
+    training = explanations.training
+    readings = held_out_readings(training, [item.document_id for item in shown]) if training else {}
+    return page(
+        request,
+        "explanations",
+        explanations,
+        explanations=explanations,
+        records=shown,
+        topics=topics,
+        chosen_topic=topic,
+        cards=[
+            (
+                item,
+                {
+                    model.title: heat_map(item.text, reading)
+                    for name, model in MODELS.items()
+                    if (reading := readings.get((item.document_id, name)))
+                },
+            )
+            for item in shown
+        ],
+    )
+
+
+@action
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    delete_explanations(explanations=fetch(request, ExplanationSet, pk))
+    return redirect("explanationset-list")

@@ -1,0 +1,67 @@
+"""The home page: the path from a corpus to Table 8, and the next step on it."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from evaluation.admin.pages import page, visible
+from evaluation.models import Corpus, ExplanationSet, Study, Training
+from evaluation.models.projects import ProjectRecord
+from evaluation.studies.progress import study_progress
+
+PATH = [
+    ("Bring a corpus", "A table of documents and their labels."),
+    ("Train the models", "ATTN and KW-ATTN, with concepts from WordNet."),
+    ("Read the explanations", "Four kinds, side by side, for the items drawn."),
+    ("Design the study", "Start from the paper's preset, and preview it."),
+    ("Collect answers", "Send the link, and watch the study fill."),
+    ("Get the results", "Table 8 and the raw answers."),
+]
+
+
+@dataclass(frozen=True)
+class NextStep:
+    number: int
+    button: str
+    link: str
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    newest = [
+        record
+        for records in (
+            visible(request, Corpus),
+            visible(request, Training),
+            visible(request, ExplanationSet),
+            visible(request, Study).filter(simulated=False),
+        )
+        if (record := records.first())
+    ]
+    latest = max(newest, key=lambda record: record.created_at, default=None)
+    studies = [(study, study_progress(study)) for study in visible(request, Study)[:6]]
+    return page(
+        request, "home", "Home", path=PATH, latest=latest, step=_next_step(latest), studies=studies
+    )
+
+
+def _next_step(latest: ProjectRecord | None) -> NextStep:
+    if latest is None:
+        return NextStep(1, "Upload a corpus", reverse("corpus-upload"))
+    link = latest.get_absolute_url()
+    match latest:
+        case Corpus(imported=False):
+            return NextStep(1, "Choose its columns", link)
+        case Corpus():
+            return NextStep(2, "Train the models", link)
+        case Training() if not latest.job.done:
+            return NextStep(2, "See the training", link)
+        case Training():
+            return NextStep(3, "Build the explanations", link)
+        case Study(is_draft=True):
+            return NextStep(4, "Preview and launch", link)
+        case Study(is_open=True) if not study_progress(latest).full:
+            return NextStep(5, "Watch it fill", link)
+        case Study():
+            return NextStep(6, "See Table 8", reverse("study-results", args=[latest.pk]))
+    return NextStep(3, "Read them, then create a study", link)

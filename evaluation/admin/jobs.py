@@ -1,0 +1,26 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from evaluation.admin.pages import action, back, fetch
+from evaluation.jobs.queue import cancel_job, retry_job
+from evaluation.models import Job
+
+
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    """Polled by the job's card, which has the whole page reload when the job ends."""
+    job = fetch(request, Job, pk)
+    if not job.unfinished:
+        return HttpResponse(headers={"HX-Refresh": "true"})
+    return render(request, "researcher/parts/job_progress.html", {"job": job})
+
+
+@action
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    cancel_job(job=fetch(request, Job, pk))
+    return back(request)
+
+
+@action
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    retry_job(job=fetch(request, Job, pk))
+    return back(request)

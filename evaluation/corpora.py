@@ -1,0 +1,94 @@
+"""Bringing a corpus in: store the file, then import the chosen columns."""
+
+import hashlib
+from pathlib import PurePath
+from typing import BinaryIO, cast
+
+from django.core.files import File
+from django.db import transaction
+
+from analysis.corpus import guess_columns, read_corpus
+from analysis.tables import Table, read_table
+from evaluation.errors import Refused
+from evaluation.models import Corpus, Document, Project
+
+
+def upload_corpus(*, project: Project, file: File, name: str = "", note: str = "") -> Corpus:
+    """Keep a file that reads as a table of two columns or more."""
+    filename = PurePath(file.name or "corpus").name[-255:]
+    guess_columns(read_table(cast(BinaryIO, file), name=filename))
+    corpus = Corpus(
+        project=project,
+        name=(name or filename)[:200],
+        filename=filename,
+        sha256=file_hash(file),
+        note=note,
+    )
+    corpus.file.save(corpus.sha256[:16], file)
+    return corpus
+
+
+def file_hash(file: File) -> str:
+    digest = hashlib.sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def uploaded_table(corpus: Corpus) -> Table:
+    with corpus.file.open("rb") as file:
+        return read_table(cast(BinaryIO, file), name=corpus.filename)
+
+
+def import_documents(*, corpus: Corpus, text_column: str, label_column: str) -> Corpus:
+    with corpus.file.open("rb") as file:
+        frame = read_corpus(
+            cast(BinaryIO, file), name=corpus.filename, text=text_column, label=label_column
+        )
+    with transaction.atomic():
+        corpus = Corpus.objects.select_for_update().get(pk=corpus.pk)
+        if corpus.imported:
+            raise Refused("This corpus is already imported. Upload it again to use other columns.")
+        Document.objects.bulk_create(
+            (
+                Document(corpus=corpus, number=number, text=text, label=label)
+                for number, (text, label) in enumerate(
+                    zip(frame["text"], frame["label"], strict=True), start=1
+                )
+            ),
+            batch_size=1000,
+        )
+        corpus.text_column, corpus.label_column, corpus.size = text_column, label_column, len(frame)
+        corpus.save()
+    return corpus
+
+
+def import_corpus(
+    *,
+    project: Project,
+    file: File,
+    name: str = "",
+    note: str = "",
+    text_column: str = "text",
+    label_column: str = "label",
+) -> Corpus:
+    """Both steps at once. The same file with the same columns is imported only once."""
+    known = Corpus.objects.filter(
+        project=project, sha256=file_hash(file), text_column=text_column, label_column=label_column
+    ).first()
+    if known:
+        return known
+    corpus = upload_corpus(project=project, file=file, name=name, note=note)
+    try:
+        return import_documents(corpus=corpus, text_column=text_column, label_column=label_column)
+    except BaseException:
+        delete_corpus(corpus=corpus)
+        raise
+
+
+@transaction.atomic
+def delete_corpus(*, corpus: Corpus) -> None:
+    if corpus.trainings.exists():
+        raise Refused("Models were trained on this corpus. Delete them first.")
+    corpus.delete()
+    transaction.on_commit(lambda: corpus.file.delete(save=False))

@@ -1,0 +1,109 @@
+"""Drawing a study's items from trained models, and explaining each in every way."""
+
+import pandas as pd
+from django.db import transaction
+from django.db.models import Count, F, Min, Q
+
+from evaluation.errors import Refused
+from evaluation.models import ExplanationSet, Item, Prediction, Stimulus, Training
+from evaluation.training import check_seed
+from modeling.explanations import KINDS, WORDINGS, explain
+from modeling.readings import Reading
+from modeling.sampling import draw_sample
+
+PAPER_ITEMS = 200
+MAX_ITEMS = 10_000
+
+
+def build_explanations(
+    *,
+    training: Training,
+    items: int = PAPER_ITEMS,
+    wording: str = "paper",
+    fallback: str = "none",
+    seed: int = 0,
+) -> ExplanationSet:
+    """The same recipe on the same models gives the set that already exists."""
+    if not training.job.done:
+        raise Refused("These models have not finished training.")
+    if not 1 <= items <= MAX_ITEMS:
+        raise Refused(f"Choose 1 to {MAX_ITEMS:,} items.")
+    if wording not in WORDINGS:
+        raise Refused(f"There is no wording {wording!r}. Choose from {', '.join(WORDINGS)}.")
+    check_seed(seed)
+    recipe = {"items": items, "wording": wording, "fallback": fallback, "seed": seed}
+    sample = draw_sample(_candidates(training), size=items, seed=seed, fallback=fallback)
+    readings = held_out_readings(training, list(sample.items.index))
+
+    with transaction.atomic():
+        Training.objects.select_for_update().get(pk=training.pk)
+        if known := training.explanation_sets.filter(recipe=recipe).first():
+            return known
+        explanations = ExplanationSet.objects.create(
+            project=training.project,
+            name=f"{training.corpus.name[:170]}, {items} items",
+            training=training,
+            recipe=recipe,
+            notes=[note for note in [training.corpus.note, *sample.notes] if note],
+        )
+        conditions = {
+            name: explanations.conditions.create(
+                name=name, title=kind.title, description=kind.description
+            )
+            for name, kind in KINDS.items()
+        }
+        drawn = Item.objects.bulk_create(
+            Item(
+                explanations=explanations,
+                document_id=row["document_id"],
+                key=str(row["number"]),
+                text=row["text"],
+                true_label=row["label"],
+                probability=row["probability"],
+                band=row["band"],
+            )
+            for row in sample.items.sort_index().reset_index(names="document_id").to_dict("records")
+        )
+        Stimulus.objects.bulk_create(
+            Stimulus(
+                item=item,
+                condition=conditions[name],
+                label=(reading := readings[item.document_id, kind.model]).label,
+                content={"keywords": explain(name, reading, wording)},
+            )
+            for item in drawn
+            for name, kind in KINDS.items()
+        )
+    return explanations
+
+
+def held_out_readings(
+    training: Training, document_ids: list[int]
+) -> dict[tuple[int | None, str], Reading]:
+    """Keyed by document id and model name."""
+    rows = Prediction.objects.filter(model__training=training, document_id__in=document_ids)
+    return {
+        (document_id, model): Reading.from_json(reading)
+        for document_id, model, reading in rows.values_list("document_id", "model__name", "reading")
+    }
+
+
+@transaction.atomic
+def delete_explanations(*, explanations: ExplanationSet) -> None:
+    if explanations.studies.exists():
+        raise Refused("A study uses these explanations, so they stay.")
+    explanations.delete()
+
+
+def _candidates(training: Training) -> pd.DataFrame:
+    models = list(training.trained.all())
+    right = Q(explainable=True, label=F("document__label"))
+    verdicts = pd.DataFrame.from_records(
+        Prediction.objects.filter(model__in=models)
+        .values("document_id")
+        .annotate(lowest=Min("probability"), right=Count("pk", filter=right))
+    ).set_index("document_id")
+    documents = pd.DataFrame.from_records(
+        training.corpus.documents.order_by("number").values("pk", "number", "text", "label")
+    ).set_index("pk")
+    return documents.assign(usable=verdicts["right"] == len(models), probability=verdicts["lowest"])

@@ -1,0 +1,17 @@
+from dataclasses import dataclass
+
+# Each queue, and how many jobs the embedded server runs from it at once. Training has its
+# own, so that hours of it never delay short work.
+QUEUES = {"default": 2, "training": 1}
+
+
+@dataclass(frozen=True)
+class JobKind:
+    function: str
+    queue: str = "default"
+
+
+JOB_KINDS = {
+    "train": JobKind("evaluation.training.run_training", queue="training"),
+    "rehearse": JobKind("evaluation.studies.rehearsal.run_rehearsal"),
+}

@@ -1,0 +1,63 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from evaluation.explanations import PAPER_ITEMS, build_explanations
+from evaluation.management.base import StudyplatformCommand, add_json_flag, record
+from evaluation.models import Training
+from modeling.explanations import WORDINGS
+from modeling.sampling import FALLBACKS
+
+
+class Command(StudyplatformCommand):
+    help = "Draw a study's items from trained models, and build each one's explanations."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("training", type=int, nargs="?", help="its id; the newest by default")
+        parser.add_argument("--items", type=int, default=PAPER_ITEMS)
+        parser.add_argument("--wording", choices=WORDINGS, default="paper")
+        parser.add_argument(
+            "--fallback",
+            choices=FALLBACKS,
+            default="none",
+            help="what to do when a topic has too few documents in a probability band",
+        )
+        parser.add_argument("--seed", type=int, default=0)
+        parser.add_argument("--show", type=int, default=3, metavar="N", help="print N items")
+        add_json_flag(parser)
+
+    def handle(self, **options: Any) -> None:
+        explanations = build_explanations(
+            training=record(Training, options["training"]),
+            **{name: options[name] for name in ("items", "wording", "fallback", "seed")},
+        )
+        items = list(explanations.items.prefetch_related("stimuli__condition"))
+        lines = []
+        for item in items[: max(options["show"], 0)]:
+            lines.append(f"{item.true_label}: {item.text}")
+            lines += [f"  {s.condition.title:16} {s}" for s in item.stimuli.all()]
+        self.show(
+            {
+                "explanations": explanations.pk,
+                "items": len(items),
+                "notes": explanations.notes,
+                "sample": [
+                    {
+                        "item": item.key,
+                        "text": item.text,
+                        "label": item.true_label,
+                        "probability": item.probability,
+                        "band": item.band,
+                        "explanations": {s.condition.name: str(s) for s in item.stimuli.all()},
+                    }
+                    for item in items
+                ],
+            },
+            "\n".join(
+                [
+                    *lines,
+                    f"Explanation set {explanations.pk} has {len(items)} items.",
+                    *explanations.notes,
+                    f"Next: studyplatform study create --explanations {explanations.pk}",
+                ]
+            ),
+        )

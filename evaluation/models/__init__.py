@@ -1,0 +1,29 @@
+from evaluation.models.answers import Answer, Participant, Participation
+from evaluation.models.corpora import Corpus, Document
+from evaluation.models.explanations import Condition, ExplanationSet, Item, Stimulus
+from evaluation.models.jobs import Job
+from evaluation.models.projects import Project
+from evaluation.models.studies import Block, FrozenDesign, Study, Trial, TrialStimulus
+from evaluation.models.training import Prediction, TrainedModel, Training
+
+__all__ = [
+    "Answer",
+    "Block",
+    "Condition",
+    "Corpus",
+    "Document",
+    "ExplanationSet",
+    "FrozenDesign",
+    "Item",
+    "Job",
+    "Participant",
+    "Participation",
+    "Prediction",
+    "Project",
+    "Stimulus",
+    "Study",
+    "TrainedModel",
+    "Training",
+    "Trial",
+    "TrialStimulus",
+]

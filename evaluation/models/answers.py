@@ -1,0 +1,98 @@
+import secrets
+
+from django.core.signing import Signer
+from django.db import models
+from django.urls import reverse
+
+from evaluation.models.projects import Project
+from evaluation.models.studies import Block, Study, Trial, unguessable
+from hits.link import completion_code
+
+SIGNING_SALT = "participation"
+
+
+def pseudonym() -> str:
+    return f"P-{secrets.token_hex(6)}"
+
+
+class Participant(models.Model):
+    project = models.ForeignKey(Project, on_delete=models.PROTECT)
+    recruiter = models.CharField(max_length=40)
+    external_id = models.CharField(max_length=200)
+    identified = models.BooleanField(help_text="False when the id names a visit, not a person.")
+    simulated = models.BooleanField()
+    pseudonym = models.CharField(max_length=20, unique=True, default=pseudonym)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "recruiter", "external_id", "identified", "simulated"],
+                name="one_participant_per_id",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+
+class Participation(models.Model):
+    """One person's go at one block."""
+
+    class State(models.TextChoices):
+        WORKING = "working"
+        COMPLETED = "completed"
+        ABANDONED = "abandoned"
+        # Finished after the block had gone to someone else: kept, but not counted.
+        SURPLUS = "surplus"
+
+    HOLDING = (State.WORKING, State.COMPLETED)
+
+    study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="participations")
+    participant = models.ForeignKey(
+        Participant, on_delete=models.PROTECT, related_name="participations"
+    )
+    block = models.ForeignKey(Block, on_delete=models.PROTECT, related_name="participations")
+    state = models.CharField(max_length=20, choices=State, default=State.WORKING)
+    token = models.CharField(max_length=32, unique=True, default=unguessable)
+    completion_code = models.CharField(max_length=20, default=completion_code)
+    answered = models.PositiveSmallIntegerField(default=0)
+    started_at = models.DateTimeField(auto_now_add=True)
+    lease_until = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["block"],
+                condition=models.Q(state__in=["working", "completed"]),
+                name="one_live_holder_per_block",
+            ),
+            models.UniqueConstraint(fields=["participant", "block"], name="one_go_at_a_block"),
+        ]
+        indexes = [models.Index(fields=["state", "lease_until"])]
+
+    def __str__(self) -> str:
+        return f"Participation {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("participation", args=[Signer(salt=SIGNING_SALT, sep=".").sign(self.token)])
+
+
+class Answer(models.Model):
+    participation = models.ForeignKey(
+        Participation, on_delete=models.PROTECT, related_name="answers"
+    )
+    trial = models.ForeignKey(Trial, on_delete=models.PROTECT, related_name="answers")
+    values = models.JSONField(help_text="A value for each question.")
+    # Two clocks that measure different things, and are never pooled.
+    page_ms = models.PositiveIntegerField(null=True)
+    server_ms = models.PositiveIntegerField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["participation", "trial"], name="one_answer_per_trial")
+        ]
+
+    def __str__(self) -> str:
+        return f"Answer {self.pk}"

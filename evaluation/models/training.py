@@ -1,0 +1,58 @@
+from django.db import models
+
+from evaluation.models.corpora import Corpus, Document
+from evaluation.models.jobs import Job
+from evaluation.models.projects import ProjectRecord
+from modeling.catalog import MODELS
+
+
+class Training(ProjectRecord):
+    """Models cross-fitted on one corpus, over the same folds."""
+
+    corpus = models.ForeignKey(Corpus, on_delete=models.PROTECT, related_name="trainings")
+    model_names = models.JSONField()
+    preset = models.CharField(max_length=40)
+    folds = models.PositiveSmallIntegerField()
+    seed = models.PositiveIntegerField()
+    job = models.OneToOneField(Job, on_delete=models.PROTECT)
+
+
+class TrainedModel(models.Model):
+    training = models.ForeignKey(Training, on_delete=models.CASCADE, related_name="trained")
+    name = models.CharField(max_length=40)
+    scores = models.JSONField(help_text="Macro-F1 on each held-out fold.")
+    balance = models.JSONField(null=True, help_text="The balancing weight p, where there is one.")
+    folder = models.CharField(max_length=300, help_text="Where storage holds its folds' files.")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["training", "name"], name="one_model_per_name")
+        ]
+
+    def __str__(self) -> str:
+        return MODELS[self.name].title
+
+    @property
+    def macro_f1(self) -> float:
+        return sum(self.scores) / len(self.scores)
+
+
+class Prediction(models.Model):
+    """What a model made of a document that it was not trained on."""
+
+    model = models.ForeignKey(TrainedModel, on_delete=models.CASCADE, related_name="predictions")
+    document = models.ForeignKey(Document, on_delete=models.CASCADE, related_name="predictions")
+    fold = models.PositiveSmallIntegerField()
+    label = models.CharField(max_length=200)
+    probability = models.FloatField()
+    explainable = models.BooleanField()
+    reading = models.JSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["model", "document"], name="one_prediction_each")
+        ]
+
+    def __str__(self) -> str:
+        return self.label

@@ -1,0 +1,19 @@
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !window.confirm(question)) {
+    event.preventDefault();
+  } else if (event.submitter?.dataset.busy) {
+    event.submitter.textContent = event.submitter.dataset.busy;
+    event.submitter.disabled = true;
+  }
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.dataset.copy) {
+    await navigator.clipboard.writeText(target.dataset.copy);
+    target.textContent = "Copied";
+  }
+});
+
+// The back button may restore a page whose button still says that it is busy.
+window.addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -1,0 +1,7 @@
+// Times the trial in the page. Without this script the form still works, and has no page time.
+const clock = document.querySelector("[name=page_ms]");
+const shownAt = performance.now();
+
+clock.form.addEventListener("submit", () => {
+  clock.value = Math.round(Number(clock.dataset.earlier) + performance.now() - shownAt);
+});

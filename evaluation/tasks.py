@@ -1,0 +1,17 @@
+"""Celery's entry points. Each is safe to run twice."""
+
+from celery import shared_task
+
+from evaluation.jobs import queue, runner
+from evaluation.participants.claims import release_expired_blocks
+
+
+@shared_task
+def run_job(job_id: int) -> None:
+    runner.run_job(job_id)
+
+
+@shared_task
+def sweep() -> None:
+    queue.sweep_jobs()
+    release_expired_blocks()

@@ -1,0 +1,119 @@
+"""Cross-fitting models on a corpus, and storing what they predict."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from evaluation.errors import Refused
+from evaluation.jobs.child import TorchProcess
+from evaluation.jobs.queue import cancel_job, submit_job
+from evaluation.jobs.runner import RunningJob
+from evaluation.models import Corpus, Prediction, TrainedModel, Training
+from modeling.catalog import PRESETS
+
+PAPER_MODELS = ("attn", "kw-attn")
+DEFAULT_FOLDS = 5
+MAX_FOLDS = 20
+MAX_SEED = 2**31 - 1
+
+
+@transaction.atomic
+def start_training(
+    *, corpus: Corpus, preset: str = "best", folds: int = DEFAULT_FOLDS, seed: int = 0
+) -> Training:
+    if not corpus.imported:
+        raise Refused("Choose the corpus's text and label columns first.")
+    if preset not in PRESETS:
+        raise Refused(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
+    if not 2 <= folds <= MAX_FOLDS:
+        raise Refused(f"Choose 2 to {MAX_FOLDS} folds.")
+    check_seed(seed)
+    # A double click finds the first click's training.
+    Corpus.objects.select_for_update().get(pk=corpus.pk)
+    settings = {"preset": preset, "folds": folds, "seed": seed, "model_names": list(PAPER_MODELS)}
+    return corpus.trainings.filter(
+        job__state__in=["queued", "running"], **settings
+    ).first() or Training.objects.create(
+        project=corpus.project,
+        name=f"{corpus.name[:180]}, {preset} preset",
+        corpus=corpus,
+        job=submit_job(project=corpus.project, kind="train"),
+        **settings,
+    )
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise Refused(f"The seed must be from 0 to {MAX_SEED:,}.")
+
+
+def run_training(running: RunningJob) -> None:
+    training = Training.objects.get(job=running.job)
+    ids, texts, labels = zip(
+        *training.corpus.documents.order_by("number").values_list("pk", "text", "label"),
+        strict=True,
+    )
+    # Each attempt has its own folder, so a worker that lost the job cannot overwrite the winner.
+    stored = f"models/{training.pk}/{running.job.lease}"
+    with TemporaryDirectory() as scratch:
+        with TorchProcess() as child:
+            summaries = child.call(
+                "train",
+                progress=running.report,
+                corpus={"text": texts, "label": labels},
+                folder=scratch,
+                models=training.model_names,
+                preset=training.preset,
+                folds=training.folds,
+                seed=training.seed,
+            )
+        running.report(1, "Saving the models")
+        for name in summaries:
+            _store_folder(Path(scratch, name), f"{stored}/{name}")
+        with running.finishing():
+            for name, summary in summaries.items():
+                model = training.trained.create(name=name, folder=f"{stored}/{name}", **summary)
+                _store_predictions(model, Path(scratch, f"{name}.jsonl"), ids)
+
+
+@transaction.atomic
+def delete_training(*, training: Training) -> None:
+    if training.explanation_sets.exists():
+        raise Refused("Explanations were built from these models. Delete them first.")
+    for model in training.trained.all():
+        transaction.on_commit(partial(_delete_folder, model.folder))
+    cancel_job(job=training.job)
+    training.delete()
+
+
+def _store_folder(source: Path, target: str) -> None:
+    for path in source.rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file:
+                default_storage.save(f"{target}/{path.relative_to(source).as_posix()}", File(file))
+
+
+def _delete_folder(folder: str) -> None:
+    folders, files = default_storage.listdir(folder)
+    for name in folders:
+        _delete_folder(f"{folder}/{name}")
+    for name in files:
+        default_storage.delete(f"{folder}/{name}")
+    default_storage.delete(folder)
+
+
+def _store_predictions(model: TrainedModel, path: Path, document_ids: Sequence[int]) -> None:
+    with path.open() as lines:
+        rows = (
+            Prediction(model=model, document_id=document_id, **json.loads(line))
+            for document_id, line in zip(document_ids, lines, strict=True)
+        )
+        while batch := list(islice(rows, 500)):
+            Prediction.objects.bulk_create(batch)

@@ -1,0 +1,50 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from evaluation.addresses import site_address
+from evaluation.management.base import StudyplatformCommand, add_column_flags, add_json_flag
+from evaluation.management.demo import run_demo
+from evaluation.studies.downloads import write_downloads
+from evaluation.studies.progress import study_progress
+from evaluation.studies.results import study_table8
+from studyplatform.server import Server, add_port_flag
+
+
+class Command(StudyplatformCommand):
+    help = "Run the KW-ATTN paper's study with simulated raters, then serve the site."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--no-serve", action="store_true", help="stop after Table 8")
+        parser.add_argument("--corpus", type=Path, metavar="FILE", help="instead of WordNet's")
+        add_column_flags(parser)
+        add_port_flag(parser)
+        add_json_flag(parser)
+
+    def handle(self, **options: Any) -> None:
+        server = None if options["no_serve"] else Server(options["port"])
+        demo = run_demo(
+            options["corpus"],
+            text_column=options["text"],
+            label_column=options["label"],
+            say=lambda line: print(line, file=sys.stderr),
+        )
+        table, progress = study_table8(demo.rehearsal), study_progress(demo.rehearsal)
+        folder = write_downloads(demo.rehearsal)
+        link = site_address() + demo.open_study.entry_path
+        self.show(
+            {
+                "study": demo.rehearsal.pk,
+                "items": progress.items,
+                "answers": progress.counted_answers,
+                "simulated": demo.rehearsal.simulated,
+                "report": str(folder / "table8.csv"),
+                "table8": table.to_records(),
+                "notes": table.notes,
+                "link": link,
+            },
+            f"\n{table.to_text()}\nThe table and the raw answers are in {folder}\n",
+        )
+        if server:
+            server.run(announce=sys.stderr if self.as_json else sys.stdout, try_it=link)

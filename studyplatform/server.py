@@ -1,0 +1,78 @@
+"""The embedded server: waitress on loopback, with Celery's worker and scheduler as threads."""
+
+import signal
+import sys
+from argparse import ArgumentParser
+from threading import Thread
+from typing import Any, TextIO
+
+import waitress
+from celery.beat import Service
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from evaluation.addresses import DEFAULT_PORT, remember_local_address, site_address
+from evaluation.errors import Refused
+from evaluation.jobs.kinds import QUEUES
+from studyplatform.accounts import PASSWORD_FILE, first_administrator, signin_link
+from studyplatform.celery import app
+
+HOST = "127.0.0.1"
+
+
+def add_port_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=int, default=DEFAULT_PORT, metavar="N", help="0 takes any free one"
+    )
+
+
+class Server:
+    """Binds its port when created, so that a busy port is reported before any long work."""
+
+    def __init__(self, port: int) -> None:
+        if not 0 <= port <= 65535:
+            raise Refused(f"{port} is not a port. Choose one from 1024 to 65535.")
+        try:
+            self._waitress: Any = waitress.create_server(
+                get_wsgi_application(),
+                host=HOST,
+                port=port,
+                threads=8,
+                connection_limit=900,
+                asyncore_use_poll=True,
+            )
+        except OSError as error:
+            raise Refused(
+                f"Port {port} cannot be used ({error.strerror}). Choose another with --port."
+            ) from error
+        remember_local_address(f"http://{HOST}:{self._waitress.effective_port}")
+
+    def run(self, *, announce: TextIO, try_it: str = "") -> None:
+        user, password_file = first_administrator(), settings.HOME / PASSWORD_FILE
+        lines = [f"Sign in:        {signin_link(user, site_address())}"]
+        if password_file.exists():
+            lines.append(f"                or as {user}, with the password in {password_file}")
+        if try_it:
+            lines.append(f"Try the study:  {try_it}")
+        print(*lines, "Press Ctrl-C to stop.", sep="\n", file=announce, flush=True)
+        if settings.EMBEDDED_JOBS:
+            _start_jobs()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        self._waitress.run()
+
+
+def _start_jobs() -> None:
+    app.loader.import_default_modules()
+    # Solo workers in daemon threads: a pool's threads would keep a stopped server alive.
+    for queue, workers in QUEUES.items():
+        for number in range(workers):
+            worker = app.WorkController(
+                hostname=f"{queue}{number}@embedded",
+                queues=[queue],
+                pool_cls="solo",
+                without_heartbeat=True,
+                without_mingle=True,
+                without_gossip=True,
+            )
+            Thread(target=worker.start, name=worker.hostname, daemon=True).start()
+    Thread(target=Service(app, max_interval=1).start, name="scheduler", daemon=True).start()

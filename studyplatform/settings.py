@@ -1,0 +1,158 @@
+"""Settings. Whatever an installation may change comes from the environment."""
+
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from studyplatform.home import prepare_home, stored_secret
+
+env = environ.Env()
+
+HOME = prepare_home(env.str("STUDYPLATFORM_HOME", "") or "~/.studyplatform")
+SECRET_KEY = env.str("STUDYPLATFORM_SECRET_KEY", "") or stored_secret(
+    HOME / "secret-key", strength=50
+)
+DEBUG = False
+
+PUBLIC_URL = env.str("STUDYPLATFORM_PUBLIC_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if PUBLIC_URL:
+    public = urlsplit(PUBLIC_URL)
+    if public.scheme not in ("http", "https") or not public.hostname or public.path:
+        raise ImproperlyConfigured(
+            f"STUDYPLATFORM_PUBLIC_URL is {PUBLIC_URL!r}. Give a scheme and a host alone, "
+            "like https://study.example.org."
+        )
+    ALLOWED_HOSTS.append(public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+
+database = env.db_url_config(env.str("DATABASE_URL", "")) if env.str("DATABASE_URL", "") else {}
+if database.get("ENGINE") == "django.db.backends.postgresql":
+    database |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+elif database.get("ENGINE") == "django.db.backends.sqlite3" or not env.str("DATABASE_URL", ""):
+    database = {
+        "ENGINE": "studyplatform.sqlite",
+        "NAME": database.get("NAME") or HOME / "database.sqlite3",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            # FULL, because an acknowledged answer has to survive a power cut.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+else:
+    raise ImproperlyConfigured(
+        "DATABASE_URL must look like postgres://user:password@host/name. Unset it to use SQLite."
+    )
+DATABASES = {"default": database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+MEDIA_ROOT = HOME / "files"
+STATIC_URL = "/static/"
+# Static files are served from the installed packages, so there is no step to collect them.
+WHITENOISE_USE_FINDERS = True
+
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or "memory://"
+EMBEDDED_JOBS = CELERY_BROKER_URL == "memory://"
+CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.2} if EMBEDDED_JOBS else {}
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_TASK_IGNORE_RESULT = True
+# A message that cannot be sent is not retried in the request: the sweep sends it again.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "evaluation.tasks.sweep", "schedule": 5, "options": {"expires": 30}},
+}
+
+INSTALLED_APPS = [
+    "studyplatform",
+    "evaluation",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "studyplatform.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+
+AUTHENTICATION_BACKENDS = [
+    "django.contrib.auth.backends.ModelBackend",
+    "sesame.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+SESAME_MAX_AGE = timedelta(hours=12)
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "home"
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}
+
+UNFOLD = {
+    "SITE_TITLE": "studyplatform",
+    "SITE_HEADER": "studyplatform",
+    "SITE_SYMBOL": "science",
+    "SITE_URL": None,
+    "THEME": "light",
+    "STYLES": [f"{STATIC_URL}evaluation/admin.css"],
+    "SCRIPTS": [f"{STATIC_URL}evaluation/admin.js"],
+    "SIDEBAR": {"navigation": "evaluation.admin.navigation.sidebar"},
+    "COLORS": {
+        "primary": {
+            "50": "#eff6ff",
+            "100": "#dbeafe",
+            "200": "#bfdbfe",
+            "300": "#93c5fd",
+            "400": "#60a5fa",
+            "500": "#2f6fdb",
+            "600": "#1d55b8",
+            "700": "#1a4799",
+            "800": "#193c7d",
+            "900": "#183464",
+            "950": "#112040",
+        },
+    },
+}

@@ -1,0 +1,28 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from tests.support.programs import chromium_path, on_postgres
+
+pytest_plugins = ["tests.support.installation", "tests.support.browser"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+NEEDS = {
+    "postgres": (
+        on_postgres,
+        "PostgreSQL: set DATABASE_URL to a server where it may add databases",
+    ),
+    "redis": (lambda: shutil.which("redis-server"), "Redis: install redis-server"),
+    "browser": (chromium_path, "Chromium: install chromium, or set CHROMIUM to its path"),
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    for marker, (available, advice) in NEEDS.items():
+        if item.get_closest_marker(marker) and not available():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {advice}")

@@ -1,0 +1,23 @@
+"""The real settings, in a throwaway home. DATABASE_URL still chooses the database."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["STUDYPLATFORM_HOME"] = tempfile.mkdtemp(prefix="studyplatform-test-")
+atexit.register(shutil.rmtree, os.environ["STUDYPLATFORM_HOME"], ignore_errors=True)
+for name in ("CELERY_BROKER_URL", "STUDYPLATFORM_PUBLIC_URL"):
+    os.environ.pop(name, None)
+
+from studyplatform.settings import *  # noqa: E402, F403
+from studyplatform.settings import DATABASES, HOME  # noqa: E402
+
+if DATABASES["default"]["ENGINE"] == "studyplatform.sqlite":
+    # A file, not memory, so that threads meet the real locks.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+else:
+    DATABASES["default"]["CONN_MAX_AGE"] = 0
+    # Two runs can share one server.
+    DATABASES["default"]["TEST"] = {"NAME": f"test_studyplatform_{os.getpid()}"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

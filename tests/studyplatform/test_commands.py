@@ -1,0 +1,140 @@
+import csv
+import re
+import socket
+import stat
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support.installation import installed
+from tests.support.programs import eventually
+from tests.support.samples import write_corpus
+
+SAMPLE_STUDY = "from tests.support.samples import make_study; make_study(launch=False, raters={})"
+
+
+def test_each_step_is_a_command(installation):
+    corpus = write_corpus(installation.folder / "corpus.csv", header=("Post", "Topic"))
+    trained = installation.json("train", corpus, "--text", "post", "--label", "topic", "--folds", 2)
+    assert trained["documents"] == 120
+    assert all(model["macro_f1"] > 0.9 for model in trained["models"].values())
+    assert len(list(installation.folder.glob("home/files/models/**/*.safetensors"))) == 4
+
+    short = installation.run("explain", "--items", 200)
+    assert short.returncode == 1 and "Animals" in short.stderr
+    explained = installation.json("explain", "--items", 12, "--fallback", "nearest")
+    assert any(" as a(n) " in i["explanations"]["kw-same-number"] for i in explained["sample"])
+
+    study = installation.json("study", "create", "--raters", 2, "--block-size", 6)["study"]
+    rehearsal = installation.json("study", "rehearse", study)
+    assert (rehearsal["answers"], rehearsal["simulated"]) == (96, True)
+    assert installation.json("study", "launch", study)["link"].startswith("http://127.0.0.1:")
+    assert installation.json("study", "status", study)["answers"] == 0
+
+    report = installation.json("study", "report", rehearsal["study"], "--out", "out")
+    assert [row["answers"] for row in report["table8"]] == [24] * 4
+    assert all(row["pred"] > 1.5 for row in report["table8"])
+    with Path(report["report"], "answers.csv").open(encoding="utf-8-sig") as file:
+        assert {row["source"] for row in csv.DictReader(file)} == {"simulated"}
+
+
+def test_the_demo_names_its_fallback_and_a_second_run_reuses_the_work(installation):
+    corpus = write_corpus(installation.folder / "corpus.csv", per_topic=80)
+    first = installation.json("demo", "--no-serve", "--corpus", corpus)
+    assert (first["items"], first["answers"], first["simulated"]) == (200, 4000, True)
+    assert [row["condition"] for row in first["table8"]] == [
+        "no-concept",
+        "kw-same-number",
+        "kw-same-length",
+        "kw-replacement",
+    ]
+    assert any("nearest" in note for note in first["notes"])
+    assert Path(first["report"]).is_file()
+
+    server = installation.serve("demo", "--corpus", corpus)
+    link = re.search(r"Try the study: +(\S+)", server.log.read_text())[1]
+    assert "I agree" in httpx.get(link).text
+    assert (
+        installation.python("from evaluation.models import Job; print(Job.objects.count())") == "2"
+    )
+
+
+def test_compare_gives_each_models_folds(installation):
+    corpus = write_corpus(installation.folder / "corpus.csv")
+    result = installation.json(
+        "compare", corpus, "--models", "attn", "--folds", 4, "--max-folds", 2
+    )
+    assert (result["documents"], result["classes"]) == (120, 3)
+    assert len(result["models"]["attn"]["folds"]) == 2
+
+
+@pytest.fixture(scope="module")
+def empty(tmp_path_factory):
+    with installed(tmp_path_factory.mktemp("empty")) as installation:
+        (installation.folder / "odd.csv").write_text("words,topic\na,b\nc,d\n")
+        yield installation
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train missing.csv", "missing.csv"),
+        ("train odd.csv", "words"),
+        ("compare odd.csv --models gpt", "gpt"),
+        ("explain", "no training yet"),
+        ("study launch 7", "no study"),
+        ("worker", "CELERY_BROKER_URL"),
+    ],
+)
+def test_bad_input_gets_one_message_and_no_traceback(empty, command, cause):
+    done = empty.run(*command.split())
+    assert (done.returncode, done.stdout) == (1, "")
+    assert cause in done.stderr
+    assert len(done.stderr.strip().splitlines()) == 1
+
+
+def test_a_busy_port_is_named(empty):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = empty.run("serve", "--port", taken.getsockname()[1])
+    assert done.returncode == 1 and "--port" in done.stderr
+
+
+def test_the_server_generates_its_secrets_and_signs_in_by_link(installation):
+    server = installation.serve()
+    for name in ("secret-key", "admin-password"):
+        assert stat.S_IMODE((installation.folder / "home" / name).stat().st_mode) == 0o600
+    with httpx.Client(follow_redirects=True) as browser:
+        assert "has expired" in browser.get(server.signin[:-4]).text
+        assert "Upload a corpus" in browser.get(server.signin).text
+        assert "URLconf" not in browser.get(f"{server.address}/nowhere/").text
+
+
+def test_the_web_process_never_imports_torch(empty):
+    heavy = empty.python(
+        "import sys, studyplatform.urls, studyplatform.server, evaluation.tasks;"
+        "print([name for name in ('torch', 'transformers', 'numba') if name in sys.modules])"
+    )
+    assert heavy == "[]"
+
+
+@pytest.mark.redis
+@pytest.mark.postgres
+def test_a_job_survives_its_worker_being_killed(installation, redis_url):
+    installation.env["CELERY_BROKER_URL"] = redis_url
+    assert installation.run("migrate").returncode == 0
+    installation.python(SAMPLE_STUDY.format(50))
+    doomed = installation.start("worker")
+    installation.start("scheduler")
+    waiting = installation.start("study", "rehearse", 1)
+
+    eventually(lambda: installation.query("SELECT count(*) FROM evaluation_answer") > 0)
+    doomed.kill()
+    doomed.wait()
+    assert installation.query("SELECT count(*) FROM evaluation_answer") < 600
+    installation.query("UPDATE evaluation_job SET lease_until = now() RETURNING id")
+    installation.start("worker")
+
+    assert waiting.wait(timeout=240) == 0, waiting.log.read_text()
+    assert installation.query("SELECT count(*) FROM evaluation_answer") == 600
+    assert installation.query("SELECT attempts FROM evaluation_job") == 2

@@ -1,0 +1,133 @@
+"""The product as a user runs it: real processes, in a home and database of their own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+import psycopg
+import pytest
+import redis
+
+from tests.support.programs import eventually, free_port, on_postgres
+
+MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+
+
+class Installation:
+    def __init__(self, folder, database_url):
+        self.folder = folder
+        self.env = os.environ | {
+            "STUDYPLATFORM_HOME": str(folder / "home"),
+            "DATABASE_URL": database_url,
+            "DJANGO_SETTINGS_MODULE": "studyplatform.settings",
+        }
+        self.processes = []
+
+    def run(self, *arguments):
+        command = [*MANAGE, *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=480
+        )
+
+    def json(self, *arguments):
+        done = self.run(*arguments, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def python(self, code):
+        """Run code against this installation's database, and return what it prints."""
+        done = self.run("shell", "--no-imports", "--command", code)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def query(self, sql):
+        """One value from this installation's PostgreSQL database."""
+        with psycopg.connect(self.env["DATABASE_URL"]) as database:
+            return database.execute(sql).fetchone()[0]
+
+    def start(self, *arguments):
+        log = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [*MANAGE, *map(str, arguments)],
+                env=self.env,
+                cwd=self.folder,
+                stdout=output,
+                stderr=output,
+            )
+        process.log = log
+        self.processes.append(process)
+        return process
+
+    def serve(self, *arguments):
+        """Start the server. Its `signin` link and `address` are set once it answers."""
+        server = self.start(*(arguments or ["serve"]), "--port", 0)
+
+        def announced():
+            assert server.poll() is None, server.log.read_text()
+            return re.search(r"Sign in: +((http://[\d.:]+)\S+)", server.log.read_text())
+
+        server.signin, server.address = eventually(announced, 400).groups()
+        assert httpx.get(f"{server.address}/healthz", timeout=60).text == "ok"
+        return server
+
+    def stop(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def installed(folder):
+    with _scratch_database() as url:
+        installation = Installation(folder, url)
+        try:
+            yield installation
+        finally:
+            installation.stop()
+
+
+@contextmanager
+def _scratch_database():
+    if not on_postgres():
+        yield ""
+        return
+    url, name = os.environ["DATABASE_URL"], f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        try:
+            yield urlsplit(url)._replace(path=f"/{name}").geturl()
+        finally:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with installed(tmp_path) as installation:
+        yield installation
+
+
+@pytest.fixture
+def redis_url(tmp_path):
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+
+    def answers():
+        try:
+            return redis.Redis("127.0.0.1", port).ping()
+        except redis.ConnectionError:
+            return False
+
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
+        try:
+            eventually(answers)
+            yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            server.kill()

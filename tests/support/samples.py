@@ -1,0 +1,101 @@
+"""Small made-up corpora and studies."""
+
+import csv
+import random
+import uuid
+
+from bs4 import BeautifulSoup
+
+from evaluation.models import ExplanationSet, Item, Stimulus
+from evaluation.projects import project_named
+from evaluation.studies.drafts import create_study
+from evaluation.studies.launch import launch_study
+
+WORDS = {
+    "Animals": "dog cat horse sparrow salmon rabbit wolf eagle goat otter lion beetle frog owl",
+    "Cooking": "bread soup butter garlic oven pasta sauce cheese onion skillet flour stew pie rice",
+    "Music": "guitar piano violin melody chord drum trumpet choir opera flute song tempo harp",
+}
+CONDITIONS = ["secret-plain", "secret-rich", "secret-short", "secret-swapped"]
+
+
+def write_corpus(path, per_topic=40, header=("text", "label")):
+    chance = random.Random(0)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        for _ in range(per_topic):
+            for topic, words in WORDS.items():
+                first, *rest = chance.sample(words.split(), 8)
+                writer.writerow([f"The {first} with the {' and '.join(rest)}.", topic])
+    return path
+
+
+def make_explanations(items=6, conditions=2, project=None):
+    explanations = ExplanationSet.objects.create(project=project or project_named(), name="Sample")
+    chance = random.Random(0)
+    kinds = [
+        explanations.conditions.create(name=name, title=name.title())
+        for name in CONDITIONS[:conditions]
+    ]
+    for number in range(items):
+        topic = list(WORDS)[number % len(WORDS)]
+        item = Item.objects.create(
+            explanations=explanations,
+            key=str(number),
+            text=f"Hidden document {number}",
+            true_label=topic,
+        )
+        for kind in kinds:
+            content = {"keywords": chance.sample(WORDS[topic].split(), 6)}
+            Stimulus.objects.create(item=item, condition=kind, label=topic, content=content)
+    return explanations
+
+
+def make_study(items=6, conditions=2, launch=True, **design):
+    design = {"name": "Secret study", "raters": 1, "block_size": 3} | design
+    study = create_study(explanations=make_explanations(items, conditions), **design)
+    return launch_study(study=study) if launch else study
+
+
+def soup(response):
+    return BeautifulSoup(response.content, "html.parser")
+
+
+def hidden_fields(response):
+    return {field["name"]: field["value"] for field in soup(response).select("[type=hidden]")}
+
+
+class Person:
+    """Takes part through the real pages, with Django's test client."""
+
+    def __init__(self, client, study, person_id=None):
+        self.client = client
+        self.entry = f"{study.entry_path}?id={person_id or uuid.uuid4().hex}"
+
+    def start(self):
+        form = hidden_fields(self.client.get(self.entry))
+        self.page = self.client.post(self.entry, form | {"consent": "yes"}, follow=True)
+        self.address = self.page.request["PATH_INFO"]
+        return self
+
+    def answer(self, **values):
+        form = hidden_fields(self.page) | {"fits": "yes", "confidence": 4, "page_ms": 2500} | values
+        self.page = self.client.post(self.address, form, follow=True)
+        return self
+
+    def finish(self, **values):
+        for _ in range(1000):
+            if self.code:
+                return self
+            self.answer(**values)
+        raise AssertionError("the completion code never came")
+
+    @property
+    def code(self):
+        code = soup(self.page).select_one("#completion-code")
+        return code and code.text
+
+    @property
+    def text(self):
+        return soup(self.page).get_text(" ", strip=True)
