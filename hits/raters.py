@@ -11,7 +11,7 @@ from collections.abc import Callable
 from urllib.parse import urljoin
 
 import httpx
-from bs4 import BeautifulSoup, Tag
+from lxml import html
 
 Similarity = Callable[[str, str], float]
 
@@ -53,28 +53,28 @@ class SimulatedRater:
         """Follow a study's link to its end. Returns the completion code, if given a place."""
         response = browser.get(link, follow_redirects=True)
         while True:
-            page = BeautifulSoup(response.raise_for_status().text, "html.parser")
-            if code := page.select_one("#completion-code"):
-                return code.get_text(strip=True)
-            if not (form := page.select_one("form")):
+            page = html.fromstring(response.raise_for_status().text)
+            if code := _text(page, "completion-code"):
+                return code
+            if not page.forms:
                 return None
+            form = page.forms[0]
             response = browser.post(
-                urljoin(str(response.url), str(form.get("action", ""))),
-                data=self._fill(form),
+                urljoin(str(response.url), form.action or ""),
+                data=dict(form.form_values()) | self._choices(page),
                 follow_redirects=True,
             )
 
-    def _fill(self, form: Tag) -> dict[str, str]:
-        fields = {
-            str(field["name"]): str(field.get("value", ""))
-            for field in form.select("input[type=hidden]")
-        }
-        descriptor, topic = form.select_one("#descriptor"), form.select_one("#topic")
-        if not (descriptor and topic):
-            return fields | {"consent": "yes"}
-        fits, confidence, seconds = self.judge(descriptor.get_text(), topic.get_text())
-        return fields | {
+    def _choices(self, page: html.HtmlElement) -> dict[str, str]:
+        if not (topic := _text(page, "topic")):
+            return {"consent": "yes"}
+        fits, confidence, seconds = self.judge(_text(page, "descriptor"), topic)
+        return {
             "fits": "yes" if fits else "no",
             "confidence": str(confidence),
             "page_ms": str(round(seconds * 1000)),
         }
+
+
+def _text(page: html.HtmlElement, element_id: str) -> str:
+    return str(page.xpath("normalize-space(id($id))", id=element_id))

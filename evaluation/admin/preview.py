@@ -31,7 +31,6 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         return onward
     stimulus = block[position - 1]
     return pages.trial(
-        request,
         form=form,
         position=position,
         total=len(block),

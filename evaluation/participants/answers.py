@@ -5,8 +5,9 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from evaluation.models import Answer, Participation, Trial
+from evaluation.models import Answer, Participation
 from evaluation.participants.claims import lease_end, lock_study, retake_block
+from evaluation.participants.sittings import Sitting
 
 State = Participation.State
 
@@ -15,28 +16,39 @@ State = Participation.State
 def record_answer(
     *,
     participation: Participation,
-    trial: Trial,
+    sitting: Sitting,
     values: dict[str, Any],
     page_ms: int | None,
     server_ms: int | None,
-) -> None:
-    """Store the answer to the person's next trial. One for any other trial changes nothing."""
-    study, last = participation.study, trial.position == participation.block.size
+) -> Participation:
+    """Store the answer to the person's next trial, unless another request just has."""
+    trial, position = sitting.trials[participation.answered], participation.answered + 1
+    last = position == len(sitting.trials)
     # Most answers change no holder, and so need not queue for the study's lock.
     may_change_holder = last or participation.state != State.WORKING
     if may_change_holder:
-        lock_study(study.pk)
-    current = Participation.objects.select_for_update(no_key=True).get(pk=participation.pk)
-    if trial.block_id != current.block_id or trial.position != current.answered + 1:
-        return
-
+        lock_study(participation.study_id)
+    row = Participation.objects.filter(pk=participation.pk)
+    if not row.filter(answered=participation.answered).update(
+        answered=position, lease_until=lease_end(sitting.study)
+    ):
+        return row.get()
     Answer.objects.create(
-        participation=current, trial=trial, values=values, page_ms=page_ms, server_ms=server_ms
+        participation=participation,
+        trial_id=trial.id,
+        values=values,
+        page_ms=page_ms,
+        server_ms=server_ms,
     )
-    if may_change_holder and current.state == State.ABANDONED and retake_block(current):
+    if not may_change_holder:
+        participation.answered = position
+        return participation
+
+    current = row.get()
+    if current.state == State.ABANDONED and retake_block(current):
         current.state = State.WORKING
     if last:
         current.finished_at = timezone.now()
         current.state = State.COMPLETED if current.state == State.WORKING else State.SURPLUS
-    current.answered, current.lease_until = trial.position, lease_end(study)
-    current.save(update_fields=["state", "answered", "lease_until", "finished_at"])
+    current.save(update_fields=["state", "finished_at"])
+    return current

@@ -6,7 +6,7 @@ Templates get plain text, never a study or a stimulus, so they cannot give away 
 from dataclasses import dataclass
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.template.loader import render_to_string
 
 from evaluation.models import Study
@@ -28,7 +28,6 @@ class Pages:
 
     def trial(
         self,
-        request: HttpRequest,
         *,
         form: VerificationForm,
         position: int,
@@ -48,8 +47,8 @@ class Pages:
             topic=label,
             question=wording["question"].split("{topic}"),
             # Both clocks run on through a refused answer.
-            shown=request.POST.get("shown") or shown_stamp(),
-            earlier_ms=page_ms(request.POST),
+            shown=form.data.get("shown") or shown_stamp(),
+            earlier_ms=page_ms(form.data),
         )
 
     def finished(self, code: str) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from evaluation.models import Participation, Study, TrialStimulus
+from evaluation.models import Participation, Study
 from evaluation.models.answers import SIGNING_SALT
 from evaluation.participants.answers import record_answer
 from evaluation.participants.claims import (
@@ -18,6 +18,7 @@ from evaluation.participants.claims import (
 )
 from evaluation.participants.forms import VerificationForm, page_ms, server_ms
 from evaluation.participants.pages import Pages
+from evaluation.participants.sittings import frozen_sitting
 from hits.link import BadArrival, arrival_by_link, new_visit
 
 
@@ -51,33 +52,31 @@ def entry(request: HttpRequest, code: str) -> HttpResponse:
 def participation(request: HttpRequest, signed: str) -> HttpResponse:
     """One address for the whole sitting: it always shows the person's next step."""
     current = _participation(signed)
-    pages, position = Pages(current.study), current.answered + 1
-    answering = request.method == "POST"
-    if answering and (current.finished_at or request.POST.get("position") != str(position)):
-        return redirect(current)  # A stale tab or a resent form: the first answer stands.
+    sitting = frozen_sitting(current.block_id, current.token)
+    pages, trials = Pages(sitting.study), sitting.trials
+    form = VerificationForm(None, wording=sitting.study.wording)
+    # A stale tab or a resent form names another position, and the first answer stands.
+    if not current.finished_at and request.POST.get("position") == str(current.answered + 1):
+        answer = VerificationForm(request.POST, wording=sitting.study.wording)
+        if answer.is_valid():
+            current = record_answer(
+                participation=current,
+                sitting=sitting,
+                values=answer.cleaned_data,
+                page_ms=page_ms(request.POST),
+                server_ms=server_ms(request.POST),
+            )
+        else:
+            form = answer
     if current.finished_at:
         return pages.finished(current.completion_code)
-
-    slot = TrialStimulus.objects.select_related("trial", "stimulus").get(
-        trial__block=current.block_id, trial__position=position
-    )
-    form = VerificationForm(request.POST if answering else None, wording=current.study.wording)
-    if form.is_valid():
-        record_answer(
-            participation=current,
-            trial=slot.trial,
-            values=form.cleaned_data,
-            page_ms=page_ms(request.POST),
-            server_ms=server_ms(request.POST),
-        )
-        return redirect(current)
+    trial = trials[current.answered]
     return pages.trial(
-        request,
         form=form,
-        position=position,
-        total=current.block.size,
-        label=slot.trial.shown_label,
-        content=slot.stimulus.content,
+        position=current.answered + 1,
+        total=len(trials),
+        label=trial.label,
+        content=trial.content,
     )
 
 
@@ -86,4 +85,4 @@ def _participation(signed: str) -> Participation:
         token = Signer(salt=SIGNING_SALT, sep=".").unsign(signed)
     except BadSignature:
         raise Http404 from None
-    return get_object_or_404(Participation.objects.select_related("study", "block"), token=token)
+    return get_object_or_404(Participation, token=token)

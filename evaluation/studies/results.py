@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import pandas as pd
-from django.db.models import F
 
 from analysis.table8 import Table8, table8
 from evaluation.models import Answer, Participation, Study, Trial
@@ -17,9 +16,9 @@ def counted_answers(study: Study) -> pd.DataFrame:
         participation__state=Participation.State.COMPLETED,
         trial__role=Trial.Role.REAL,
     ).values_list(
-        F("participation__participant__pseudonym"),
-        F("trial__item__key"),
-        F("trial__slots__stimulus__condition__name"),
+        "participation__participant__pseudonym",
+        "trial__item__key",
+        "trial__slots__stimulus__condition__name",
         "values",
         "page_ms",
     )

@@ -52,7 +52,7 @@ def test_an_answer_sent_many_times_at_once_is_stored_once():
     form = hidden_fields(person.page) | {"fits": "yes", "confidence": 3}
     responses = at_once(10, lambda _: Client().post(person.address, form))
 
-    assert {response.status_code for response in responses} == {302}
+    assert {response.status_code for response in responses} == {200}
     assert Answer.objects.count() == Participation.objects.get().answered == 1
 
 

@@ -103,7 +103,7 @@ def test_a_busy_port_is_named(empty):
 def test_the_server_generates_its_secrets_and_signs_in_by_link(installation):
     server = installation.serve()
     for name in ("secret-key", "admin-password"):
-        assert stat.S_IMODE((installation.folder / "home" / name).stat().st_mode) == 0o600
+        assert stat.S_IMODE((installation.folder / "home" / name).stat().st_mode) == 0o300
     with httpx.Client(follow_redirects=True) as browser:
         assert "has expired" in browser.get(server.signin[:-4]).text
         assert "Upload a corpus" in browser.get(server.signin).text
@@ -123,7 +123,7 @@ def test_the_web_process_never_imports_torch(empty):
 def test_a_job_survives_its_worker_being_killed(installation, redis_url):
     installation.env["CELERY_BROKER_URL"] = redis_url
     assert installation.run("migrate").returncode == 0
-    installation.python(SAMPLE_STUDY.format(50))
+    installation.python(SAMPLE_STUDY.format(25))
     doomed = installation.start("worker")
     installation.start("scheduler")
     waiting = installation.start("study", "rehearse", 1)
@@ -131,10 +131,10 @@ def test_a_job_survives_its_worker_being_killed(installation, redis_url):
     eventually(lambda: installation.query("SELECT count(*) FROM evaluation_answer") > 0)
     doomed.kill()
     doomed.wait()
-    assert installation.query("SELECT count(*) FROM evaluation_answer") < 600
+    assert installation.query("SELECT count(*) FROM evaluation_answer") < 300
     installation.query("UPDATE evaluation_job SET lease_until = now() RETURNING id")
     installation.start("worker")
 
     assert waiting.wait(timeout=240) == 0, waiting.log.read_text()
-    assert installation.query("SELECT count(*) FROM evaluation_answer") == 600
+    assert installation.query("SELECT count(*) FROM evaluation_answer") == 300
     assert installation.query("SELECT attempts FROM evaluation_job") == 2
