@@ -1,4 +1,4 @@
-"""The tables of models and presets. Classes are named by path, so that this needs no torch."""
+"""The tables of models, taggers and presets. Code is named by path, so that this needs no torch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -37,6 +37,10 @@ MODELS: dict[str, ModelInfo] = {
     "attn": ModelInfo("ATTN", False, "modeling.networks.attn:Attn"),
     "kw-attn": ModelInfo("KW-ATTN", True, "modeling.networks.kw_attn:KwAttn"),
 }
+
+# Each is a modeling.tagging.documents.Tagger.
+TAGGERS: dict[str, str] = {"wordnet": "modeling.tagging.wordnet_tagger:tag_with_wordnet"}
+DEFAULT_TAGGER = "wordnet"
 
 PRESETS: dict[str, Preset] = {
     "paper": Preset(

@@ -25,9 +25,9 @@ _ENDINGS = {
 _RULES = {part: [rule.split(":") for rule in rules.split()] for part, rules in _ENDINGS.items()}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Synset:
-    """One meaning of a noun."""
+    """One meaning of a noun. Each is parsed once, so it compares and hashes by identity."""
 
     offset: str
     category: int  # the number of its lexicographer file, such as 5 for animals
@@ -97,6 +97,14 @@ class WordNet:
             for name, lexical_id in zip(synset.lemmas, synset.lexical_ids, strict=True)
             if name.lower() == lemma
         )
+
+    def lemma_count(self, lemma: str) -> int:
+        """How often the lemma was a noun in the tagged texts."""
+        return self._lemma_counts.get((lemma, "noun"), 0)
+
+    def commonest_nouns(self, count: int) -> list[str]:
+        nouns = [lemma for lemma, part in self._lemma_counts if part == "noun"]
+        return sorted(nouns, key=self.lemma_count, reverse=True)[:count]
 
     def usage(self, word: str) -> dict[str, int]:
         """The parts of speech that a word can have, each with its count in the tagged texts."""

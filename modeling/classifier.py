@@ -1,0 +1,147 @@
+"""A trained model: it reads documents, and can be saved and loaded."""
+
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from modeling.catalog import Preset
+from modeling.devices import choose_device, cpu_threads
+from modeling.encoder import SentenceEncoder
+from modeling.errors import ModelingError
+from modeling.networks.base import Blueprint, Network, build_network
+from modeling.networks.batch import Batch
+from modeling.readings import Reading, Token
+from modeling.tagging.documents import Document, tag
+from modeling.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+READING_BATCH = 64
+_SETTINGS_FILE, _WEIGHTS_FILE = "model.json", "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Classifier:
+    model: str
+    labels: list[str]
+    network: Network
+    vocabularies: dict[str, Vocabulary]  # "words", and "concepts" if the model uses them
+    tagger: str
+    encoder: SentenceEncoder
+
+    def predict(self, texts: Sequence[str]) -> list[Reading]:
+        """Tag and read new texts."""
+        if isinstance(texts, str):
+            raise ModelingError("predict takes a list of texts. Put a single text in a list.")
+        return self.read(tag(texts, tagger=self.tagger, encoder=self.encoder))
+
+    def read(self, documents: Sequence[Document]) -> list[Reading]:
+        """Read documents that are already tagged."""
+        device = next(self.network.parameters()).device
+        self.network.eval()
+        readings: list[Reading] = []
+        with ExitStack() as stack, torch.no_grad():
+            vocabularies = {}
+            for name, known in self.vocabularies.items():
+                vocabularies[name], rows = known.with_unseen(entries(documents, name), self.encoder)
+                if rows is not None:
+                    stack.enter_context(self.network.encoder(name).extended(torch.from_numpy(rows)))
+            stack.enter_context(cpu_threads(1))
+            for start in range(0, len(documents), READING_BATCH):
+                chunk = documents[start : start + READING_BATCH]
+                batch = Batch.of([to_ids(document, vocabularies) for document in chunk], device)
+                readings += self._read_batch(chunk, batch)
+        return readings
+
+    def _read_batch(self, documents: Sequence[Document], batch: Batch) -> list[Reading]:
+        output = self.network(batch)
+        probabilities, classes = output.logits.softmax(dim=1).max(dim=1)
+        weights = torch.stack([output.attention, output.balance], dim=1).tolist()
+        uses_concepts = "concepts" in self.vocabularies
+        readings = []
+        for row, document in enumerate(documents):
+            first, end = batch.documents.bounds[row : row + 2]
+            tokens = tuple(
+                Token(document.text[a:b], a, b, concept if uses_concepts else None, *map(_short, w))
+                for (a, b, concept), w in zip(document.spans, weights[first:end], strict=False)
+            )
+            label = self.labels[int(classes[row])]
+            readings.append(Reading(label, _short(float(probabilities[row])), tokens))
+        return readings
+
+    def save(self, folder: Path) -> None:
+        tensors = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
+        for name, vocabulary in self.vocabularies.items():
+            if vocabulary.projection is not None:
+                tensors[f"projection.{name}"] = torch.tensor(vocabulary.projection).contiguous()
+        settings = {
+            "format_version": FORMAT_VERSION,
+            "model": self.model,
+            "preset": asdict(self.network.preset),
+            "labels": self.labels,
+            "tagger": self.tagger,
+            "encoder": self.encoder.name,
+            "vocabularies": {name: list(known.ids) for name, known in self.vocabularies.items()},
+        }
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            # The settings go last, so that a folder that has them is complete.
+            (folder / _SETTINGS_FILE).unlink(missing_ok=True)
+            save_file(tensors, folder / _WEIGHTS_FILE)
+            (folder / _SETTINGS_FILE).write_text(json.dumps(settings), encoding="utf-8")
+        except (OSError, SafetensorError) as error:
+            raise ModelingError(f"The model could not be saved in {folder}: {error}") from error
+
+    @classmethod
+    def load(cls, folder: Path | str, *, device: str = "auto") -> "Classifier":
+        folder, target = Path(folder), choose_device(device)
+        try:
+            settings = json.loads((folder / _SETTINGS_FILE).read_text(encoding="utf-8"))
+            if (version := settings["format_version"]) != FORMAT_VERSION:
+                raise ValueError(f"it has format {version}, and we read format {FORMAT_VERSION}")
+            tensors = load_file(folder / _WEIGHTS_FILE)
+            vocabularies, tables = {}, {}
+            for name, known in settings["vocabularies"].items():
+                projection = tensors.pop(f"projection.{name}", None)
+                vocabularies[name] = Vocabulary(
+                    known, None if projection is None else projection.numpy()
+                )
+                tables[name] = tensors[f"encoders.{name}.W_e.weight"]
+            model, labels, preset = settings["model"], settings["labels"], settings["preset"]
+            blueprint = Blueprint(Preset(**preset), len(labels), tables, target.type == "cpu")
+            network = build_network(model, blueprint)
+            network.load_state_dict(tensors)
+            tagger, encoder = settings["tagger"], SentenceEncoder(settings["encoder"])
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+            raise ModelingError(
+                f"{folder} holds no model that can be loaded ({error}). "
+                "Give the folder of one fold, such as kw-attn/fold-0, or train again."
+            ) from error
+        return cls(model, labels, network.to(target), vocabularies, tagger, encoder)
+
+
+def entries(documents: Sequence[Document], name: str) -> list[str]:
+    """The distinct "words" or "concepts" of the documents, in order of appearance."""
+    found = (entry for document in documents for entry in getattr(document, name))
+    return [entry for entry in dict.fromkeys(found) if entry is not None]
+
+
+def to_ids(document: Document, vocabularies: dict[str, Vocabulary]) -> np.ndarray:
+    """(2, tokens): word ids above concept ids. A text without words reads as one unknown word."""
+    ids = np.zeros((2, max(1, len(document.spans))), dtype=np.int64)
+    for row, name in enumerate(("words", "concepts")):
+        if name in vocabularies and document.spans:
+            known = vocabularies[name].ids
+            ids[row] = [known.get(entry, 0) for entry in getattr(document, name)]
+    return ids
+
+
+def _short(number: float) -> float:
+    """Significant digits, not decimals: stored readings shrink, and a tiny p stays above 0."""
+    return float(f"{number:.5g}")
