@@ -56,8 +56,8 @@ STATIC_URL = "/static/"
 # Static files are served from the installed packages, so there is no step to collect them.
 WHITENOISE_USE_FINDERS = True
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or "memory://"
-EMBEDDED_JOBS = CELERY_BROKER_URL == "memory://"
+EMBEDDED_JOBS = not env.str("CELERY_BROKER_URL", "")
+CELERY_BROKER_URL = "memory://localhost/" if EMBEDDED_JOBS else env.str("CELERY_BROKER_URL")
 CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.2} if EMBEDDED_JOBS else {}
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
