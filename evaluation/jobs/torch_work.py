@@ -54,6 +54,9 @@ def similarity(*, first: str, second: str, progress: Progress) -> float:
 
 @cache
 def _encoder() -> SentenceEncoder:
+    import torch
+
+    torch.set_num_threads(1)  # On one short phrase, more threads only wait for each other.
     return SentenceEncoder()
 
 
