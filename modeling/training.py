@@ -77,7 +77,8 @@ def train(
     random = np.random.default_rng(seed)
     labels = sorted(set(corpus.labels))
     class_of = {label: number for number, label in enumerate(labels)}
-    vocabularies, tables = _starting_vectors(corpus, split, model, preset, random)
+    with cpu_threads(1):
+        vocabularies, tables = _starting_vectors(corpus, split, model, preset, random)
 
     def examples(rows: np.ndarray) -> _Examples:
         ids = [to_ids(document, vocabularies) for document in corpus.documents_at(rows)]

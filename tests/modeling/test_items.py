@@ -1,0 +1,58 @@
+import pandas as pd
+import pytest
+
+from modeling.explanations import explain
+from modeling.readings import Reading, Token
+from modeling.sampling import ShortSample, draw_sample
+
+JAVA = "object-oriented_programming_language"
+
+
+def reading(words, concepts):
+    tokens = [
+        Token(word, 0, len(word), concepts.get(word), 1 / rank, 0.8 * (word in concepts))
+        for rank, word in enumerate(words.split(), start=1)
+    ]
+    return Reading("topic", 0.9, tokens)
+
+
+def test_table_7():
+    concepts = {"java": JAVA, "ide": "application", "php": "free_software"}
+    read = reading("the java ide Java php swing best looking more code", concepts)
+    three = f"java as a(n) {JAVA}, ide as a(n) application, php as a(n) free_software"
+    assert ", ".join(explain("kw-same-length", read)) == three
+    assert ", ".join(explain("kw-same-number", read)) == f"{three}, swing, best, looking"
+    assert (
+        ", ".join(explain("kw-replacement", read))
+        == f"{JAVA}, application, free_software, swing, best, looking"
+    )
+    words = "java yields best language results built"
+    assert explain("no-concept", reading(words, {})) == words.split()
+
+
+def test_replacement_shows_a_concept_once():
+    read = reading("cat dog eat hot dry food", {"cat": "pet", "dog": "pet"})
+    assert explain("kw-replacement", read) == ["pet", "eat", "hot", "dry", "food", "dog"]
+
+
+def candidates(probabilities):
+    rows = [(f"{t} {p} {n}", t, True, p) for t in "abc" for p in probabilities for n in range(20)]
+    return pd.DataFrame(rows, columns=["text", "label", "usable", "probability"])
+
+
+@pytest.mark.parametrize("size", range(6, 100, 7))
+def test_topics_and_bands_differ_by_at_most_one(size):
+    items = draw_sample(candidates([0.5, 0.85, 0.95]), size=size, seed=size).items
+    assert items["text"].nunique() == size
+    assert items["probability"].min() == 0.85
+    for columns in (["label"], ["band"], ["label", "band"]):
+        counts = items.value_counts(columns)
+        assert counts.max() - counts.min() <= 1
+
+
+def test_an_empty_band_is_refused_or_filled_openly():
+    with pytest.raises(ShortSample, match="5 short of 5"):
+        draw_sample(candidates([0.5, 0.95]), size=30)
+    sample = draw_sample(candidates([0.5, 0.95]), size=30, fallback="nearest")
+    assert sample.items["band"].tolist() == ["over .90"] * 30
+    assert "'nearest' took 15" in sample.notes[-1]
