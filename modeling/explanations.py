@@ -76,7 +76,8 @@ def _words_or_concepts(ranked: list[Token], wording: str) -> list[str]:
     If the tokens run out first, the words that such repeats stood for fill the rest.
     """
     terms: dict[str, str] = {}
-    repeats, replaced = [], []
+    repeats: list[str] = []
+    replaced: list[str] = []
     for token in ranked:
         word = term = normalize(token.text)
         if token.concept is not None and token.balance > REPLACE_ABOVE:

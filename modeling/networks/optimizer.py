@@ -1,6 +1,7 @@
 """Adam, and one training step."""
 
 from math import sqrt
+from typing import Any
 
 import numpy as np
 import torch
@@ -53,7 +54,10 @@ class Learner:
         sparse = [table.weight for table in tables if table.sparse]
         dense = [table.weight for table in tables if not table.sparse]
         others = [p for p in network.parameters() if all(p is not t.weight for t in tables)]
-        groups = [{"params": others}, {"params": dense, "lr": preset.vector_learning_rate}]
+        groups: list[dict[str, Any]] = [
+            {"params": others},
+            {"params": dense, "lr": preset.vector_learning_rate},
+        ]
         self._optimizers: list[torch.optim.Adam | RowAdam] = [
             torch.optim.Adam(
                 groups, preset.learning_rate, _BETAS, _EPSILON, fused=True if sparse else None
