@@ -4,6 +4,7 @@ from celery import shared_task
 
 from evaluation.jobs import queue, runner
 from evaluation.participants.claims import release_expired_blocks
+from evaluation.recruiting.sweep import sweep_recruiting
 
 
 @shared_task
@@ -15,3 +16,4 @@ def run_job(job_id: int) -> None:
 def sweep() -> None:
     queue.sweep_jobs()
     release_expired_blocks()
+    sweep_recruiting()

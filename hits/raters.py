@@ -1,80 +1,77 @@
-"""Simulated raters. They read the real participant pages, and know nothing else.
+"""Simulated raters. They read and fill in the real participant pages."""
 
-A rater asks how close in meaning the descriptor is to the topic, and adds a personal leniency
-and some noise. The constants suit cosines from a small sentence encoder, where unrelated
-phrases score near .05 and related ones from .25 up. None is fitted to a published result.
-"""
-
-import math
 import random
-from collections.abc import Callable
-from urllib.parse import urljoin
+from collections.abc import Mapping
+from itertools import count
 
 import httpx
 from lxml import html
 
-Similarity = Callable[[str, str], float]
+from hits.judgement import Judge, Scene, Similarity, Verdict
 
-FITS_ABOVE = 0.15
-LENIENCY_SD = 0.04
-NOISE_SD = 0.06
-SIMILARITY_PER_CONFIDENCE_POINT = 0.07
-SECONDS_TO_ANSWER = 3.0
-SECONDS_PER_WORD = 0.3
-SECONDS_PER_POINT_OF_DOUBT = 0.8
+WRITTEN_ANSWER = "A simulated answer."
 
 
 class SimulatedRater:
-    def __init__(self, *, seed: str, similarity: Similarity) -> None:
+    """`understood` maps comprehension questions to answers: raters cannot read instructions."""
+
+    def __init__(
+        self, *, seed: str, similarity: Similarity, understood: Mapping[str, str] | None = None
+    ) -> None:
         self._seed = seed
-        self._similarity = similarity
-        traits = random.Random(seed)
-        self._leniency = traits.gauss(0, LENIENCY_SD)
-        self._boldness = traits.gauss(0, 0.4)
-        self._slowness = traits.lognormvariate(0, 0.3)
+        self._judge = Judge(seed=seed, similarity=similarity)
+        self._understood = understood or {}
 
-    def judge(self, descriptor: str, topic: str) -> tuple[bool, int, float]:
-        """Whether the topic fits, confidence from 1 to 5, and the seconds taken."""
-        # Seeded by what is on the page, so an interrupted rater resumes with the same answers.
-        chance = random.Random(f"{self._seed} {descriptor} {topic}")
-        words = descriptor.replace("_", " ")
-        fit = self._similarity(words, topic)
-        evidence = fit - FITS_ABOVE + self._leniency + chance.gauss(0, NOISE_SD)
-        sureness = 2 + abs(evidence) / SIMILARITY_PER_CONFIDENCE_POINT + self._boldness
-        confidence = min(5, max(1, math.floor(sureness)))
-        seconds = (
-            SECONDS_TO_ANSWER
-            + SECONDS_PER_WORD * len(words.split())
-            + SECONDS_PER_POINT_OF_DOUBT * (5 - confidence)
-        )
-        return evidence > 0, confidence, seconds * self._slowness * chance.lognormvariate(0, 0.25)
-
-    def take_part(self, browser: httpx.Client, link: str) -> str | None:
-        """Follow a study's link to its end. Returns the completion code, if given a place."""
-        response = browser.get(link, follow_redirects=True)
-        while True:
+    def work(
+        self, browser: httpx.Client, url: str | httpx.URL, max_pages: int | None = None
+    ) -> httpx.Response:
+        """Returns the page that asks nothing more, or the one after `max_pages` were sent."""
+        response = browser.get(url, follow_redirects=True)
+        for sent in count():
             page = html.fromstring(response.raise_for_status().text)
-            if code := _text(page, "completion-code"):
-                return code
-            if not page.forms:
-                return None
-            form = page.forms[0]
-            response = browser.post(
-                urljoin(str(response.url), form.action or ""),
-                data=dict(form.form_values()) | self._choices(page),
-                follow_redirects=True,
-            )
+            forms = page.xpath("//form[@id='consent' or @id='step']")
+            if not forms or sent == max_pages:
+                break
+            fields = dict(forms[0].form_values()) | self._fill(forms[0])
+            response = browser.post(response.url, data=fields, follow_redirects=True)
+        return response
 
-    def _choices(self, page: html.HtmlElement) -> dict[str, str]:
-        if not (topic := _text(page, "topic")):
+    def _fill(self, form: html.FormElement) -> dict[str, str]:
+        if form.get("id") == "consent":
             return {"consent": "yes"}
-        fits, confidence, seconds = self.judge(_text(page, "descriptor"), topic)
-        return {
-            "fits": "yes" if fits else "no",
-            "confidence": str(confidence),
-            "page_ms": str(round(seconds * 1000)),
-        }
+        answers: dict[str, str] = {}
+        verdict = None
+        for question in form.xpath("fieldset"):
+            name, text = question.xpath("string(.//@name)"), question.xpath("string(legend)")
+            options = question.xpath(".//input/@value")
+            if name in ("fits", "label", "side"):
+                verdict = self._verdict(name, _scene(form), options)
+                answers |= {
+                    name: options[verdict.option],
+                    "page_ms": f"{verdict.seconds * 1000:.0f}",
+                }
+            elif verdict and question.xpath("*[contains(@class, 'points')]"):
+                # Every rating of a trial follows how convincing they found it.
+                answers[name] = options[round((verdict.confidence - 1) / 4 * (len(options) - 1))]
+            elif options:
+                any_option = random.Random(f"{self._seed} {answers} {text}").choice(options)
+                answers[name] = self._understood.get(text, any_option)
+            else:
+                answers[name] = WRITTEN_ANSWER
+        return answers
+
+    def _verdict(self, question: str, scene: Scene, options: list[str]) -> Verdict:
+        if question == "label":
+            return self._judge.choose_label(scene, options)
+        return self._judge.verify(scene) if question == "fits" else self._judge.prefer(scene)
 
 
-def _text(page: html.HtmlElement, element_id: str) -> str:
-    return str(page.xpath("normalize-space(id($id))", id=element_id))
+def _scene(form: html.FormElement) -> Scene:
+    document, explanations = form.xpath("string(id('document'))"), []
+    for shown in form.xpath(".//*[@class='explanation']"):
+        if shown.xpath("mark"):
+            document = document or shown.text_content()
+            explanations.append(" ".join(shown.xpath("mark[@data-strength > 0]/text()")))
+        else:
+            explanations.append(str(shown.text_content()))
+    return Scene(str(document), explanations, str(form.xpath("string(id('label'))")))

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from analysis.corpus import guess_columns
-from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, visible
+from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
 from evaluation.admin.training import TrainingForm
 from evaluation.corpora import delete_corpus, import_documents, upload_corpus, uploaded_table
 from evaluation.models import Corpus, Project
@@ -96,3 +96,11 @@ def _choose_columns(request: HttpRequest, corpus: Corpus) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     delete_corpus(corpus=fetch(request, Corpus, pk))
     return redirect("corpus-list")
+
+
+routes = [
+    route("corpora/", index, "corpus-list"),
+    route("corpora/upload/", upload, "corpus-upload"),
+    route("corpora/<int:pk>/", detail, "corpus"),
+    route("corpora/<int:pk>/delete/", delete, "corpus-delete"),
+]

@@ -4,7 +4,7 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from evaluation.admin.pages import action, fetch, page, paged, visible
+from evaluation.admin.pages import action, fetch, page, paged, route, visible
 from evaluation.explanations import delete_explanations, held_out_readings
 from evaluation.models import ExplanationSet
 from modeling.catalog import MODELS
@@ -70,3 +70,10 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     delete_explanations(explanations=fetch(request, ExplanationSet, pk))
     return redirect("explanationset-list")
+
+
+routes = [
+    route("explanations/", index, "explanationset-list"),
+    route("explanations/<int:pk>/", detail, "explanationset"),
+    route("explanations/<int:pk>/delete/", delete, "explanationset-delete"),
+]

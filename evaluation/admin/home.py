@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from evaluation.admin.pages import page, visible
+from evaluation.admin.pages import page, route, visible
 from evaluation.models import Corpus, ExplanationSet, Study, Training
 from evaluation.models.projects import ProjectRecord
 from evaluation.studies.progress import study_progress
@@ -65,3 +65,8 @@ def _next_step(latest: ProjectRecord | None) -> NextStep:
         case Study():
             return NextStep(6, "See Table 8", reverse("study-results", args=[latest.pk]))
     return NextStep(3, "Read them, then create a study", link)
+
+
+routes = [
+    route("", home, "home"),
+]

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evaluation.admin.pages import action, back, fetch
+from evaluation.admin.pages import action, back, fetch, route
 from evaluation.jobs.queue import cancel_job, retry_job
 from evaluation.models import Job
 
@@ -24,3 +24,10 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     retry_job(job=fetch(request, Job, pk))
     return back(request)
+
+
+routes = [
+    route("jobs/<int:pk>/", progress, "job"),
+    route("jobs/<int:pk>/cancel/", cancel, "job-cancel"),
+    route("jobs/<int:pk>/retry/", retry, "job-retry"),
+]

@@ -10,7 +10,6 @@ _WORK = [
     ("Studies", "how_to_vote", "study-list"),
 ]
 _ADMINISTRATION = [
-    ("Projects", "folder", "admin:evaluation_project_changelist"),
     ("Users", "group", "admin:auth_user_changelist"),
 ]
 

@@ -1,37 +1,60 @@
 """What every researcher's page shares."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
+from evaluation.admin.access import EDITORS, Forbidden, fetch, may, require_spending, visible
 from evaluation.errors import USER_ERRORS
+from evaluation.projects import audit
 
-ModelT = TypeVar("ModelT", bound=Model)
+__all__ = ["fetch", "require_spending", "visible"]
+
 View = Callable[..., Any]
 
 
-def visible(request: HttpRequest, model: type[ModelT]) -> QuerySet[ModelT]:
-    """Every page finds its records through here."""
-    return model._default_manager.all()
+def route(address: str, view: View, name: str) -> URLPattern:
+    """A page for signed-in researchers. Its changes and downloads go in the audit log."""
 
+    @wraps(view)
+    def audited(request: HttpRequest, **arguments: Any) -> Any:
+        try:
+            response = view(request, **arguments)
+        except Forbidden as refusal:
+            response = page(request, "forbidden", "Not allowed", reason=refusal)
+            response.status_code = 403
+            return response
+        changed = request.method == "POST" and response.status_code == 302
+        if "audit" in request.META and (changed or response.has_header("Content-Disposition")):
+            project, subject = request.META["audit"]
+            done = f"{name.replace('-', ' ')} {arguments.get('name', '')}".strip()
+            audit(project=project, actor=request.user.get_username(), action=done, subject=subject)
+        return response
 
-def fetch(request: HttpRequest, model: type[ModelT], pk: int) -> ModelT:
-    return get_object_or_404(visible(request, model), pk=pk)
+    return path(address, admin.site.admin_view(audited), name=name)
 
 
 def page(request: HttpRequest, template: str, title: object, **context: Any) -> HttpResponse:
-    context |= admin.site.each_context(request) | {"title": title}
+    project, _ = request.META.get("audit", (None, ""))
+    read_only = project is not None and not may(request, project, role__in=EDITORS)
+    context |= admin.site.each_context(request) | {"title": title, "read_only": read_only}
     return render(request, f"researcher/{template}.html", context)
+
+
+def attachment(parts: Iterable[str | bytes], filename: str, kind: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(True, filename)
+    return StreamingHttpResponse(parts, kind, headers={"Content-Disposition": disposition})
 
 
 def paged(request: HttpRequest, records: QuerySet, size: int = 50) -> Any:
@@ -47,6 +70,8 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
     """Show a service's refusal on the form, which keeps what was typed."""
     try:
         yield
+    except Forbidden:
+        raise
     except USER_ERRORS as error:
         form.add_error(None, str(error))
 
@@ -55,10 +80,13 @@ def explains_refusals(view: View) -> View:
     """Go back to the page that asked, and show a service's refusal there."""
 
     @wraps(view)
-    def guarded(request: HttpRequest, **route: Any) -> Any:
+    def guarded(request: HttpRequest, **arguments: Any) -> Any:
         try:
-            return view(request, **route)
+            return view(request, **arguments)
+        except Forbidden:
+            raise
         except USER_ERRORS as error:
+            request.META.pop("audit", None)  # Nothing was done.
             messages.error(request, str(error))
             return back(request)
 

@@ -1,39 +1,53 @@
 """A study as its first participant sees it. Nothing is stored, so nothing can be counted."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.views.decorators.csrf import csrf_exempt
 
-from evaluation.admin.pages import fetch, posted
+from evaluation.admin.pages import explains_refusals, fetch, route
+from evaluation.errors import Refused
 from evaluation.models import Study
-from evaluation.participants.forms import VerificationForm
+from evaluation.participants.answers import following_step
+from evaluation.participants.forms import StepForm
 from evaluation.participants.pages import Pages
-from evaluation.studies.launch import planned_blocks, study_stimuli
+from evaluation.participants.sittings import Sitting, make_sitting
+from evaluation.recruiting.exits import Exit
+from evaluation.studies.checks import launch_blockers
+from evaluation.studies.materials import load_materials
+from evaluation.studies.planning import Planner
 
 
 @csrf_exempt  # It changes nothing, and participants' forms carry no token.
+@explains_refusals
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
-    study = fetch(request, Study, pk)
+    study = fetch(request, Study, pk, changes=False)
+    if blockers := launch_blockers(study):
+        raise Refused(f"There is nothing to preview yet. {blockers[0]}")
     pages = Pages(study, preview_exit=study.get_absolute_url())
-    step = request.GET.get("step", "")
-    position = int(step) if step.isdecimal() and len(step) < 6 else 0
-    onward = redirect(f"{request.path}?step={position + 1}")
-    if position == 0:
-        if request.method != "POST":
-            return pages.consent()
-        return onward if request.POST.get("consent") == "yes" else pages.notice("declined")
+    if request.method != "POST":
+        return pages.consent()
+    if request.POST.get("consent") == "no":
+        return pages.notice("declined")
 
-    block = next(planned_blocks(study, study_stimuli(study)))
-    if position > len(block):
-        return pages.finished("PREVIEW")
-    form = VerificationForm(posted(request), wording=study.wording)
-    if form.is_valid():
-        return onward
-    stimulus = block[position - 1]
-    return pages.trial(
-        form=form,
-        position=position,
-        total=len(block),
-        label=stimulus.label,
-        content=stimulus.content,
-    )
+    sitting = _first_sitting(study)
+    places = {str(place): place for place in range(len(sitting.steps))}
+    following: int | None = 0
+    chosen = request.POST.get(study.design.task_type.field, "")
+    if (place := places.get(request.POST.get("step", ""))) is not None:
+        form = StepForm(request.POST, study=study, step=sitting.steps[place])
+        if not form.is_valid():
+            return pages.step(sitting.steps[place], place, form)
+        following = following_step(sitting, place, form.cleaned_data)
+    if following is None:
+        return pages.notice("screened_out")
+    if following == len(sitting.steps):
+        return pages.finished(Exit("PREVIEW"))
+    step = sitting.steps[following]
+    return pages.step(step, following, StepForm(None, study=study, step=step), chosen=chosen)
+
+
+def _first_sitting(study: Study) -> Sitting:
+    materials = load_materials(study.explanations, study.design.conditions)
+    return make_sitting(study, list(enumerate(next(Planner(study.design, materials).blocks()))))
+
+
+routes = [route("studies/<int:pk>/preview/", preview, "study-preview")]

@@ -1,11 +1,10 @@
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.utils.http import content_disposition_header
 
 from analysis.table8 import PUBLISHED
-from evaluation.admin.pages import explains_refusals, fetch, page
+from evaluation.admin.pages import attachment, explains_refusals, fetch, page, route
 from evaluation.models import Study
-from evaluation.studies.downloads import DOWNLOADS, check_has_results
-from evaluation.studies.results import study_table8
+from evaluation.reports.downloads import DOWNLOADS, check_has_results
+from evaluation.reports.results import study_table8
 
 
 @explains_refusals
@@ -14,7 +13,7 @@ def table(request: HttpRequest, pk: int) -> HttpResponse:
     check_has_results(study)
     return page(
         request,
-        "results",
+        "reports/results",
         f"Results of {study}",
         study=study,
         table=study_table8(study),
@@ -30,8 +29,11 @@ def download(request: HttpRequest, pk: int, name: str) -> StreamingHttpResponse:
         raise Http404
     check_has_results(study)
     filename = f"{'simulated-' if study.simulated else ''}study-{study.pk}-{name}"
-    return StreamingHttpResponse(
-        DOWNLOADS[name].lines(study),
-        content_type=f"{DOWNLOADS[name].content_type}; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, filename)},
-    )
+    file = DOWNLOADS[name]
+    return attachment(file.lines(study), filename, f"{file.content_type}; charset=utf-8")
+
+
+routes = [
+    route("studies/<int:pk>/results/", table, "study-results"),
+    route("studies/<int:pk>/files/<str:name>", download, "study-download"),
+]

@@ -2,14 +2,13 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, visible
+from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
 from evaluation.admin.study_form import StudyForm
 from evaluation.models import ExplanationSet, Study
-from evaluation.studies.checks import launch_warnings
+from evaluation.studies.checks import launch_blockers, launch_warnings
 from evaluation.studies.drafts import change_study, copy_study, create_study, delete_draft
-from evaluation.studies.launch import close_study, launch_study
+from evaluation.studies.launch import close_study, pause_study, resume_study
 from evaluation.studies.progress import study_progress
-from evaluation.studies.rehearsal import start_rehearsal
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -23,17 +22,34 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
     form = StudyForm(posted(request), explanations=explanations, study=None)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(create_study(explanations=explanations, **form.design()))
-    return page(request, "study_form", "Create a study", form=form, origin=explanations)
+            return redirect(create_study(explanations=explanations, **form.settings()))
+    return page(
+        request,
+        "study_form",
+        "Create a study",
+        form=form,
+        origin=explanations,
+        explanations=explanations,
+    )
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
+    if not study.is_draft:
+        return page(request, "study_frozen", study, study=study)
     form = StudyForm(posted(request), explanations=study.explanations, study=study)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(change_study(study=study, **form.design()))
-    return page(request, "study_form", f"Edit {study}", form=form, origin=study, study=study)
+            return redirect(change_study(study=study, **form.settings()))
+    return page(
+        request,
+        "study_form",
+        f"Edit {study}",
+        form=form,
+        origin=study,
+        study=study,
+        explanations=study.explanations,
+    )
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
@@ -45,6 +61,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         study=study,
         progress=study_progress(study),
         warnings=launch_warnings(study) if study.is_draft else [],
+        blockers=launch_blockers(study) if study.is_draft else [],
         link=(settings.PUBLIC_URL or request.build_absolute_uri("/")[:-1]) + study.entry_path,
         is_public=bool(settings.PUBLIC_URL),
     )
@@ -56,13 +73,13 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @action
-def launch(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(launch_study(study=fetch(request, Study, pk)))
+def pause(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(pause_study(study=fetch(request, Study, pk)))
 
 
 @action
-def rehearse(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(start_rehearsal(study=fetch(request, Study, pk)))
+def resume(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(resume_study(study=fetch(request, Study, pk)))
 
 
 @action
@@ -81,3 +98,17 @@ def copy(request: HttpRequest, pk: int) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     delete_draft(study=fetch(request, Study, pk))
     return redirect("study-list")
+
+
+routes = [
+    route("explanations/<int:pk>/study/", create, "study-create"),
+    route("studies/", index, "study-list"),
+    route("studies/<int:pk>/", detail, "study"),
+    route("studies/<int:pk>/progress/", progress, "study-progress"),
+    route("studies/<int:pk>/edit/", edit, "study-edit"),
+    route("studies/<int:pk>/pause/", pause, "study-pause"),
+    route("studies/<int:pk>/resume/", resume, "study-resume"),
+    route("studies/<int:pk>/close/", close, "study-close"),
+    route("studies/<int:pk>/copy/", copy, "study-copy"),
+    route("studies/<int:pk>/delete/", delete, "study-delete"),
+]

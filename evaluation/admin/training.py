@@ -2,11 +2,10 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, visible
+from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
 from evaluation.explanations import MAX_ITEMS, PAPER_ITEMS, build_explanations
 from evaluation.models import Training
-from evaluation.studies.checks import collapse_warnings
-from evaluation.training import DEFAULT_FOLDS, MAX_FOLDS, delete_training
+from evaluation.training import DEFAULT_FOLDS, MAX_FOLDS, collapse_warnings, delete_training
 from modeling.catalog import PRESETS
 from modeling.sampling import FALLBACKS
 
@@ -81,3 +80,10 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     delete_training(training=fetch(request, Training, pk))
     return redirect("training-list")
+
+
+routes = [
+    route("models/", index, "training-list"),
+    route("models/<int:pk>/", detail, "training"),
+    route("models/<int:pk>/delete/", delete, "training-delete"),
+]

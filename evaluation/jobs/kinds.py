@@ -13,5 +13,6 @@ class JobKind:
 
 JOB_KINDS = {
     "train": JobKind("evaluation.training.run_training", queue="training"),
+    "experiment": JobKind("evaluation.experiments.jobs.run", queue="training"),
     "rehearse": JobKind("evaluation.studies.rehearsal.run_rehearsal"),
 }

@@ -1,13 +1,15 @@
+from evaluation.models import experiments, recruiting, reports  # noqa: F401
 from evaluation.models.answers import Answer, Participant, Participation
 from evaluation.models.corpora import Corpus, Document
 from evaluation.models.explanations import Condition, ExplanationSet, Item, Stimulus
 from evaluation.models.jobs import Job
-from evaluation.models.projects import Project
+from evaluation.models.projects import AuditEntry, Membership, Project
 from evaluation.models.studies import Block, FrozenDesign, Study, Trial, TrialStimulus
 from evaluation.models.training import Prediction, TrainedModel, Training
 
 __all__ = [
     "Answer",
+    "AuditEntry",
     "Block",
     "Condition",
     "Corpus",
@@ -16,6 +18,7 @@ __all__ = [
     "FrozenDesign",
     "Item",
     "Job",
+    "Membership",
     "Participant",
     "Participation",
     "Prediction",

@@ -42,8 +42,20 @@ class Participation(models.Model):
         WORKING = "working"
         COMPLETED = "completed"
         ABANDONED = "abandoned"
+        RETURNED = "returned"
+        SCREENED_OUT = "screened_out", "Screened out"
+        EXCLUDED = "excluded"
+        ERASED = "erased"
         # Finished after the block had gone to someone else: kept, but not counted.
         SURPLUS = "surplus"
+
+    class Stage(models.TextChoices):
+        INSTRUCTIONS = "instructions"
+        PRACTICE = "practice"
+        COMPREHENSION = "comprehension"
+        TRIALS = "trials"
+        QUESTIONNAIRE = "questionnaire"
+        FINISHED = "finished"
 
     HOLDING = (State.WORKING, State.COMPLETED)
 
@@ -55,8 +67,15 @@ class Participation(models.Model):
     state = models.CharField(max_length=20, choices=State, default=State.WORKING)
     token = models.CharField(max_length=32, unique=True, default=unguessable)
     completion_code = models.CharField(max_length=20, default=completion_code)
-    answered = models.PositiveSmallIntegerField(default=0)
+    step = models.PositiveSmallIntegerField(default=0, help_text="The page that they are on.")
+    stage = models.CharField(max_length=20, choices=Stage, default=Stage.INSTRUCTIONS)
+    answered = models.PositiveSmallIntegerField(default=0, help_text="Real trials only.")
+    responses = models.JSONField(default=dict, help_text="Comprehension and questionnaire.")
+    flags = models.JSONField(default=list)
+    exclusion_reason = models.TextField(blank=True)
+    excluded_by_rule = models.BooleanField(default=False)
     started_at = models.DateTimeField(auto_now_add=True)
+    active_at = models.DateTimeField(auto_now_add=True)
     lease_until = models.DateTimeField()
     finished_at = models.DateTimeField(null=True)
 
@@ -87,6 +106,7 @@ class Answer(models.Model):
     # Two clocks that measure different things, and are never pooled.
     page_ms = models.PositiveIntegerField(null=True)
     server_ms = models.PositiveIntegerField(null=True)
+    signals = models.JSONField(default=list, help_text="Of: hidden, pasted, automated.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

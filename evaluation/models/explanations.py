@@ -6,7 +6,7 @@ from evaluation.models.training import Training
 
 
 class ExplanationSet(ProjectRecord):
-    """Items, conditions, and a stimulus for each pair. Its rows are never edited."""
+    """Items, conditions, and a stimulus for each pair. It can gain conditions, but never edits."""
 
     training = models.ForeignKey(
         Training, null=True, on_delete=models.PROTECT, related_name="explanation_sets"
@@ -24,6 +24,7 @@ class Condition(models.Model):
     name = models.CharField(max_length=200)
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True)
+    faithfulness = models.JSONField(null=True, help_text="How well it reflects its model.")
 
     class Meta:
         ordering = ["pk"]
@@ -62,6 +63,8 @@ class Stimulus(models.Model):
     item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="stimuli")
     condition = models.ForeignKey(Condition, on_delete=models.CASCADE, related_name="stimuli")
     label = models.CharField(max_length=200)
+    # {"keywords": [term]}, {"text": text}, or {"highlights": [[text, weight]]}, whose texts
+    # make up the whole document.
     content = models.JSONField()
 
     class Meta:
@@ -76,4 +79,8 @@ class Stimulus(models.Model):
 
 
 def stimulus_text(content: dict) -> str:
-    return ", ".join(content["keywords"])
+    if "highlights" in content:
+        return "".join(
+            f"[{text} {weight:+.2g}]" if weight else text for text, weight in content["highlights"]
+        )
+    return ", ".join(content["keywords"]) if "keywords" in content else content["text"]

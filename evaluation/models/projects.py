@@ -1,12 +1,62 @@
+from django.conf import settings
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.urls import reverse
 
 
 class Project(models.Model):
     name = models.CharField(max_length=200, unique=True)
+    retention_days = models.PositiveIntegerField(
+        "days to keep recruiters' ids",
+        null=True,
+        blank=True,
+        validators=[MaxValueValidator(36_500)],
+        help_text="Counted from the day that a person's last study here closed. "
+        "Leave empty to keep them.",
+    )
+
+    class Meta:
+        ordering = ["name"]
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.pk])
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        EDITOR = "editor"
+        VIEWER = "viewer"
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE)
+    role = models.CharField(max_length=20, choices=Role)
+    can_spend = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_each")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, {self.role}"
+
+
+class AuditEntry(models.Model):
+    project = models.ForeignKey(Project, on_delete=models.PROTECT, related_name="audit")
+    # A name and not a key, so that the entry outlives the account.
+    actor = models.CharField(max_length=200)
+    action = models.CharField(max_length=200)
+    subject = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.actor}: {self.action} {self.subject}"
 
 
 class ProjectRecord(models.Model):

@@ -1,12 +1,13 @@
 import secrets
 
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
 from evaluation.models.explanations import Condition, ExplanationSet, Item, Stimulus
 from evaluation.models.jobs import Job
 from evaluation.models.projects import ProjectRecord
+from evaluation.studies.allocation import block_count
+from evaluation.studies.design import Design
 
 
 def unguessable() -> str:
@@ -17,41 +18,23 @@ class Study(ProjectRecord):
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
+        PAUSED = "paused"
         CLOSED = "closed"
 
     explanations = models.ForeignKey(
         ExplanationSet, on_delete=models.PROTECT, related_name="studies"
     )
+    settings = models.JSONField(help_text="A Design. Read it through `design`.")
+    # These follow from the design and the explanations, and are kept for queries.
     conditions = models.ManyToManyField(Condition, related_name="studies")
-    baseline = models.ForeignKey(
-        Condition,
-        on_delete=models.PROTECT,
-        related_name="+",
-        help_text="The others are tested against this one.",
-    )
-    raters = models.PositiveSmallIntegerField(
-        "raters per explanation",
-        default=5,
-        validators=[MinValueValidator(1), MaxValueValidator(1000)],
-    )
-    block_size = models.PositiveSmallIntegerField(
-        "trials per person",
-        default=20,
-        validators=[MinValueValidator(1), MaxValueValidator(1000)],
-        help_text="At most this many. Nobody sees an item twice.",
-    )
-    lease_minutes = models.PositiveSmallIntegerField(
-        "minutes before a place is given away",
-        default=30,
-        validators=[MinValueValidator(1), MaxValueValidator(10080)],
-        help_text="Counted from a person's latest answer.",
-    )
-    seed = models.PositiveIntegerField(default=0, help_text="Fixes who sees what, and the order.")
-    wording = models.JSONField(default=dict)
+    baseline = models.ForeignKey(Condition, on_delete=models.PROTECT, related_name="+")
+    item_count = models.PositiveIntegerField()
+    labels = models.JSONField()
 
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     code = models.CharField(max_length=32, unique=True, default=unguessable)
     launched_at = models.DateTimeField(null=True)
+    closed_at = models.DateTimeField(null=True)
     # A whole study is simulated or none of it is, so the two kinds of answer cannot be pooled.
     simulated = models.BooleanField(default=False)
     rehearsal_of = models.ForeignKey(
@@ -59,8 +42,38 @@ class Study(ProjectRecord):
     )
     rehearsal_job = models.OneToOneField(Job, null=True, on_delete=models.PROTECT)
 
+    _parsed: tuple[dict, Design] | None = None
+
     class Meta(ProjectRecord.Meta):
         verbose_name_plural = "studies"
+
+    @property
+    def design(self) -> Design:
+        if self._parsed is None or self._parsed[0] is not self.settings:
+            self._parsed = (self.settings, Design.model_validate(self.settings))
+        return self._parsed[1]
+
+    @design.setter
+    def design(self, design: Design) -> None:
+        self.settings = design.model_dump()
+
+    @property
+    def arms(self) -> int:
+        """How many different trials there are of each item."""
+        return len(self.design.task_type.arms(self.design.conditions))
+
+    @property
+    def planned_answers(self) -> int:
+        return self.item_count * self.arms * self.design.raters
+
+    @property
+    def planned_blocks(self) -> int:
+        return block_count(
+            items=self.item_count,
+            conditions=self.arms,
+            raters=self.design.raters,
+            block_size=self.design.block_size,
+        )
 
     @property
     def is_draft(self) -> bool:
@@ -92,7 +105,7 @@ class Block(models.Model):
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="blocks")
     number = models.PositiveIntegerField()
-    size = models.PositiveSmallIntegerField()
+    size = models.PositiveSmallIntegerField(help_text="Its real trials.")
     times_issued = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -113,9 +126,11 @@ class Trial(models.Model):
     block = models.ForeignKey(Block, on_delete=models.CASCADE, related_name="trials")
     position = models.PositiveSmallIntegerField()
     role = models.CharField(max_length=20, choices=Role, default=Role.REAL)
-    item = models.ForeignKey(Item, on_delete=models.PROTECT, related_name="trials")
+    item = models.ForeignKey(Item, null=True, on_delete=models.PROTECT, related_name="trials")
     shown_label = models.CharField(max_length=200)
     stimuli = models.ManyToManyField(Stimulus, through="TrialStimulus")
+    expected = models.CharField(max_length=200, blank=True, help_text="For practice and checks.")
+    content = models.JSONField(null=True, help_text="What a check shows, since it has no item.")
 
     class Meta:
         constraints = [

@@ -11,6 +11,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from evaluation.models import Block, Participant, Participation, Study
+from evaluation.participants.quality import kept_out
 from hits.link import Arrival
 
 State = Participation.State
@@ -29,7 +30,7 @@ def lock_study(study_id: int) -> Study:
 
 
 def lease_end(study: Study) -> datetime:
-    return timezone.now() + timedelta(minutes=study.lease_minutes)
+    return timezone.now() + timedelta(minutes=study.design.lease_minutes)
 
 
 def existing_participation(study: Study, arrival: Arrival) -> Participation | None:
@@ -41,7 +42,7 @@ def existing_participation(study: Study, arrival: Arrival) -> Participation | No
 def check_place(study: Study) -> None:
     """A look ahead, so that nobody reads the consent form in vain. It reserves nothing."""
     if not study.is_open:
-        raise NoPlace("closed")
+        raise NoPlace("paused" if study.state == Study.State.PAUSED else "closed")
     if not (_free_blocks(study).exists() or _expired().filter(study=study).exists()):
         raise NoPlace("full")
 
@@ -53,7 +54,9 @@ def claim_block(*, study: Study, arrival: Arrival) -> Participation:
     if participation := existing_participation(study, arrival):
         return participation
     if not study.is_open:
-        raise NoPlace("closed")
+        raise NoPlace("paused" if study.state == Study.State.PAUSED else "closed")
+    if kept_out(study, arrival.recruiter, arrival.person):
+        raise NoPlace("not_eligible")
     _expired().filter(study=study).update(state=State.ABANDONED)
     # Fresh blocks go first, which gives a slow person the best chance of keeping theirs.
     block = _free_blocks(study).order_by("times_issued", "number").first()

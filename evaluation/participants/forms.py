@@ -1,49 +1,109 @@
-"""The questions of a trial, and its two clocks."""
+"""The questions on each page of a sitting."""
 
-import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.core.signing import BadSignature, Signer
 
-_MAX_MS = 2**31 - 1
+from evaluation.models import Study
+from evaluation.participants.sittings import Step
+from evaluation.studies.design import Question
+from evaluation.studies.wording import fill
+
+MAX_TEXT = 2000
 
 
-class VerificationForm(forms.Form):
-    """The KW-ATTN paper's Figure 3."""
+@dataclass(frozen=True)
+class Prompt:
+    """One question. Without options, it asks for text."""
 
-    def __init__(self, data: Mapping[str, Any] | None, *, wording: Mapping[str, str]) -> None:
+    name: str
+    text: str
+    options: Sequence[tuple[Any, str]] = ()
+    ends: tuple[str, str] | None = None
+    required: bool = True
+
+
+class StepForm(forms.Form):
+    def __init__(self, data: Mapping[str, Any] | None, *, study: Study, step: Step) -> None:
         super().__init__(data)
-        errors = dict.fromkeys(["required", "invalid_choice"], wording["choose_one"])
-        self.fields["fits"] = forms.ChoiceField(
-            choices=[("yes", wording["yes"]), ("no", wording["no"])], error_messages=errors
+        self.prompts = _prompts(study, step)
+        words = study.design.words
+        for prompt in self.prompts:
+            self.fields[prompt.name] = _field(prompt, words)
+
+    def questions(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "prompt": prompt,
+                "given": self.data.get(prompt.name, ""),
+                "options": [(str(value), text) for value, text in prompt.options],
+                "errors": self.errors.get(prompt.name, [])[:1],
+            }
+            for prompt in self.prompts
+        ]
+
+
+def passes_comprehension(study: Study, values: Mapping[str, Any]) -> bool:
+    questions = study.design.comprehension
+    return all(values[f"c{number}"] == each.answer for number, each in enumerate(questions))
+
+
+def _field(prompt: Prompt, words: Mapping[str, str]) -> forms.Field:
+    if not prompt.options:
+        causes = ["required", "max_length", "null_characters_not_allowed"]
+        errors = dict.fromkeys(causes, words["write_something"].replace("%", "%%"))
+        return forms.CharField(
+            max_length=2 * MAX_TEXT,  # Browsers count a line break as one, and send two.
+            required=prompt.required,
+            error_messages=errors,
         )
-        self.fields["confidence"] = forms.TypedChoiceField(
-            choices=[(point, point) for point in range(1, 6)], coerce=int, error_messages=errors
-        )
+    return forms.TypedChoiceField(
+        choices=list(prompt.options),
+        coerce=type(prompt.options[0][0]),
+        empty_value=None,
+        required=prompt.required,
+        error_messages={
+            "required": words["choose_one"],
+            "invalid_choice": words["choose_one"].replace("%", "%%"),
+        },
+    )
 
 
-def page_ms(posted: Mapping[str, Any]) -> int | None:
-    """What the page measured. A broken clock costs the time, never the answer."""
-    try:
-        return _storable(int(posted.get("page_ms", "")))
-    except ValueError:
-        return None
+def _prompts(study: Study, step: Step) -> list[Prompt]:
+    design, words, task = study.design, study.design.words, study.design.task_type
+    if step.page == "comprehension":
+        return [
+            Prompt(f"c{number}", each.text, [(option, option) for option in each.options])
+            for number, each in enumerate(design.comprehension)
+        ]
+    if step.page == "questionnaire":
+        return [_extra(question) for question in design.questionnaire]
+    if step.page != "trial" or not step.trial:
+        return []
+    ends = (words["least_confident"], words["most_confident"])
+    return [
+        Prompt(
+            task.field,
+            fill(words["question"], label=step.trial.label),
+            task.options(words, study.labels),
+        ),
+        Prompt("confidence", words["confidence"], _scale(5), ends),
+        *(_extra(question) for question in design.questions),
+    ]
 
 
-def shown_stamp() -> str:
-    """When a trial was sent. It travels in the form, so showing a page writes nothing."""
-    return Signer(salt="shown").sign(str(time.time_ns() // 1_000_000))
+def _extra(question: Question) -> Prompt:
+    rating = question.kind == "rating"
+    return Prompt(
+        f"q_{question.name}",
+        question.text,
+        _scale(question.points) if rating else [(option, option) for option in question.options],
+        (question.low, question.high) if rating else None,
+        question.required,
+    )
 
 
-def server_ms(posted: Mapping[str, Any]) -> int | None:
-    try:
-        shown = int(Signer(salt="shown").unsign(posted.get("shown", "")))
-    except BadSignature:
-        return None
-    return _storable(time.time_ns() // 1_000_000 - shown)
-
-
-def _storable(milliseconds: int) -> int | None:
-    return milliseconds if 0 <= milliseconds <= _MAX_MS else None
+def _scale(points: int) -> list[tuple[int, str]]:
+    return [(point, str(point)) for point in range(1, points + 1)]

@@ -9,11 +9,17 @@ from typing import Any
 from django.http import HttpResponse
 from django.template.loader import render_to_string
 
-from evaluation.models import Study
-from evaluation.models.explanations import stimulus_text
-from evaluation.participants.forms import VerificationForm, page_ms, shown_stamp
+from evaluation.models import Participation, Study
+from evaluation.participants.clocks import page_ms, shown_stamp
+from evaluation.participants.display import ShownTrial
+from evaluation.participants.forms import MAX_TEXT, StepForm
+from evaluation.participants.sittings import Step
+from evaluation.recruiting.exits import Exit
 from evaluation.studies.wording import fill
 from hits.link import new_visit
+
+# Nothing from third parties, and no script that is not one of our files.
+CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'"
 
 
 @dataclass(frozen=True)
@@ -23,46 +29,76 @@ class Pages:
     preview_exit: str = ""
 
     def consent(self) -> HttpResponse:
-        length = fill(self.study.wording["length"], total=self.study.block_size)
+        design = self.study.design
+        trials = min(design.block_size, self.study.item_count) + design.checks + design.practice
+        length = fill(design.words["length"], total=trials)
         return self._render("consent", length=length, visit=new_visit())
 
-    def trial(
-        self,
-        *,
-        form: VerificationForm,
-        position: int,
-        total: int,
-        label: str,
-        content: dict,
-    ) -> HttpResponse:
-        wording = self.study.wording
+    def step(self, step: Step, place: int, form: StepForm, *, chosen: str = "") -> HttpResponse:
+        """`chosen` is the answer that a feedback page is about."""
+        words = self.study.design.words
+        counter = words["practice" if step.stage == Participation.Stage.PRACTICE else "progress"]
+        context = self._trial(step.trial) if step.trial else {}
+        if step.trial and step.page == "feedback":
+            context["feedback"] = self._feedback(step.trial, chosen)
         return self._render(
-            "trial",
-            status=400 if form.is_bound else 200,
-            form=form,
-            position=position,
-            total=total,
-            progress=fill(wording["progress"], number=position, total=total),
-            descriptor=stimulus_text(content),
-            topic=label,
-            question=wording["question"].split("{topic}"),
-            # Both clocks run on through a refused answer.
+            step.page,
+            status=400 if form.errors else 200,
+            place=place,
+            number=step.number,
+            total=step.total,
+            progress=fill(counter, number=step.number, total=step.total),
+            questions=form.questions(),
+            refused=bool(form.errors),
+            max_text=MAX_TEXT,
+            # What was measured runs on through a refused answer.
             shown=form.data.get("shown") or shown_stamp(),
-            earlier_ms=page_ms(form.data),
+            earlier_ms=page_ms(form.data) or 0,
+            signals=form.data.get("signals", ""),
+            **context,
         )
 
-    def finished(self, code: str) -> HttpResponse:
-        return self._render("finished", code=code)
+    def finished(self, way_out: Exit) -> HttpResponse:
+        return self._render("finished", exit=way_out)
 
-    def notice(self, wording: str, *, status: int = 200) -> HttpResponse:
-        return self._render("notice", status=status, text=self.study.wording[wording])
+    def notice(
+        self, wording: str, way_out: Exit | None = None, *, status: int = 200
+    ) -> HttpResponse:
+        text = self.study.design.words[wording]
+        return self._render("notice", status=status, text=text, exit=way_out)
+
+    def _trial(self, trial: ShownTrial) -> dict[str, Any]:
+        design = self.study.design
+        headings = ["explanation"] if len(trial.explanations) == 1 else ["first", "second"]
+        return {
+            "label": trial.label,
+            "document": trial.document,
+            "document_hidden": not design.show_document,
+            "highlighted": trial.highlighted,
+            "explanations": [
+                (design.words[heading], explanation)
+                for heading, explanation in zip(headings, trial.explanations, strict=True)
+            ],
+        }
+
+    def _feedback(self, trial: ShownTrial, chosen: str) -> str:
+        words = self.study.design.words
+        if not trial.expected:
+            return words["no_right_answer"]
+        answer = dict(self.study.design.task_type.options(words, self.study.labels))[trial.expected]
+        return fill(words["right" if chosen == trial.expected else "wrong"], answer=answer)
 
     def _render(self, template: str, *, status: int = 200, **context: Any) -> HttpResponse:
+        design = self.study.design
         context |= {
-            "wording": self.study.wording,
+            "words": design.words,
+            "language": design.language,
+            "direction": design.direction,
             "simulated": self.study.simulated,
             "preview_exit": self.preview_exit,
         }
         return HttpResponse(
-            render_to_string(f"participant/{template}.html", context), status=status
+            render_to_string(f"participant/{template}.html", context),
+            status=status,
+            headers={"Content-Security-Policy": CONTENT_POLICY},
         )

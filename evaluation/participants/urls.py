@@ -1,8 +1,8 @@
 from django.urls import path
 
-from evaluation.participants import views
+from evaluation.participants import entry, views
 
 urlpatterns = [
-    path("s/<slug:code>/", views.entry, name="entry"),
+    path("s/<slug:code>/", entry.entry, name="entry"),
     path("p/<str:signed>/", views.participation, name="participation"),
 ]

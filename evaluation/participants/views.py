@@ -1,83 +1,70 @@
-"""Participants' routes. The address is the credential, so there are no cookies to forge."""
+"""A participant's sitting."""
+
+from collections.abc import Callable
 
 from django.core.signing import BadSignature, Signer
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from evaluation.models import Participation, Study
+from evaluation.models import Participation
 from evaluation.models.answers import SIGNING_SALT
-from evaluation.participants.answers import record_answer
-from evaluation.participants.claims import (
-    NoPlace,
-    check_place,
-    claim_block,
-    existing_participation,
-)
-from evaluation.participants.forms import VerificationForm, page_ms, server_ms
+from evaluation.participants.answers import record_step
+from evaluation.participants.clocks import measures
+from evaluation.participants.forms import StepForm
 from evaluation.participants.pages import Pages
-from evaluation.participants.sittings import frozen_sitting
-from hits.link import BadArrival, arrival_by_link, new_visit
+from evaluation.participants.sittings import Sitting, frozen_sitting
+from evaluation.recruiting.exits import exit_for
+
+View = Callable[..., HttpResponse]
 
 
-@csrf_exempt
-@never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
-def entry(request: HttpRequest, code: str) -> HttpResponse:
-    """Only agreeing claims a block. Looking, as a link preview does, changes nothing."""
-    study = get_object_or_404(Study, code=code)
-    pages = Pages(study)
-    try:
-        visit = request.POST.get("visit", "") if request.method == "POST" else new_visit()
-        arrival = arrival_by_link(request.GET.dict(), visit)
-        if known := existing_participation(study, arrival):
-            return redirect(known)
-        if request.method != "POST":
-            check_place(study)
-            return pages.consent()
-        if request.POST.get("consent") != "yes":
-            return pages.notice("declined")
-        return redirect(claim_block(study=study, arrival=arrival))
-    except BadArrival:
-        return pages.notice("bad_link", status=400)
-    except NoPlace as refusal:
-        return pages.notice(refusal.wording)
+def participant_view(view: View) -> View:
+    """The address is the credential: no cookie can be forged, and a recruiter may frame it."""
+    allowed = require_http_methods(["GET", "HEAD", "POST"])
+    return csrf_exempt(xframe_options_exempt(never_cache(allowed(view))))
 
 
-@csrf_exempt
-@never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@participant_view
 def participation(request: HttpRequest, signed: str) -> HttpResponse:
-    """One address for the whole sitting: it always shows the person's next step."""
+    """One address for the whole sitting: it always replies with the person's next page."""
     current = _participation(signed)
     sitting = frozen_sitting(current.block_id, current.token)
-    pages, trials = Pages(sitting.study), sitting.trials
-    form = VerificationForm(None, wording=sitting.study.wording)
-    # A stale tab or a resent form names another position, and the first answer stands.
-    if not current.finished_at and request.POST.get("position") == str(current.answered + 1):
-        answer = VerificationForm(request.POST, wording=sitting.study.wording)
-        if answer.is_valid():
-            current = record_answer(
-                participation=current,
-                sitting=sitting,
-                values=answer.cleaned_data,
-                page_ms=page_ms(request.POST),
-                server_ms=server_ms(request.POST),
-            )
-        else:
-            form = answer
+    # A stale tab or a resent form names another step, and the first answer stands.
+    if not _is_over(current) and request.POST.get("step") == str(current.step):
+        step = sitting.steps[current.step]
+        form = StepForm(request.POST, study=sitting.study, step=step)
+        if not form.is_valid():
+            return Pages(sitting.study).step(step, current.step, form)
+        current = record_step(
+            participation=current,
+            sitting=sitting,
+            values=form.cleaned_data,
+            measures=measures(request),
+        )
+    return _next_page(current, sitting)
+
+
+def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
+    study, pages = sitting.study, Pages(sitting.study)
+    if current.state == Participation.State.ERASED:
+        raise Http404
     if current.finished_at:
-        return pages.finished(current.completion_code)
-    trial = trials[current.answered]
-    return pages.trial(
-        form=form,
-        position=current.answered + 1,
-        total=len(trials),
-        label=trial.label,
-        content=trial.content,
-    )
+        return pages.finished(exit_for(study, current, "finished"))
+    if _is_over(current):
+        return pages.notice("screened_out", exit_for(study, current, "screened_out"))
+    step, chosen = sitting.steps[current.step], ""
+    if step.trial and step.page == "feedback":
+        chosen = current.answers.get(trial=step.trial.id).values[study.design.task_type.field]
+    return pages.step(step, current.step, StepForm(None, study=study, step=step), chosen=chosen)
+
+
+def _is_over(current: Participation) -> bool:
+    ended = (Participation.State.SCREENED_OUT, Participation.State.ERASED)
+    return bool(current.finished_at) or current.state in ended
 
 
 def _participation(signed: str) -> Participation:

@@ -1,44 +1,36 @@
 """Creating and changing studies that are not launched yet."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from evaluation.errors import Refused
 from evaluation.models import Condition, ExplanationSet, Study
-from evaluation.studies.wording import DEFAULT_WORDING
+from evaluation.recruiting.plans import apply_plan, export_plan
+from evaluation.studies.design import Design, parse_design
+from evaluation.studies.materials import load_materials
 
 MAX_ANSWERS = 1_000_000
-# The study's own fields that a researcher chooses. Their defaults are the paper's preset.
-SETTINGS = ("raters", "block_size", "lease_minutes", "seed")
 
 
 @transaction.atomic
-def create_study(*, explanations: ExplanationSet, name: str, **design: Any) -> Study:
-    """`design` is as for `change_study`; whatever it leaves out follows the paper."""
-    study = Study(project=explanations.project, explanations=explanations, wording=DEFAULT_WORDING)
-    design.setdefault("conditions", list(explanations.conditions.all()))
-    return _apply(study, name=name, **design)
+def create_study(*, explanations: ExplanationSet, name: str, **settings: Any) -> Study:
+    """`settings` are those of a `Design`; whatever they leave out follows the paper."""
+    return _apply(Study(project=explanations.project, explanations=explanations), name, settings)
 
 
 @transaction.atomic
-def change_study(*, study: Study, **design: Any) -> Study:
+def change_study(*, study: Study, name: str | None = None, **settings: Any) -> Study:
     study = locked_draft(study)
-    design.setdefault("conditions", list(study.conditions.all()))
-    return _apply(study, **design)
+    return _apply(study, study.name if name is None else name, study.settings | settings)
 
 
+@transaction.atomic
 def copy_study(*, study: Study, name: str) -> Study:
-    return create_study(
-        explanations=study.explanations,
-        name=name[:200],
-        conditions=list(study.conditions.all()),
-        baseline=study.baseline,
-        wording=study.wording,
-        **{setting: getattr(study, setting) for setting in SETTINGS},
-    )
+    settings = study.settings | {"wording": study.design.own_words}
+    copy = create_study(explanations=study.explanations, name=name[:200], **settings)
+    apply_plan(copy, export_plan(study))
+    return copy
 
 
 @transaction.atomic
@@ -53,33 +45,27 @@ def locked_draft(study: Study) -> Study:
     return study
 
 
-def _apply(
-    study: Study,
-    *,
-    conditions: Sequence[Condition],
-    name: str | None = None,
-    baseline: Condition | None = None,
-    wording: Mapping[str, str] | None = None,
-    **settings: Any,
-) -> Study:
-    if unknown := (settings.keys() - SETTINGS) | ((wording or {}).keys() - DEFAULT_WORDING.keys()):
-        raise Refused(f"A study has no setting or wording called {', '.join(sorted(unknown))}.")
-    if len(set(conditions)) < 2:
+def _apply(study: Study, name: str, settings: dict[str, Any]) -> Study:
+    study.name = name.strip()
+    if not (0 < len(study.name) <= 200 and "\0" not in name):
+        raise Refused("A study's name needs 1 to 200 characters.")
+    design = parse_design(settings)
+    known = list(study.explanations.conditions.all())
+    conditions = list(dict.fromkeys(_named(known, each) for each in design.conditions)) or known
+    if len(conditions) < 2:
         raise Refused("Choose at least two conditions to compare.")
-    if any(condition.explanations_id != study.explanations_id for condition in conditions):
-        raise Refused("Every condition must come from the study's own explanations.")
-    study.baseline = baseline or (study.baseline if study.pk else conditions[0])
+    study.baseline = _named(known, design.baseline) if design.baseline else conditions[0]
     if study.baseline not in conditions:
         raise Refused(f"The baseline, {study.baseline}, must be one of the chosen conditions.")
-    study.name = study.name if name is None else name.strip()
-    study.wording = {**study.wording, **(wording or {})}
-    for setting, value in settings.items():
-        setattr(study, setting, value)
-    _check_fields(study)
-    answers = study.explanations.items.count() * len(conditions) * study.raters
-    if answers > MAX_ANSWERS:
+    _check_kept_out(study, design)
+    names = [condition.name for condition in known if condition in conditions]
+    study.design = design.model_copy(update={"conditions": names, "baseline": study.baseline.name})
+
+    materials = load_materials(study.explanations, names)
+    study.item_count, study.labels = len(materials.complete), materials.labels
+    if study.planned_answers > MAX_ANSWERS:
         raise Refused(
-            f"That is {answers:,} answers, and the limit is {MAX_ANSWERS:,}. "
+            f"That is {study.planned_answers:,} answers, and the limit is {MAX_ANSWERS:,}. "
             "Use fewer items or raters."
         )
     study.save()
@@ -87,11 +73,15 @@ def _apply(
     return study
 
 
-def _check_fields(study: Study) -> None:
-    chosen = ("name", *SETTINGS)
-    try:
-        study.clean_fields(exclude=[f.name for f in Study._meta.fields if f.name not in chosen])
-    except ValidationError as error:
-        raise Refused(
-            " ".join(f"{name}: {' '.join(why)}" for name, why in error.message_dict.items())
-        ) from error
+def _named(conditions: list[Condition], name: str) -> Condition:
+    for condition in conditions:
+        if condition.name.casefold() == name.casefold():
+            return condition
+    known = ", ".join(condition.name for condition in conditions)
+    raise Refused(f"There is no condition {name!r}. Choose from {known}.")
+
+
+def _check_kept_out(study: Study, design: Design) -> None:
+    earlier = set(Study.objects.filter(project=study.project).values_list("pk", flat=True))
+    if unknown := set(design.keep_out) - earlier:
+        raise Refused(f"keep_out: this project has no study {min(unknown)}.")

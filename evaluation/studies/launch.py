@@ -1,105 +1,132 @@
-"""Launching a study, which freezes it, and closing it."""
+"""Launching a study, which freezes it; then pausing, resuming and closing it."""
 
 import hashlib
 import json
-from collections.abc import Iterator
 
 from django.db import transaction
 from django.utils import timezone
 
 from evaluation.errors import Refused
-from evaluation.models import Block, FrozenDesign, Stimulus, Study, Trial, TrialStimulus
-from evaluation.studies.allocation import allocate
-from evaluation.studies.drafts import SETTINGS
+from evaluation.models import Block, FrozenDesign, Study, Trial, TrialStimulus
+from evaluation.studies.checks import launch_blockers
+from evaluation.studies.materials import Materials, load_materials
+from evaluation.studies.planning import PlannedTrial, Planner
 
 DESIGN_FORMAT = 1
-
-
-def study_stimuli(study: Study) -> list[Stimulus]:
-    return list(
-        Stimulus.objects.filter(condition__studies=study).select_related("item", "condition")
-    )
-
-
-def planned_blocks(study: Study, stimuli: list[Stimulus]) -> Iterator[list[Stimulus]]:
-    cells = {(stimulus.item_id, stimulus.condition_id): stimulus for stimulus in stimuli}
-    for block in allocate(
-        sorted({item for item, _ in cells}),
-        sorted({condition for _, condition in cells}),
-        raters=study.raters,
-        block_size=study.block_size,
-        seed=study.seed,
-    ):
-        yield [cells[cell] for cell in block]
+State = Study.State
 
 
 @transaction.atomic
 def launch_study(*, study: Study) -> Study:
-    """Build every block, freeze the design and open the link. A second call changes nothing."""
+    """Build every block, freeze the design and open the study. A second call changes nothing."""
     study = Study.objects.select_for_update().get(pk=study.pk)
     if study.is_open:
         return study
     if not study.is_draft:
-        raise Refused("This study is closed. Make a copy of it to run it again.")
-    stimuli = study_stimuli(study)
-    plan = list(planned_blocks(study, stimuli))
+        raise Refused(f"This study is already launched, and now {study.state}.")
+    if blockers := launch_blockers(study):
+        raise Refused(" ".join(blockers))
+    # Default wording is written out too, so that an upgrade cannot change what people read.
+    study.design = study.design.model_copy(update={"wording": study.design.words})
+    materials = load_materials(study.explanations, study.design.conditions)
+    plan = list(Planner(study.design, materials).blocks())
     _build_blocks(study, plan)
-    document = _design_document(study, stimuli, plan)
+    document = _design_document(study, materials, plan)
     FrozenDesign.objects.create(
         study=study, document=document, sha256=hashlib.sha256(document.encode()).hexdigest()
     )
-    study.state, study.launched_at = Study.State.OPEN, timezone.now()
+    study.state, study.launched_at = State.OPEN, timezone.now()
     study.save()
     return study
+
+
+def pause_study(*, study: Study) -> Study:
+    """Nobody new starts for now. People who are already working may finish."""
+    return _move(study, State.PAUSED)
+
+
+def resume_study(*, study: Study) -> Study:
+    return _move(study, State.OPEN)
+
+
+def close_study(*, study: Study) -> Study:
+    """Nobody new starts, for good. People who are already working may finish."""
+    return _move(study, State.CLOSED)
 
 
 @transaction.atomic
-def close_study(*, study: Study) -> Study:
-    """Nobody new starts. People who are already working may finish."""
-    study = Study.objects.select_for_update().get(pk=study.pk)
+def _move(study: Study, state: State) -> Study:
+    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
     if study.is_draft:
-        raise Refused("This study is not launched, so there is nothing to close.")
-    study.state = Study.State.CLOSED
-    study.save()
+        raise Refused("This study is not launched yet.")
+    if study.state == State.CLOSED and state != State.CLOSED:
+        raise Refused("This study is closed for good. Make a copy of it to run it again.")
+    if state == State.CLOSED and not study.closed_at:
+        study.closed_at = timezone.now()
+    study.state = state
+    study.save(update_fields=["state", "closed_at"])
     return study
 
 
-def _build_blocks(study: Study, plan: list[list[Stimulus]]) -> None:
+def _build_blocks(study: Study, plan: list[list[PlannedTrial]]) -> None:
     blocks = Block.objects.bulk_create(
-        (Block(study=study, number=n, size=len(cells)) for n, cells in enumerate(plan, start=1)),
+        (
+            Block(study=study, number=number, size=sum(t.role == Trial.Role.REAL for t in trials))
+            for number, trials in enumerate(plan, start=1)
+        ),
         batch_size=2000,
     )
-    trials = Trial.objects.bulk_create(
+    rows = Trial.objects.bulk_create(
         (
             Trial(
-                block_id=block.pk, position=position, item_id=cell.item_id, shown_label=cell.label
+                block_id=block.pk,
+                position=position,
+                role=trial.role,
+                item_id=trial.item.pk if trial.item else None,
+                shown_label=trial.label,
+                expected=trial.expected,
+                content=trial.content,
             )
-            for block, cells in zip(blocks, plan, strict=True)
-            for position, cell in enumerate(cells, start=1)
+            for block, trials in zip(blocks, plan, strict=True)
+            for position, trial in enumerate(trials, start=1)
         ),
         batch_size=2000,
     )
     TrialStimulus.objects.bulk_create(
         (
-            TrialStimulus(trial_id=trial.pk, stimulus_id=cell.pk)
-            for trial, cell in zip(trials, (cell for cells in plan for cell in cells), strict=True)
+            TrialStimulus(trial_id=row.pk, stimulus_id=stimulus.pk, side=side)
+            for row, trial in zip(rows, (t for trials in plan for t in trials), strict=True)
+            for side, stimulus in enumerate(trial.stimuli)
         ),
         batch_size=2000,
     )
 
 
-def _design_document(study: Study, stimuli: list[Stimulus], plan: list[list[Stimulus]]) -> str:
-    design = {
+def _design_document(study: Study, materials: Materials, plan: list[list[PlannedTrial]]) -> str:
+    def described(trial: PlannedTrial) -> dict:
+        facts = {
+            "role": trial.role,
+            "label": trial.label,
+            "item": trial.item and trial.item.key,
+            "conditions": [stimulus.condition.name for stimulus in trial.stimuli],
+            "expected": trial.expected,
+            "content": trial.content,
+        }
+        return {name: value for name, value in facts.items() if value}
+
+    document = {
         "format": DESIGN_FORMAT,
         "simulated": study.simulated,
-        "settings": {setting: getattr(study, setting) for setting in SETTINGS},
-        "wording": study.wording,
-        "conditions": [condition.name for condition in study.conditions.all()],
-        "analysis": {"baseline": study.baseline.name},
-        "stimuli": [
-            {"item": s.item.key, "condition": s.condition.name, "label": s.label, **s.content}
-            for s in stimuli
+        "design": study.settings,
+        "items": [
+            {
+                "item": item.key,
+                "true_label": item.true_label,
+                "document": item.text if study.design.show_document else None,
+                "stimuli": {name: {"label": s.label, **s.content} for name, s in row.items()},
+            }
+            for item, row in materials.complete.items()
         ],
-        "blocks": [[[s.item.key, s.condition.name] for s in block] for block in plan],
+        "blocks": [[described(trial) for trial in trials] for trials in plan],
     }
-    return json.dumps(design, sort_keys=True, ensure_ascii=False)
+    return json.dumps(document, sort_keys=True, ensure_ascii=False)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from django.db.models import Count, Sum
 
 from evaluation.models import Participation, Study
-from evaluation.studies.allocation import block_count
 
 State = Participation.State
 
@@ -25,15 +24,12 @@ class StudyProgress:
 
 
 def study_progress(study: Study) -> StudyProgress:
-    items, conditions = study.explanations.items.count(), study.conditions.count()
     groups = study.participations.values("state").annotate(n=Count("pk"), given=Sum("answered"))
     answers = {group["state"]: group["given"] for group in groups}
     return StudyProgress(
-        items=items,
-        blocks=block_count(
-            items=items, conditions=conditions, raters=study.raters, block_size=study.block_size
-        ),
-        planned_answers=items * conditions * study.raters,
+        items=study.item_count,
+        blocks=study.planned_blocks,
+        planned_answers=study.planned_answers,
         counted_answers=answers.get(State.COMPLETED, 0),
         stored_answers=sum(answers.values()),
         people=dict.fromkeys(State.values, 0) | {group["state"]: group["n"] for group in groups},

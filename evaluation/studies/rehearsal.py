@@ -1,21 +1,17 @@
 """Running a copy of a study with simulated raters."""
 
-from functools import cache
 from itertools import count
 
-import httpx
-from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.db import transaction
 
 from evaluation.errors import Refused
-from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.queue import submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Job, Study
 from evaluation.studies.drafts import copy_study
 from evaluation.studies.launch import close_study, launch_study
-from hits.raters import SimulatedRater
+from evaluation.studies.progress import study_progress
+from evaluation.studies.simulation import simulated_crowd
 
 
 @transaction.atomic
@@ -35,25 +31,16 @@ def start_rehearsal(*, study: Study) -> Study:
 
 def run_rehearsal(running: RunningJob) -> None:
     study = Study.objects.get(rehearsal_job=running.job)
-    blocks = study.blocks.count()
-    site = httpx.Client(
-        transport=httpx.WSGITransport(WSGIHandler()),
-        base_url=settings.PUBLIC_URL or "http://localhost",
-    )
-    with site, TorchProcess() as child:
-
-        @cache
-        def similarity(first: str, second: str) -> float:
-            return float(child.call("similarity", first=first, second=second))
-
+    blocks = study.planned_blocks
+    with simulated_crowd(study) as crowd:
         # The same ids in the same order, so a rehearsal that was interrupted just continues.
         for number in count(1):
-            running.report(
-                min(number - 1, blocks) / blocks,
-                f"Simulated rater {min(number, blocks)} of {blocks}",
-            )
-            rater = SimulatedRater(seed=f"{study.seed} {number}", similarity=similarity)
-            if not rater.take_part(site, f"{study.entry_path}?id=simulated-{number}"):
+            finished = (progress := study_progress(study)).people["completed"]
+            if progress.full:
                 break
+            if number > 2 * blocks + 10:
+                raise Refused("The study did not fill: its rules exclude most simulated raters.")
+            running.report(finished / blocks, f"Simulated rater {finished + 1} of {blocks}")
+            crowd.rater(number).work(crowd.site, f"{study.entry_path}?id=simulated-{number}")
     with running.finishing():
         close_study(study=study)

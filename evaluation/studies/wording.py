@@ -1,42 +1,59 @@
-"""Every word that a participant reads. A study stores its own copy, frozen at launch."""
+"""Every word that a participant reads, but for the few that each task supplies."""
 
 DEFAULT_WORDING = {
-    "title": "Match descriptions to topics",
+    "title": "Judge short explanations",
     "consent": (
-        "This is a research study about how people understand short descriptions of documents.\n\n"
+        "This is a research study about how people understand short explanations.\n\n"
         "Taking part is voluntary, and you can stop at any time by closing the page. We record "
-        "your answers and how long each one takes. They may be published, without anything "
-        "that identifies you."
+        "your answers, how long each one takes, whether the page was in view and whether text "
+        "was pasted. Your answers may be published, without anything that identifies you."
     ),
-    "instructions": (
-        "Each page shows a few words that describe a document, and a topic. Tell us whether you "
-        "would give the document that topic, and how confident you are."
-    ),
-    "length": "There are up to {total} pages.",
+    "debrief": "",
+    "length": "There are up to {total} short pages.",
     "agree": "I agree, start",
     "decline": "No, thank you",
-    "declined": "You have not joined the study, and nothing was recorded. You can close this page.",
+    "declined": "You have not joined the study, and nothing was recorded.",
+    "instructions_title": "What to do",
     "progress": "{number} of {total}",
-    # The question and its scale are those of the KW-ATTN paper's Figure 3.
-    "introduction": (
-        "Below is a descriptor for a document. The document is intentionally not shown."
-    ),
-    "descriptor": "Descriptor",
-    "topic": "Topic",
-    "question": "Given this descriptor, would you assign topic {topic} to the document?",
+    "practice": "Practice {number} of {total}",
+    "document": "Document",
+    "document_hidden": "The document is intentionally not shown.",
+    "legend": "Solid underlines speak for the model's choice, and dashed ones against it. "
+    "Thicker means stronger.",
     "yes": "Yes",
     "no": "No",
+    "first": "Explanation A",
+    "second": "Explanation B",
     "confidence": "Please rate your confidence in the above answer.",
     "least_confident": "1 = Not confident at all",
     "most_confident": "5 = Very confident",
+    "shortcuts": "Number keys answer each question in turn, and Enter goes on.",
     "next": "Next",
+    "right": "That is right: the answer is “{answer}”.",
+    "wrong": "Not quite: the answer is “{answer}”.",
+    "no_right_answer": "Thank you. There is no right answer here; we want your own view.",
+    "check": "This text is plainly about {label}, and about nothing else.",
+    "comprehension": "Before you start",
+    "try_again": "Not all of your answers were right. Read the instructions again: you have one "
+    "more try.",
+    "screened_out": "Thank you for your time. You cannot go on with this study.",
+    "questionnaire": "A few last questions",
+    "optional": "(optional)",
     "choose_one": "Choose one of these to continue.",
+    "write_something": "Write an answer of at most 2,000 characters.",
     "not_saved": "This answer is not saved yet. Please complete the marked question.",
+    "offline": "Your answer is not saved yet, because we cannot reach the server. Keep this page "
+    "open: we are trying again.",
     "finished": "Thank you. All your answers are saved.",
     "code": "Your completion code",
+    "leave": "Finish and go back",
     "full": "All places in this study are taken at the moment. Thank you for your interest.",
+    "paused": "This study is paused. Please try again later.",
     "closed": "This study is not taking new participants. Thank you for your interest.",
+    "not_eligible": "You took part in a related study, so you cannot join this one. Thank you.",
     "bad_link": "This link is incomplete. Please open the one that you were sent again.",
+    "unverified": "We could not confirm your place just now. Please reload this page in a minute.",
+    "accept_first": "This is a preview. Accept the task to take part.",
 }
 
 

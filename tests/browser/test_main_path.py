@@ -18,6 +18,7 @@ def take_part(page, link, photograph=False):
     if photograph:
         screenshot(page, "phone-consent")
     page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Next").click()
     for number in (1, 2, 3):
         expect(page.get_by_role("heading")).to_have_text(f"{number} of 3")
         page.get_by_label("Yes").check()
@@ -66,7 +67,8 @@ def test_from_upload_to_table8(installation, browser, researcher):
     screenshot(page, "draft")
     press(page, "Preview")
     page.get_by_role("button", name="I agree").click()
-    expect(page.locator("#descriptor")).to_be_visible()
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".explanation")).to_be_visible()
     screenshot(page, "preview")
     page.get_by_role("link", name="Back to the study").click()
     press(page, "Launch by link")

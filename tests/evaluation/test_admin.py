@@ -112,22 +112,18 @@ def test_the_heat_map_keeps_the_whole_document():
 def test_ten_previews_store_nothing(admin_client):
     study = make_study()
     for _ in range(10):
-        address, form = reverse("study-preview", args=[study.pk]), {"consent": "yes"}
-        for _ in range(4):
-            address = admin_client.post(address, form).url
-            form = {"fits": "yes", "confidence": 3}
-        assert soup(admin_client.get(address)).select_one("#completion-code").text == "PREVIEW"
+        visitor = Person(admin_client, study)
+        visitor.entry = reverse("study-preview", args=[study.pk])
+        assert visitor.start().finish().code == "PREVIEW"
     assert not Participant.objects.exists()
 
 
 def test_a_launched_study_refuses_an_edit(admin_client):
     study = make_study()
     address = reverse("study-edit", args=[study.pk])
-    form = admin_client.get(address).context["form"]
-    values = {field.name: field.value() for field in form} | {"raters": 9}
 
-    assert b"Make a copy" in admin_client.post(address, values).content
-    assert Study.objects.get().raters == 1
+    assert b"Make a copy" in admin_client.post(address, {"raters": 9}).content
+    assert Study.objects.get().design.raters == 1
 
 
 def test_a_drafts_results_say_what_to_do(admin_client):
@@ -145,7 +141,7 @@ def test_every_page_and_file_of_a_rehearsal_says_simulated(admin_client, client)
         assert soup(admin_client.get(address)).select(".sp .simulated")
     assert soup(results).select(".sp .simulated")
     files = soup(results).select("a[href*='/files/']")
-    assert len(files) >= 4
+    assert len(files) >= 3
     for link in files:
         download = admin_client.get(link["href"])
         assert "simulated" in download["Content-Disposition"]

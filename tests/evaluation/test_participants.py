@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from evaluation.models import Answer, Participant, Participation, Stimulus
 from evaluation.participants.claims import release_expired_blocks
+from evaluation.reports.results import counted_answers
 from evaluation.studies.launch import close_study
-from evaluation.studies.results import counted_answers
 from tests.support.samples import Person, hidden_fields, make_study, soup
 
 pytestmark = pytest.mark.django_db
@@ -80,7 +80,7 @@ def test_a_stale_tab_cannot_change_an_answer(client):
 
 
 def test_a_trial_cannot_be_skipped(client):
-    Person(client, make_study()).start().answer(position=3)
+    Person(client, make_study()).start().answer(step=3)
     assert not Answer.objects.exists()
 
 
@@ -208,5 +208,5 @@ def test_markup_and_any_script_stay_text(client):
     person = Person(client, study)
 
     assert "<b>🚀東京é</b>" in soup(client.get(person.entry)).text
-    shown = soup(person.start().page).select_one("#descriptor").text
+    shown = soup(person.start().page).select_one(".explanation").text
     assert shown == "<script>alert(1)</script>, 🚀東京é"

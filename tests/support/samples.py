@@ -52,9 +52,9 @@ def make_explanations(items=6, conditions=2, project=None):
     return explanations
 
 
-def make_study(items=6, conditions=2, launch=True, **design):
+def make_study(items=6, conditions=2, launch=True, project=None, **design):
     design = {"name": "Secret study", "raters": 1, "block_size": 3} | design
-    study = create_study(explanations=make_explanations(items, conditions), **design)
+    study = create_study(explanations=make_explanations(items, conditions, project), **design)
     return launch_study(study=study) if launch else study
 
 
@@ -73,23 +73,30 @@ class Person:
         self.client = client
         self.entry = f"{study.entry_path}?id={person_id or uuid.uuid4().hex}"
 
-    def start(self):
+    def consent(self):
         form = hidden_fields(self.client.get(self.entry))
         self.page = self.client.post(self.entry, form | {"consent": "yes"}, follow=True)
         self.address = self.page.request["PATH_INFO"]
         return self
 
+    def start(self):
+        """Consent, and go past the instructions."""
+        return self.answer() if soup(self.consent().page).select_one("#step") else self
+
     def answer(self, **values):
-        form = hidden_fields(self.page) | {"fits": "yes", "confidence": 4, "page_ms": 2500} | values
+        """Send this page: by default each question's first option, and a confidence of 4."""
+        options = soup(self.page).select("[type=radio]")
+        firsts = {option["name"]: option["value"] for option in reversed(options)}
+        form = hidden_fields(self.page) | firsts | {"confidence": 4, "page_ms": 2500} | values
         self.page = self.client.post(self.address, form, follow=True)
         return self
 
     def finish(self, **values):
         for _ in range(1000):
-            if self.code:
+            if not soup(self.page).select_one("#step"):
                 return self
             self.answer(**values)
-        raise AssertionError("the completion code never came")
+        raise AssertionError("the last page never came")
 
     @property
     def code(self):

@@ -14,8 +14,7 @@ from evaluation.management.base import (
 )
 from evaluation.models import Corpus
 from evaluation.projects import DEFAULT_PROJECT, project_named
-from evaluation.studies.checks import collapse_warnings
-from evaluation.training import DEFAULT_FOLDS, start_training
+from evaluation.training import DEFAULT_FOLDS, collapse_warnings, start_training
 from modeling.catalog import PRESETS
 
 

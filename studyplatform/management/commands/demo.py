@@ -6,9 +6,9 @@ from typing import Any
 from evaluation.addresses import site_address
 from evaluation.management.base import StudyplatformCommand, add_column_flags, add_json_flag
 from evaluation.management.demo import run_demo
-from evaluation.studies.downloads import write_downloads
+from evaluation.reports.downloads import write_downloads
+from evaluation.reports.results import study_table8
 from evaluation.studies.progress import study_progress
-from evaluation.studies.results import study_table8
 from studyplatform.server import Server, add_port_flag
 
 

@@ -5,38 +5,23 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.table8 import Table8, table8
-from evaluation.models import Answer, Participation, Study, Trial
+from evaluation.models import Participation, Study
+from evaluation.studies.answer_frame import answer_frame
 from evaluation.studies.progress import study_progress
 
 
 def counted_answers(study: Study) -> pd.DataFrame:
     """The real trials of each block's one completed holder."""
-    rows = Answer.objects.filter(
-        participation__study=study,
-        participation__state=Participation.State.COMPLETED,
-        trial__role=Trial.Role.REAL,
-    ).values_list(
-        "participation__participant__pseudonym",
-        "trial__item__key",
-        "trial__slots__stimulus__condition__name",
-        "values",
-        "page_ms",
-    )
-    return pd.DataFrame(
-        [
-            (worker, item, condition, int(values["fits"] == "yes"), values["confidence"], ms)
-            for worker, item, condition, values, ms in rows.order_by("pk").iterator()
-        ],
-        columns=["worker", "item", "condition", "pred", "conf", "time"],
-    ).assign(time=lambda frame: frame["time"].astype(float) / 1000)
+    answers = answer_frame(study)
+    return answers[answers["status"] == Participation.State.COMPLETED]
 
 
 def study_table8(study: Study) -> Table8:
     table = table8(
-        counted_answers(study),
+        counted_answers(study).query("not foil"),
         conditions={condition.name: condition.title for condition in study.conditions.all()},
         baseline=study.baseline.name,
-        raters=study.raters,
+        raters=study.design.raters,
         simulated=study.simulated,
     )
     return replace(table, notes=[*table.notes, *_caveats(study)])

@@ -1,0 +1,83 @@
+"""Who may see and change what. Administrators may do everything; others go by membership."""
+
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from evaluation.errors import Refused
+from evaluation.models import Membership, Project
+
+ModelT = TypeVar("ModelT", bound=Model)
+Role = Membership.Role
+EDITORS = [Role.OWNER, Role.EDITOR]
+
+
+class Forbidden(Refused):
+    """The person can see the project, but their role does not allow this."""
+
+
+def visible(request: HttpRequest, model: type[ModelT]) -> QuerySet[ModelT]:
+    """Every page finds its records through here."""
+    records = model._default_manager.all()
+    if _is_administrator(request):
+        return records
+    path = (
+        "" if model is Project else "project__" if hasattr(model, "project") else "study__project__"
+    )
+    return records.filter(**{f"{path}memberships__user": request.user})
+
+
+def editable_projects(request: HttpRequest) -> QuerySet[Project]:
+    if _is_administrator(request):
+        return Project.objects.all()
+    return Project.objects.filter(memberships__user=request.user.pk, memberships__role__in=EDITORS)
+
+
+def fetch(request: HttpRequest, model: type[ModelT], pk: int, *, changes: bool = True) -> ModelT:
+    """A POST needs an editor, unless it `changes` nothing."""
+    record = get_object_or_404(visible(request, model), pk=pk)
+    if changes:
+        concerns(request, record)
+        if request.method not in ("GET", "HEAD"):
+            require_editor(request, project_of(record))
+    return record
+
+
+def concerns(request: HttpRequest, record: Model, detail: str = "") -> None:
+    """Name what the request is about, for the audit log."""
+    name = f"{str(record._meta.verbose_name).capitalize()} {record.pk}"
+    title = getattr(record, "name", "")
+    request.META["audit"] = (project_of(record), ", ".join(filter(None, [name, title, detail])))
+
+
+def project_of(record: Any) -> Project:
+    if isinstance(record, Project):
+        return record
+    return record.project if hasattr(record, "project") else record.study.project
+
+
+def may(request: HttpRequest, project: Project, **membership: Any) -> bool:
+    if _is_administrator(request):
+        return True
+    return project.memberships.filter(user=request.user.pk, **membership).exists()
+
+
+def require_editor(request: HttpRequest, project: Project) -> None:
+    if not may(request, project, role__in=EDITORS):
+        raise Forbidden(f"You are a viewer of {project}. Ask an owner to make you an editor.")
+
+
+def require_owner(request: HttpRequest, project: Project) -> None:
+    if not may(request, project, role=Role.OWNER):
+        raise Forbidden(f"Only an owner of {project} can do that.")
+
+
+def require_spending(request: HttpRequest, project: Project) -> None:
+    if not may(request, project, can_spend=True):
+        raise Forbidden(f"You may not spend money in {project}. An owner can allow it.")
+
+
+def _is_administrator(request: HttpRequest) -> bool:
+    return bool(getattr(request.user, "is_superuser", False))

@@ -1,0 +1,51 @@
+"""What is measured about a page, besides its answers. A broken measure never costs the answer."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.signing import BadSignature, Signer
+from django.http import HttpRequest
+
+_MAX_MS = 2**31 - 1
+SIGNALS = ("hidden", "pasted", "automated")
+
+
+@dataclass(frozen=True)
+class Measures:
+    page_ms: int | None
+    server_ms: int | None
+    signals: list[str]
+
+
+def measures(request: HttpRequest) -> Measures:
+    reported = set(request.POST.get("signals", "").split())
+    if "Headless" in request.headers.get("User-Agent", ""):
+        reported.add("automated")
+    signals = [signal for signal in SIGNALS if signal in reported]
+    return Measures(page_ms(request.POST), _server_ms(request.POST), signals)
+
+
+def page_ms(posted: Mapping[str, Any]) -> int | None:
+    try:
+        return _storable(int(posted.get("page_ms", "")))
+    except ValueError:
+        return None
+
+
+def shown_stamp() -> str:
+    """When a page was sent. It travels in the form, so showing a page writes nothing."""
+    return Signer(salt="shown").sign(str(time.time_ns() // 1_000_000))
+
+
+def _server_ms(posted: Mapping[str, Any]) -> int | None:
+    try:
+        shown = int(Signer(salt="shown").unsign(posted.get("shown", "")))
+    except BadSignature:
+        return None
+    return _storable(time.time_ns() // 1_000_000 - shown)
+
+
+def _storable(milliseconds: int) -> int | None:
+    return milliseconds if 0 <= milliseconds <= _MAX_MS else None

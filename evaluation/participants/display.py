@@ -1,0 +1,86 @@
+"""What a trial puts on the page. Whatever the design hides is dropped here, not in a template."""
+
+import math
+from dataclasses import dataclass
+
+from evaluation.studies.design import Design
+from evaluation.studies.planning import PlannedTrial
+
+# Without their document, highlights become a list as long as the KW-ATTN paper's.
+LISTED_HIGHLIGHTS = 6
+# Lighter weights, as a share of the document's heaviest, are not marked.
+FAINTEST = 0.1
+STRENGTHS = 3
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    # From -3 (strongly against the label) to 3. Zero is plain text.
+    strength: int = 0
+
+
+@dataclass(frozen=True)
+class ShownExplanation:
+    pieces: list[Piece]
+    # Only where the two sides of a pair explain different labels.
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class ShownTrial:
+    id: int
+    role: str
+    expected: str
+    label: str
+    document: str
+    explanations: list[ShownExplanation]
+
+    @property
+    def highlighted(self) -> bool:
+        return any(piece.strength for each in self.explanations for piece in each.pieces)
+
+
+def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTrial:
+    content = trial.content or {
+        "document": trial.item.text if trial.item else "",
+        "explanations": [stimulus.content for stimulus in trial.stimuli],
+    }
+    explanations = content["explanations"]
+    labels = [stimulus.label for stimulus in trial.stimuli]
+    disagree = len(set(labels)) > 1
+    # Highlights already are the document.
+    needs_document = design.show_document and not all("highlights" in e for e in explanations)
+    return ShownTrial(
+        id=trial_id,
+        role=trial.role,
+        expected=trial.expected,
+        label=trial.label if design.task_type.shows_label and not disagree else "",
+        document=content["document"] if needs_document else "",
+        explanations=[
+            ShownExplanation(pieces(each, design.show_document), labels[side] if disagree else "")
+            for side, each in enumerate(explanations)
+        ],
+    )
+
+
+def pieces(content: dict, show_document: bool = True) -> list[Piece]:
+    if "highlights" not in content:
+        text = ", ".join(content["keywords"]) if "keywords" in content else content["text"]
+        return [Piece(text)] if text else []
+    spans = content["highlights"]
+    heaviest = max((abs(weight) for _, weight in spans), default=0) or 1
+    if show_document:
+        return [Piece(text, _strength(weight / heaviest)) for text, weight in spans]
+    listed: dict[str, Piece] = {}
+    for text, weight in sorted(spans, key=lambda span: -abs(span[1])):
+        if strength := _strength(weight / heaviest):
+            listed.setdefault(text.casefold(), Piece(text, strength))
+    top = list(listed.values())[:LISTED_HIGHLIGHTS]
+    return [part for piece in top for part in (Piece(", "), piece)][1:]
+
+
+def _strength(share: float) -> int:
+    if abs(share) < FAINTEST:
+        return 0
+    return int(math.copysign(math.ceil(abs(share) * STRENGTHS), share))

@@ -1,0 +1,2 @@
+def sweep_recruiting() -> None:
+    """A link needs no upkeep."""
