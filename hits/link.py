@@ -1,12 +1,15 @@
 """Recruiting by a link that the researcher sends round."""
 
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import quote
 
 MAX_ID_LENGTH = 200
 # No 0, O, 1, I or L: people copy codes by eye.
 _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+_PLACEHOLDER = re.compile(r"%[A-Z_]+%|\$?\{.*\}")
 
 
 class BadArrival(ValueError):
@@ -18,6 +21,10 @@ class Arrival:
     recruiter: str
     person: str
     identified: bool = True
+    # A paying recruiter's ids for this go and for what it belongs to, and where it ends.
+    submission: str = ""
+    batch: str = ""
+    return_to: str = ""
 
 
 def new_visit() -> str:
@@ -25,9 +32,12 @@ def new_visit() -> str:
     return secrets.token_hex(16)
 
 
-def arrival_by_link(query: Mapping[str, str], visit: str) -> Arrival:
-    """A link with `?id=` identifies a person; one without identifies only the visit."""
-    given = query.get("id", "").strip()
+def arrival_by_link(query: Mapping[str, str], visit: str, parameter: str = "id") -> Arrival:
+    """A link with an id identifies a person; one without identifies only the visit."""
+    given = query.get(parameter, "").strip()
+    # A panel's placeholder that was never filled in would make everyone the same person.
+    if _PLACEHOLDER.fullmatch(given):
+        raise BadArrival
     person = given or visit
     if not (0 < len(person) <= MAX_ID_LENGTH and person.isprintable()):
         raise BadArrival
@@ -36,3 +46,7 @@ def arrival_by_link(query: Mapping[str, str], visit: str) -> Arrival:
 
 def completion_code() -> str:
     return "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+
+
+def completion_address(template: str, *, person: str, code: str) -> str:
+    return template.replace("{id}", quote(person, safe="")).replace("{code}", code)

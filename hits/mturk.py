@@ -1,0 +1,313 @@
+"""Amazon Mechanical Turk's requester API, at whichever endpoint speaks it.
+
+A listing is a HIT type, and its places are the assignments of that type's HITs.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import urlsplit
+from xml.sax.saxutils import escape
+
+from hits.link import Arrival, BadArrival
+from hits.money import to_cents, to_decimal
+from hits.recruiter import (
+    Audience,
+    Balance,
+    Bonus,
+    Declined,
+    Exit,
+    Listing,
+    NotFound,
+    Offer,
+    OutcomeUnknown,
+    Patience,
+    Recruiter,
+    Status,
+    Submission,
+    Unavailable,
+    checked_endpoint,
+    is_loopback,
+    required,
+)
+
+CLOSED = "Amazon closed Mechanical Turk on 30 September 2026."
+PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
+WORKER_SITE, SANDBOX_SITE = "https://www.mturk.com", "https://workersandbox.mturk.com"
+# From ten assignments a HIT's fee doubles, and a smaller HIT can never grow to ten. So places
+# are always added as new HITs of nine at most.
+ASSIGNMENTS_PER_HIT = 9
+LIFETIME = timedelta(days=7)
+_ID = re.compile(r"[A-Z0-9]{1,64}")
+_SCHEMA = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/2006-07-14"
+
+
+class MTurk(Recruiter):
+    name = "mturk"
+    label = "MTurk"
+    minimum_hourly = {"USD": 0}
+    variables = ("MTURK_ENDPOINT_URL", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+    # The paper hired North American Masters with approval rates above 98%.
+    audience_presets = {"paper": Audience(("US", "CA"), min_approval_rate=99, masters=True)}
+    # Request tokens last for 24 hours.
+    bonus_key_lifetime = timedelta(hours=23)
+    notice = f"{CLOSED} This needs another service that speaks its API."
+
+    def __init__(self, environment: Mapping[str, str], patience: Patience) -> None:
+        import boto3  # Slow to import, and most installations never need it.
+        from botocore.config import Config
+
+        if ".amazonaws.com" in environment.get("MTURK_ENDPOINT_URL", "").lower():
+            self.notice = f"{CLOSED} MTURK_ENDPOINT_URL is Amazon's, so expect no answer."
+        url, key, secret = required(environment, *self.variables)
+        token = environment.get("AWS_SESSION_TOKEN") and required(environment, "AWS_SESSION_TOKEN")
+        self._secrets = [key, secret, *(token or [])]
+        url = checked_endpoint("MTURK_ENDPOINT_URL", url)
+        self._sandbox = "sandbox" in urlsplit(url).netloc
+        self._patience = patience
+        self._client = boto3.Session().client(
+            "mturk",
+            endpoint_url=url,
+            region_name="us-east-1",
+            aws_access_key_id=key,
+            aws_secret_access_key=secret,
+            aws_session_token=token[0] if token else None,
+            config=Config(
+                # botocore's own retries would resend a write that may have succeeded.
+                retries={"total_max_attempts": 1},
+                connect_timeout=patience.timeout,
+                read_timeout=patience.timeout,
+                proxies={} if is_loopback(url) else None,
+                defaults_mode="legacy",
+            ),
+        )
+
+    @staticmethod
+    def read_arrival(query: Mapping[str, str]) -> Arrival | None:
+        if query.get("assignmentId") == PREVIEW:
+            return None
+        worker, work, hit = (query.get(key, "") for key in ("workerId", "assignmentId", "hitId"))
+        site = query.get("turkSubmitTo", "").rstrip("/")
+        if not all(map(_ID.fullmatch, (worker, work, hit))):
+            raise BadArrival
+        if site not in ("", WORKER_SITE, SANDBOX_SITE):
+            raise BadArrival
+        return Arrival("mturk", worker, submission=work, batch=hit, return_to=site)
+
+    @staticmethod
+    def exit(outcome: str, *, code: str, submission: str, return_to: str) -> Exit:
+        if outcome != "finished":
+            return Exit(give_back=True)
+        url = f"{return_to or WORKER_SITE}/mturk/externalSubmit"
+        return Exit(url=url, fields={"assignmentId": submission, "finished": "yes"})
+
+    def vouches_for(self, listing: str, arrival: Arrival) -> bool:
+        """MTurk does not say who holds an assignment, only that someone holds one of the HIT's."""
+        try:
+            hit = self._call("get_hit", HITId=arrival.batch)["HIT"]
+        except NotFound:
+            return False
+        return bool(hit["HITTypeId"] == listing and hit["NumberOfAssignmentsPending"])
+
+    def balance(self) -> Balance:
+        return Balance(to_cents(self._call("get_account_balance")["AvailableBalance"]), "USD")
+
+    def quote(self, offer: Offer, places: int) -> int:
+        self._qualifications(offer.audience)
+        masters = _fee(offer.reward, percent=5) if offer.audience.masters else 0
+        return offer.reward + _fee(offer.reward, percent=20) + masters
+
+    def draft(self, offer: Offer, places: int) -> str:
+        made = self._call(
+            "create_hit_type",
+            Title=offer.title,
+            Description=offer.description,
+            # Equal values give one id, and the reference keeps two studies apart.
+            Keywords=f"research, study, {offer.reference}",
+            Reward=to_decimal(offer.reward),
+            AssignmentDurationInSeconds=offer.time_limit_minutes * 60,
+            AutoApprovalDelayInSeconds=int(LIFETIME.total_seconds()),
+            QualificationRequirements=self._qualifications(offer.audience),
+        )
+        return str(made["HITTypeId"])
+
+    def publish(self, listing: str, offer: Offer, places: int) -> None:
+        self.add_places(listing, offer, places)
+
+    def add_places(self, listing: str, offer: Offer, total: int) -> None:
+        question = (
+            f'<ExternalQuestion xmlns="{_SCHEMA}/ExternalQuestion.xsd"><ExternalURL>'
+            f"{escape(offer.url)}</ExternalURL><FrameHeight>0</FrameHeight></ExternalQuestion>"
+        )
+        for first in range(self.listing(listing).places, total, ASSIGNMENTS_PER_HIT):
+            try:
+                self._call(
+                    "create_hit_with_hit_type",
+                    HITTypeId=listing,
+                    MaxAssignments=min(ASSIGNMENTS_PER_HIT, total - first),
+                    LifetimeInSeconds=int(LIFETIME.total_seconds()),
+                    Question=question,
+                    RequesterAnnotation=offer.reference,
+                    UniqueRequestToken=f"{offer.reference}-{first}",
+                )
+            except _Repeated:
+                raise Unavailable("MTurk does not list all of the study's HITs yet.") from None
+
+    def listing(self, listing: str) -> Listing:
+        hits = self._hits(listing)
+        places = sum(hit["MaxAssignments"] for hit in hits)
+        free = sum(hit["NumberOfAssignmentsAvailable"] for hit in hits)
+        return Listing(places, any(_unfilled(h) and _live(h) for h in hits), in_use=places - free)
+
+    def pause(self, listing: str) -> None:
+        self._expire(listing, live=True, at=datetime.now(UTC) - timedelta(days=1))
+
+    def resume(self, listing: str) -> None:
+        self._expire(listing, live=False, at=datetime.now(UTC) + LIFETIME)
+
+    def stop(self, listing: str) -> None:
+        self.pause(listing)
+
+    def submissions(self, listing: str) -> list[Submission]:
+        return [
+            _submission(assignment)
+            for hit in self._hits(listing)
+            if _unfilled(hit) < hit["MaxAssignments"]
+            for assignment in self._pages(
+                "list_assignments_for_hit", "Assignments", HITId=hit["HITId"]
+            )
+        ]
+
+    def submission(self, submission: str) -> Submission:
+        return _submission(self._call("get_assignment", AssignmentId=submission)["Assignment"])
+
+    def approve(self, submission: str) -> None:
+        self._decide("approve_assignment", submission, Status.APPROVED)
+
+    def reject(self, submission: str, reason: str) -> None:
+        self._decide("reject_assignment", submission, Status.REJECTED, RequesterFeedback=reason)
+
+    def price_bonus(
+        self, listing: str, submission: Submission, *, amount: int, reason: str, key: str
+    ) -> Bonus:
+        return Bonus(submission, amount, _fee(amount, percent=20), reason, key)
+
+    def pay_bonus(self, bonus: Bonus) -> None:
+        try:
+            self._call(
+                "send_bonus",
+                WorkerId=bonus.submission.person,
+                AssignmentId=bonus.submission.id,
+                BonusAmount=to_decimal(bonus.amount),
+                Reason=bonus.reason,
+                UniqueRequestToken=bonus.key,
+            )
+        except _Repeated:
+            raise OutcomeUnknown("MTurk has seen this bonus before.") from None
+
+    def bonuses_paid(self, submission: str) -> int:
+        paid = self._pages("list_bonus_payments", "BonusPayments", AssignmentId=submission)
+        return sum(to_cents(bonus["BonusAmount"]) for bonus in paid)
+
+    def _decide(self, operation: str, submission: str, wanted: Status, **more: str) -> None:
+        try:
+            self._call(operation, AssignmentId=submission, **more)
+        except Declined:
+            if self.submission(submission).status != wanted:
+                raise
+
+    def _qualifications(self, audience: Audience) -> list[dict[str, Any]]:
+        if audience.languages or audience.not_in_studies:
+            raise Declined("MTurk cannot filter by language or by earlier studies. Remove those.")
+        countries = [{"Country": country.upper()} for country in audience.countries]
+        if len(countries) > 30 or not all(
+            re.fullmatch("[A-Z]{2}", c["Country"]) for c in countries
+        ):
+            raise Declined("MTurk takes up to 30 countries as two-letter codes, like US and GB.")
+        masters = (
+            "2ARFPLSP75KLA8M8DH1HTEQVJT3SY6" if self._sandbox else "2F1QJWKUDD8XADTFD2Q0G6UTO95ALH"
+        )
+        rate, approved = audience.min_approval_rate, audience.min_approved
+        rules: list[tuple[object, str, str, dict[str, Any]]] = [
+            (audience.masters, masters, "Exists", {}),
+            (countries, "00000000000000000071", "In", {"LocaleValues": countries}),
+            (rate, "000000000000000000L0", "GreaterThanOrEqualTo", {"IntegerValues": [rate]}),
+            (
+                approved,
+                "00000000000000000040",
+                "GreaterThanOrEqualTo",
+                {"IntegerValues": [approved]},
+            ),
+        ]
+        return [
+            {"QualificationTypeId": kind, "Comparator": comparator, **values}
+            for wanted, kind, comparator, values in rules
+            if wanted
+        ]
+
+    def _expire(self, listing: str, *, live: bool, at: datetime) -> None:
+        for hit in self._hits(listing):
+            if _unfilled(hit) and _live(hit) == live:
+                self._call("update_expiration_for_hit", HITId=hit["HITId"], ExpireAt=at)
+
+    def _hits(self, listing: str) -> list[dict[str, Any]]:
+        return [hit for hit in self._pages("list_hits", "HITs") if hit["HITTypeId"] == listing]
+
+    def _pages(self, operation: str, key: str, **request: Any) -> Iterator[dict[str, Any]]:
+        while True:
+            page = self._call(operation, MaxResults=100, **request)
+            yield from page.get(key, [])
+            if not page.get("NextToken"):
+                return
+            request["NextToken"] = page["NextToken"]
+
+    def _call(self, operation: str, **request: Any) -> Any:
+        harmless = operation.startswith(("get_", "list_")) or operation == "create_hit_type"
+        return self._patience.call(lambda: self._request(operation, request), harmless=harmless)
+
+    def _request(self, operation: str, request: dict[str, Any]) -> Any:
+        from botocore import exceptions
+
+        try:
+            return getattr(self._client, operation)(**request)
+        except (exceptions.EndpointConnectionError, exceptions.ConnectTimeoutError):
+            raise Unavailable("MTurk's endpoint could not be reached.") from None
+        except exceptions.BotoCoreError as error:
+            raise OutcomeUnknown(f"MTurk did not answer ({type(error).__name__}).") from None
+        except exceptions.ClientError as error:
+            reply = error.response
+        status, cause = reply["ResponseMetadata"]["HTTPStatusCode"], reply.get("TurkErrorCode", "")
+        message = reply["Error"].get("Message", "")
+        if status == 429 or reply["Error"].get("Code") == "ThrottlingException":
+            raise Unavailable("MTurk asked us to slow down.")
+        if status == 408 or not 400 <= status < 500:
+            raise OutcomeUnknown(f"MTurk had a fault (HTTP {status}).")
+        token = request.get("UniqueRequestToken")
+        if cause.endswith("AlreadyExists") or (token and token in message):
+            raise _Repeated
+        for secret in self._secrets:
+            message = message.replace(secret, "[credential]")
+        kind = NotFound if cause.endswith("DoesNotExist") else Declined
+        raise kind(f"MTurk refused: {message[:500]}")
+
+
+class _Repeated(Exception):
+    """MTurk answers a request token that it knows with an error, not with its first reply."""
+
+
+def _fee(amount: int, *, percent: int) -> int:
+    return max(1, (amount * percent + 50) // 100)
+
+
+def _unfilled(hit: dict[str, Any]) -> int:
+    return int(hit["NumberOfAssignmentsAvailable"] + hit["NumberOfAssignmentsPending"])
+
+
+def _live(hit: dict[str, Any]) -> bool:
+    return bool(hit["Expiration"] > datetime.now(UTC))
+
+
+def _submission(assignment: dict[str, Any]) -> Submission:
+    status = Status(assignment["AssignmentStatus"].lower())
+    return Submission(assignment["AssignmentId"], assignment["WorkerId"], status)

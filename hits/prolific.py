@@ -1,0 +1,319 @@
+"""Prolific, through its REST API."""
+
+import base64
+import hmac
+import html
+import re
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import Any
+
+import httpx
+
+from hits.link import Arrival, BadArrival
+from hits.money import to_decimal
+from hits.recruiter import (
+    Audience,
+    Balance,
+    Bonus,
+    Declined,
+    Exit,
+    Listing,
+    NotFound,
+    Offer,
+    OutcomeUnknown,
+    Patience,
+    Recruiter,
+    Status,
+    Submission,
+    Unavailable,
+    checked_endpoint,
+    is_loopback,
+    required,
+)
+
+API = "https://api.prolific.com/api/v1"
+COMPLETE = "https://app.prolific.com/submissions/complete?cc="
+PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+_ID = re.compile(r"[0-9A-Za-z]{1,64}")
+_STATUSES = {
+    "AWAITING REVIEW": Status.SUBMITTED,
+    "APPROVED": Status.APPROVED,
+    "PARTIALLY APPROVED": Status.APPROVED,
+    "REJECTED": Status.REJECTED,
+    "RETURNED": Status.RETURNED,
+    "SCREENED OUT": Status.RETURNED,
+    "TIMED-OUT": Status.TIMED_OUT,
+}
+_COUNTRIES = {"us": "united states", "gb": "united kingdom", "uk": "united kingdom"}
+# No code approves by itself: everyone shares it, so it would pay whoever learnt it.
+_CODES = {
+    "finished": ("COMPLETED", ""),
+    "declined": ("NO_CONSENT", "You did not consent to take part."),
+    "screened_out": ("OTHER", "The questions about the instructions were not passed."),
+    "turned_away": ("OTHER", "We are sorry: the study had no place for you."),
+}
+
+
+class Prolific(Recruiter):
+    name = "prolific"
+    label = "Prolific"
+    minimum_hourly = {"GBP": 600, "USD": 800}
+    variables = ("PROLIFIC_API_TOKEN", "PROLIFIC_WORKSPACE_ID", "PROLIFIC_PROJECT_ID")
+    shortest_rejection = 100
+    refills_rejected = True
+    filters_by_study = True
+    knows_unsubmitted = True
+
+    def __init__(self, environment: Mapping[str, str], patience: Patience) -> None:
+        self._token, self._workspace, self._project = required(environment, *self.variables)
+        url = checked_endpoint("PROLIFIC_API_URL", environment.get("PROLIFIC_API_URL") or API)
+        self._patience = patience
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Token {self._token}"},
+            timeout=patience.timeout,
+            trust_env=not is_loopback(url),
+        )
+
+    @staticmethod
+    def read_arrival(query: Mapping[str, str]) -> Arrival:
+        person, submission = query.get("PROLIFIC_PID", ""), query.get("SESSION_ID", "")
+        if not (_ID.fullmatch(person) and _ID.fullmatch(submission)):
+            raise BadArrival
+        return Arrival("prolific", person, submission=submission)
+
+    @staticmethod
+    def exit(outcome: str, *, code: str, submission: str, return_to: str) -> Exit:
+        return Exit(code=code, url=COMPLETE + code)
+
+    def vouches_for(self, listing: str, arrival: Arrival) -> bool:
+        try:
+            found = self._get(f"/submissions/{arrival.submission}/")
+        except NotFound:
+            return False
+        claimed = (found["study_id"], found["participant"]) == (listing, arrival.person)
+        return claimed and found["status"] in ("RESERVED", "ACTIVE")
+
+    def balance(self) -> Balance:
+        found = self._get(f"/workspaces/{self._workspace}/balance/")
+        return Balance(int(found["available_balance"]), found["currency_code"])
+
+    def quote(self, offer: Offer, places: int) -> int:
+        self._filters(offer.audience)
+        costs = []
+        # Whether fees are rounded for each place or once is not published: allow for the dearer.
+        for number in {1, places}:
+            order = {"reward": offer.reward, "total_available_places": number}
+            found = self._call("POST", "/study-cost-calculator/", json=order, harmless=True)
+            costs.append(int(-(-found["total_cost"] // number)))
+        return max(costs)
+
+    def draft(self, offer: Offer, places: int) -> str:
+        for study in self._pages(f"/projects/{self._project}/studies/"):
+            if study.get("internal_name") == offer.reference:
+                return str(study["id"])
+        study = {
+            "name": offer.title,
+            "internal_name": offer.reference,
+            "description": html.escape(offer.description).replace("\n", "<br>"),
+            "project": self._project,
+            "external_study_url": f"{offer.url}?{PARAMETERS}",
+            "prolific_id_option": "url_parameters",
+            "completion_codes": [_code(outcome, code) for outcome, code in offer.codes.items()],
+            "total_available_places": places,
+            "reward": offer.reward,
+            "estimated_completion_time": offer.minutes,
+            "maximum_allowed_time": offer.time_limit_minutes,
+            "device_compatibility": ["desktop", "tablet", "mobile"],
+            "filters": self._filters(offer.audience),
+            "submissions_config": {"max_submissions_per_participant": -1 if offer.repeat else 1},
+        }
+        return str(self._call("POST", "/studies/", json=study)["id"])
+
+    def publish(self, listing: str, offer: Offer, places: int) -> None:
+        study = self._get(f"/studies/{listing}/")
+        if study["status"] != "UNPUBLISHED":
+            return
+        if (study["reward"], study["total_available_places"]) != (offer.reward, places):
+            raise Declined("The draft's reward or places were edited on Prolific. Put them back.")
+        self._call("POST", f"/studies/{listing}/transition/", json={"action": "PUBLISH"})
+
+    def add_places(self, listing: str, offer: Offer, total: int) -> None:
+        if self._get(f"/studies/{listing}/")["total_available_places"] < total:
+            self._call("PATCH", f"/studies/{listing}/", json={"total_available_places": total})
+
+    def listing(self, listing: str) -> Listing:
+        study = self._get(f"/studies/{listing}/")
+        places = 0 if study["status"] == "UNPUBLISHED" else study["total_available_places"]
+        is_open = study["status"] in ("ACTIVE", "PUBLISHING", "SCHEDULED")
+        return Listing(places, is_open, in_use=study.get("places_taken", places))
+
+    def pause(self, listing: str) -> None:
+        self._move(listing, "PAUSE", "ACTIVE")
+
+    def resume(self, listing: str) -> None:
+        self._move(listing, "START", "PAUSED")
+
+    def stop(self, listing: str) -> None:
+        self._move(listing, "STOP", "ACTIVE", "PAUSED")
+
+    def submissions(self, listing: str) -> list[Submission]:
+        rows = self._pages("/submissions/", study=listing, ordering="started_at")
+        return [Submission(row["id"], row["participant_id"], _status(row)) for row in rows]
+
+    def submission(self, submission: str) -> Submission:
+        found = self._get(f"/submissions/{submission}/")
+        return Submission(found["id"], found["participant"], _status(found))
+
+    def approve(self, submission: str) -> None:
+        self._decide(submission, Status.APPROVED, action="APPROVE")
+
+    def reject(self, submission: str, reason: str) -> None:
+        self._decide(
+            submission, Status.REJECTED, action="REJECT", message=reason, rejection_category="OTHER"
+        )
+
+    def price_bonus(
+        self, listing: str, submission: Submission, *, amount: int, reason: str, key: str
+    ) -> Bonus:
+        # The one place where Prolific takes dollars or pounds, so its reading is checked.
+        order = {"study_id": listing, "csv_bonuses": f"{submission.id},{to_decimal(amount)}"}
+        batch = self._call("POST", "/submissions/bonus-payments/", json=order, harmless=True)
+        if round(batch["amount"]) != amount:
+            raise Declined(f"Prolific read a bonus of {amount} cents as {batch['amount']}.")
+        fees = int(-(-batch["total_amount"] // 1)) - amount
+        return Bonus(submission, amount, fees, reason, key=batch["id"])
+
+    def pay_bonus(self, bonus: Bonus) -> None:
+        self._call("POST", f"/bulk-bonus-payments/{bonus.key}/pay/")
+
+    def bonuses_paid(self, submission: str) -> int:
+        return round(sum(self._get(f"/submissions/{submission}/").get("bonus_payments") or []))
+
+    def subscribe(self, url: str) -> None:
+        order = {
+            "workspace_id": self._workspace,
+            "event_type": "submission.status.change",
+            "target_url": url,
+        }
+        reply = self._request("POST", "/hooks/subscriptions/", json=order)
+        made = reply.json().get("results") or reply.json()
+        made = made[0] if isinstance(made, list) else made
+        proof = {"secret": reply.headers.get("X-Hook-Secret", "")}
+        self._call("POST", f"/hooks/subscriptions/{made['id']}/", json=proof)
+
+    @staticmethod
+    def is_signed(environment: Mapping[str, str], headers: Mapping[str, str], body: bytes) -> bool:
+        if not (secret := environment.get("PROLIFIC_WEBHOOK_SECRET", "").strip()):
+            return False
+        signed = headers.get("X-Prolific-Request-Timestamp", "").encode() + body
+        expected = base64.b64encode(hmac.digest(secret.encode(), signed, "sha256"))
+        given = headers.get("X-Prolific-Request-Signature", "").encode()
+        return hmac.compare_digest(expected, given)
+
+    def _filters(self, audience: Audience) -> list[dict[str, Any]]:
+        if audience.masters:
+            raise Declined("Prolific has no Masters. Use the approval rate instead.")
+        named = {
+            "current-country-of-residence": audience.countries,
+            "fluent-languages": audience.languages,
+        }
+        filters: list[dict[str, Any]] = []
+        known = self._get("/filters/")["results"] if any(named.values()) else []
+        for name, labels in named.items():
+            if labels:
+                choices = next((f["choices"] for f in known if f["filter_id"] == name), {})
+                chosen = [_choice(label, choices) for label in labels]
+                filters.append({"filter_id": name, "selected_values": chosen})
+        if lower := audience.min_approval_rate:
+            span = {"lower": lower, "upper": 100}
+            filters.append({"filter_id": "approval_rate", "selected_range": span})
+        if lower := audience.min_approved:
+            filters.append({"filter_id": "approval_numbers", "selected_range": {"lower": lower}})
+        if studies := list(audience.not_in_studies):
+            filters.append({"filter_id": "previous_studies_blocklist", "selected_values": studies})
+        return filters
+
+    def _move(self, listing: str, action: str, *sources: str) -> None:
+        status = self._get(f"/studies/{listing}/")["status"]
+        if status == "PUBLISHING":
+            raise Unavailable("Prolific is still publishing the study.")
+        if status in sources:
+            self._call("POST", f"/studies/{listing}/transition/", json={"action": action})
+
+    def _decide(self, submission: str, wanted: Status, **decision: str) -> None:
+        found = self._call("POST", f"/submissions/{submission}/transition/", json=decision)
+        if _status(found) != wanted:
+            raise OutcomeUnknown(f"Prolific still shows the submission as {found.get('status')}.")
+
+    def _pages(self, path: str, **query: str) -> Iterator[dict[str, Any]]:
+        for number in count(1):
+            page = self._get(path, **query, page=number, page_size=100)
+            yield from page["results"]
+            # Asking for a page past the end is an error, so a full page proves nothing.
+            if not ((page.get("_links") or {}).get("next") or {}).get("href"):
+                return
+
+    def _get(self, path: str, **query: Any) -> Any:
+        return self._call("GET", path, params=query, harmless=True)
+
+    def _call(self, method: str, path: str, *, harmless: bool = False, **request: Any) -> Any:
+        def once() -> Any:
+            reply = self._request(method, path, **request)
+            try:
+                return {} if reply.status_code == 202 else reply.json()
+            except ValueError:
+                raise OutcomeUnknown("Prolific's reply could not be read.") from None
+
+        return self._patience.call(once, harmless=harmless)
+
+    def _request(self, method: str, path: str, **request: Any) -> httpx.Response:
+        try:
+            reply = self._http.request(method, path, **request)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout):
+            raise Unavailable("Prolific could not be reached.") from None
+        except httpx.HTTPError as error:
+            raise OutcomeUnknown(f"Prolific did not answer ({type(error).__name__}).") from None
+        status = reply.status_code
+        if reply.is_success:
+            return reply
+        if status == 429:
+            raise Unavailable("Prolific asked us to slow down.")
+        if status == 408 or not reply.is_client_error:
+            raise OutcomeUnknown(f"Prolific had a fault (HTTP {status}).")
+        if status == 401:
+            raise Declined("Prolific did not accept PROLIFIC_API_TOKEN. Check the token.")
+        complaint = _complaint(reply).replace(self._token, "[token]")[:500]
+        raise (NotFound if status == 404 else Declined)(f"Prolific refused: {complaint}")
+
+
+def _status(submission: dict[str, Any]) -> Status:
+    return _STATUSES.get(submission.get("status", "").replace("_", " "), Status.ACTIVE)
+
+
+def _code(outcome: str, code: str) -> dict[str, Any]:
+    kind, reason = _CODES[outcome]
+    ask = {"action": "REQUEST_RETURN", "return_reason": reason}
+    action = ask if reason else {"action": "MANUALLY_REVIEW"}
+    return {"code": code, "code_type": kind, "actions": [action]}
+
+
+def _choice(label: str, choices: Mapping[str, str]) -> str:
+    wanted = _COUNTRIES.get(label.casefold(), label.casefold())
+    for value, known in choices.items():
+        if known.casefold() == wanted:
+            return value
+    examples = ", ".join(list(choices.values())[:3])
+    raise Declined(f"Prolific has no choice {label!r}. Write it as Prolific does: {examples}…")
+
+
+def _complaint(reply: httpx.Response) -> str:
+    try:
+        error = reply.json().get("error") or reply.json()
+        detail = error.get("detail") or error.get("title") or error.get("message") or error
+    except (ValueError, AttributeError):
+        return f"HTTP {reply.status_code}."
+    if isinstance(detail, dict):
+        return "; ".join(f"{name}: {problem}" for name, problem in detail.items())
+    return str(detail)

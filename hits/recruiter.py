@@ -1,0 +1,258 @@
+"""What every paying recruiter offers, and the three ways in which a call can fail.
+
+Every write but `pay_bonus` reads the recruiter's records first or names its end state, so a
+repeat changes nothing. `pay_bonus` is safe to repeat only within `bonus_key_lifetime`.
+"""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import StrEnum
+from typing import ClassVar, TypeVar
+from urllib.parse import urlsplit
+
+from hits.link import Arrival
+
+ResultT = TypeVar("ResultT")
+OUTCOMES = ("finished", "declined", "screened_out", "turned_away")
+
+
+class RecruiterError(Exception):
+    """The message is fit to show and to store: it never holds a credential."""
+
+
+class Declined(RecruiterError):
+    """It did not happen, and will not until something is changed."""
+
+
+class Unavailable(RecruiterError):
+    """It did not happen, and may be tried again."""
+
+
+class OutcomeUnknown(RecruiterError):
+    """It may have happened."""
+
+
+class NotFound(Declined):
+    pass
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    SUBMITTED = "submitted"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    RETURNED = "returned"
+    TIMED_OUT = "timed_out"
+
+
+@dataclass(frozen=True)
+class Audience:
+    countries: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    min_approval_rate: int = 0
+    min_approved: int = 0
+    masters: bool = False
+    not_in_studies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`reference` is ours and unique: it finds the listing again after a lost reply."""
+
+    reference: str
+    title: str
+    description: str
+    url: str
+    reward: int
+    minutes: int
+    time_limit_minutes: int
+    codes: Mapping[str, str]
+    audience: Audience = Audience()
+    repeat: bool = False
+
+
+@dataclass(frozen=True)
+class Balance:
+    available: int
+    currency: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """`in_use` counts the places that have been paid for, or still may be without a newcomer."""
+
+    places: int
+    open: bool
+    in_use: int
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    person: str
+    status: Status
+
+
+@dataclass(frozen=True)
+class Bonus:
+    """A bonus that is priced, and not yet paid."""
+
+    submission: Submission
+    amount: int
+    fees: int
+    reason: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Exit:
+    """A code to show, and a link to `url`, or a form that POSTs `fields` to it."""
+
+    code: str = ""
+    url: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+    # There is nothing to hand in, and the person should return their place.
+    give_back: bool = False
+
+
+@dataclass(frozen=True)
+class Patience:
+    timeout: float = 20
+    backoff: float = 0.5
+    tries: int = 4
+
+    def call(self, request: Callable[[], ResultT], *, harmless: bool) -> ResultT:
+        """Repeat a request that surely had no effect, or one whose effect is harmless."""
+        for attempt in range(self.tries):
+            if attempt:
+                time.sleep(self.backoff * 2 ** (attempt - 1))
+            try:
+                return request()
+            except (Unavailable, OutcomeUnknown) as error:
+                if isinstance(error, OutcomeUnknown) and not harmless:
+                    raise
+                problem = str(error)
+        raise Unavailable(problem)
+
+
+class Recruiter(ABC):
+    name: ClassVar[str]
+    label: ClassVar[str]
+    # The currencies that it pays in, each with the least that it allows for an hour.
+    minimum_hourly: ClassVar[Mapping[str, int]]
+    variables: ClassVar[tuple[str, ...]]
+    audience_presets: ClassVar[Mapping[str, Audience]] = {}
+    shortest_rejection: ClassVar[int] = 1
+    refills_rejected: ClassVar[bool] = False
+    filters_by_study: ClassVar[bool] = False
+    # Whether it lists people who ran out of time or returned their place, and can pay them.
+    knows_unsubmitted: ClassVar[bool] = False
+    bonus_key_lifetime: ClassVar[timedelta] = timedelta(0)
+    # Said before launch, whatever else is in order.
+    notice: str = ""
+
+    @abstractmethod
+    def __init__(self, environment: Mapping[str, str], patience: Patience) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def read_arrival(query: Mapping[str, str]) -> Arrival | None:
+        """Who an address says has come, or None for a preview. Raises BadArrival."""
+
+    @staticmethod
+    @abstractmethod
+    def exit(outcome: str, *, code: str, submission: str, return_to: str) -> Exit: ...
+
+    @abstractmethod
+    def vouches_for(self, listing: str, arrival: Arrival) -> bool:
+        """Whether the recruiter's records bear the arrival out. Addresses are unsigned."""
+
+    @abstractmethod
+    def balance(self) -> Balance: ...
+
+    @abstractmethod
+    def quote(self, offer: Offer, places: int) -> int:
+        """One place's cost with fees and tax. Declines an offer that could not be published."""
+
+    @abstractmethod
+    def draft(self, offer: Offer, places: int) -> str:
+        """The id of the offer's listing, made if need be. Nobody sees it, and it costs nothing."""
+
+    @abstractmethod
+    def publish(self, listing: str, offer: Offer, places: int) -> None: ...
+
+    @abstractmethod
+    def add_places(self, listing: str, offer: Offer, total: int) -> None: ...
+
+    @abstractmethod
+    def listing(self, listing: str) -> Listing: ...
+
+    @abstractmethod
+    def pause(self, listing: str) -> None: ...
+
+    @abstractmethod
+    def resume(self, listing: str) -> None: ...
+
+    @abstractmethod
+    def stop(self, listing: str) -> None: ...
+
+    @abstractmethod
+    def submissions(self, listing: str) -> list[Submission]: ...
+
+    @abstractmethod
+    def submission(self, submission: str) -> Submission: ...
+
+    @abstractmethod
+    def approve(self, submission: str) -> None: ...
+
+    @abstractmethod
+    def reject(self, submission: str, reason: str) -> None: ...
+
+    @abstractmethod
+    def price_bonus(
+        self, listing: str, submission: Submission, *, amount: int, reason: str, key: str
+    ) -> Bonus: ...
+
+    @abstractmethod
+    def pay_bonus(self, bonus: Bonus) -> None: ...
+
+    @abstractmethod
+    def bonuses_paid(self, submission: str) -> int:
+        """The total on the recruiter's record, which may be minutes behind."""
+
+    def subscribe(self, url: str) -> None:
+        raise Declined(f"{self.label} has no webhooks. Its records are polled.")
+
+    @staticmethod
+    def is_signed(environment: Mapping[str, str], headers: Mapping[str, str], body: bytes) -> bool:
+        """Whether a webhook's delivery comes from the recruiter."""
+        return False
+
+
+def required(environment: Mapping[str, str], *names: str) -> list[str]:
+    values = [environment.get(name, "").strip() for name in names]
+    if missing := [name for name, value in zip(names, values, strict=True) if not value]:
+        raise Declined(f"Set {', '.join(missing)} in the environment of the server and workers.")
+    for name, value in zip(names, values, strict=True):
+        # An HTTP library would quote the whole value in its complaint.
+        if not (value.isascii() and value.isprintable()) or " " in value:
+            raise Declined(f"{name} holds a space or an unusual character. Copy it again.")
+    return values
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+
+
+def checked_endpoint(variable: str, url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        sound = parts.hostname and parts.port != 0 and "@" not in parts.netloc
+    except ValueError:
+        sound = False
+    if not sound or parts.scheme not in (("http", "https") if is_loopback(url) else ("https",)):
+        raise Declined(f"{variable} must be an https:// address, with no user name in it.")
+    return url.rstrip("/")

@@ -1,0 +1,1 @@
+"""Local stand-ins for the recruiters, written from their published specifications."""

@@ -1,0 +1,292 @@
+"""Prolific's API, with its limits and traps. It shares no code with the client."""
+
+import math
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from hits.simulators.server import Charge, Place, Reply, Request, Simulator
+
+TOKEN = "made-up-prolific-token"
+BONUS_DELAY_SECONDS = 120
+_HOLDING = ("ACTIVE", "AWAITING REVIEW", "APPROVED")
+_CHOICES = {
+    "current-country-of-residence": {"0": "United Kingdom", "1": "United States", "45": "Canada"},
+    "fluent-languages": {"19": "English", "28": "German", "68": "Spanish"},
+}
+_OTHER_FILTERS = ("approval_rate", "approval_numbers", "previous_studies_blocklist")
+_REQUIRED = (
+    "name description external_study_url prolific_id_option completion_codes "
+    "total_available_places reward estimated_completion_time"
+)
+_MOVES = {
+    ("PUBLISH", "UNPUBLISHED"): "ACTIVE",
+    ("PAUSE", "ACTIVE"): "PAUSED",
+    ("START", "PAUSED"): "ACTIVE",
+    ("STOP", "ACTIVE"): "COMPLETED",
+    ("STOP", "PAUSED"): "COMPLETED",
+}
+Record = dict[str, Any]
+
+
+def _error(status: int, detail: object) -> Reply:
+    return Reply(status, {"error": {"status": status, "title": "Error", "detail": detail}})
+
+
+def _fees(amount: int) -> int:
+    return round(amount / 3)
+
+
+class ProlificSimulator(Simulator):
+    throttled = _error(429, "Request was throttled.")
+    broken = _error(500, "Internal server error.")
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.studies: dict[str, Record] = {}
+        self.submissions: dict[str, Record] = {}
+        self.hooks: dict[str, Record] = {}
+        self._batches: dict[str, list[tuple[Record, int]]] = {}
+
+    def environment(self) -> dict[str, str]:
+        return {
+            "PROLIFIC_API_URL": f"{self.url}/api/v1",
+            "PROLIFIC_API_TOKEN": TOKEN,
+            "PROLIFIC_WORKSPACE_ID": "workspace1",
+            "PROLIFIC_PROJECT_ID": "project1",
+        }
+
+    def handle(self, request: Request) -> Reply:
+        if request.headers.get("authorization") != f"Token {TOKEN}":
+            raise _error(401, "Invalid token.")
+        address = urlsplit(request.path)
+        given = request.body | dict(parse_qsl(address.query))
+        routes: dict[str, Any] = {
+            "GET workspaces/workspace1/balance": self._balance,
+            "GET filters": self._filters,
+            "POST study-cost-calculator": self._cost,
+            "GET projects/project1/studies": lambda q: _page(list(self.studies.values()), q),
+            "POST studies": self._create,
+            r"GET studies/(\w+)": lambda _, study: Reply(200, self._study(study)),
+            r"PATCH studies/(\w+)": self._add_places,
+            r"POST studies/(\w+)/transition": self._move,
+            "GET submissions": self._list,
+            r"GET submissions/(\w+)": self._detail,
+            r"POST submissions/(\w+)/transition": self._decide,
+            "POST submissions/bonus-payments": self._price_bonuses,
+            r"POST bulk-bonus-payments/(\w+)/pay": self._pay_bonuses,
+            "POST hooks/subscriptions": self._subscribe,
+            r"POST hooks/subscriptions/(\w+)": self._confirm_hook,
+        }
+        for route, handler in routes.items():
+            pattern = route.replace(" ", " /api/v1/") + "/"
+            if found := re.fullmatch(pattern, f"{request.method} {address.path}"):
+                return handler(given, *found.groups())
+        raise _error(404, "Not found.")
+
+    def places(self) -> int:
+        published = [s for s in self.studies.values() if s["status"] != "UNPUBLISHED"]
+        return sum(study["total_available_places"] for study in published)
+
+    def take_place(self, number: int) -> Place | None:
+        person = f"{number:024x}"
+        with self.lock:
+            for study in map(self._study, self.studies):
+                limit = study.get("submissions_config", {}).get(
+                    "max_submissions_per_participant", 1
+                )
+                goes = sum(row["participant"] == person for row in self._of(study))
+                free = study["places_taken"] < study["total_available_places"]
+                if study["status"] != "ACTIVE" or not free or goes == limit:
+                    continue
+                key = self.new_id()
+                self.submissions[key] = {
+                    "id": key,
+                    "study_id": study["id"],
+                    "participant": person,
+                    "status": "ACTIVE",
+                    "entered_code": None,
+                    "return_requested": None,
+                    "bonuses": [],
+                }
+                url = study["external_study_url"]
+                values = {"PROLIFIC_PID": person, "STUDY_ID": study["id"], "SESSION_ID": key}
+                for name, value in values.items():
+                    url = url.replace(f"{{{{%{name}%}}}}", value)
+                return Place(key, person, url)
+        return None
+
+    def submit(self, place: Place, url: str, fields: Mapping[str, str]) -> bool:
+        page, _, code = url.partition("?cc=")
+        with self.lock:
+            row = self.submissions[place.submission]
+            if page != "https://app.prolific.com/submissions/complete" or row["status"] != "ACTIVE":
+                return False
+            codes = self.studies[row["study_id"]]["completion_codes"]
+            actions = [a["action"] for c in codes if c["code"] == code for a in c["actions"]]
+            row |= {"status": "AWAITING REVIEW", "entered_code": code}
+            row["return_requested"] = "REQUEST_RETURN" in actions or None
+            if "AUTOMATICALLY_APPROVE" in actions:
+                self._decide({"action": "APPROVE"}, row["id"])
+            return True
+
+    def leave(self, place: Place, *, timed_out: bool) -> None:
+        with self.lock:
+            row = self.submissions[place.submission]
+            if row["status"] == "ACTIVE" or (row["status"] == "AWAITING REVIEW" and not timed_out):
+                row["status"] = "TIMED-OUT" if timed_out else "RETURNED"
+
+    def _of(self, study: Record) -> list[Record]:
+        return [row for row in self.submissions.values() if row["study_id"] == study["id"]]
+
+    def _study(self, key: str) -> Record:
+        study = _find(self.studies, key)
+        holders = [row["status"] for row in self._of(study) if row["status"] in _HOLDING]
+        study["places_taken"] = len(holders)
+        if study["status"] in ("ACTIVE", "AWAITING REVIEW"):
+            full = len(holders) >= study["total_available_places"] and "ACTIVE" not in holders
+            waiting = "AWAITING REVIEW" if "AWAITING REVIEW" in holders else "COMPLETED"
+            study["status"] = waiting if full else "ACTIVE"
+        return study
+
+    def _available(self) -> int:
+        held = 0
+        for study in map(self._study, self.studies):
+            if study["status"] != "UNPUBLISHED":
+                over = study["status"] == "COMPLETED"
+                places = study["places_taken" if over else "total_available_places"]
+                held += places * (study["reward"] + _fees(study["reward"]))
+        bonuses = sum(c.amount + c.fees for c in self.charges if c.kind == "bonus")
+        return self.funds - held - bonuses
+
+    def _afford(self, amount: int, times: int = 1) -> None:
+        if times * (amount + _fees(amount)) > self._available():
+            raise _error(400, "Insufficient funds.")
+
+    def _balance(self, given: Record) -> Reply:
+        return Reply(200, {"currency_code": self.currency, "available_balance": self._available()})
+
+    def _filters(self, given: Record) -> Reply:
+        rows = [{"filter_id": name, "choices": choices} for name, choices in _CHOICES.items()]
+        return Reply(200, {"results": rows + [{"filter_id": name} for name in _OTHER_FILTERS]})
+
+    def _cost(self, given: Record) -> Reply:
+        each = given["reward"] + _fees(given["reward"])
+        return Reply(200, {"total_cost": each * given["total_available_places"]})
+
+    def _create(self, given: Record) -> Reply:
+        if missing := [name for name in _REQUIRED.split() if not given.get(name)]:
+            raise _error(400, {name: ["This field is required."] for name in missing})
+        minutes, codes = given["estimated_completion_time"], given["completion_codes"]
+        if given.get("maximum_allowed_time", math.inf) < 2 + 2 * minutes + 2 * math.sqrt(minutes):
+            raise _error(400, {"maximum_allowed_time": ["Too short."]})
+        if given["reward"] * 60 < minutes * {"GBP": 600, "USD": 800}[self.currency]:
+            raise _error(400, {"reward": ["Below the minimum hourly rate."]})
+        if len({code["code"] for code in codes}) < len(codes):
+            raise _error(400, {"completion_codes": ["Codes must be unique."]})
+        for each in given.get("filters", []):
+            known = _CHOICES.get(each["filter_id"], {})
+            chosen = set(each.get("selected_values", [None]))
+            if each["filter_id"] not in _OTHER_FILTERS and not chosen <= set(known):
+                raise _error(400, {"filters": ["Unknown filter or choice."]})
+        key = self.new_id()
+        self.studies[key] = given | {"id": key, "status": "UNPUBLISHED"}
+        return Reply(201, self._study(key))
+
+    def _add_places(self, given: Record, key: str) -> Reply:
+        study = self._study(key)
+        more = given.get("total_available_places", 0) - study["total_available_places"]
+        if set(given) != {"total_available_places"} or more < 0:
+            raise _error(400, "Only the places can change, and only upwards.")
+        self._afford(study["reward"], more)
+        study["total_available_places"] += more
+        if more and study["status"] == "COMPLETED":
+            study["status"] = "ACTIVE"
+        return Reply(200, self._study(key))
+
+    def _move(self, given: Record, key: str) -> Reply:
+        study = self._study(key)
+        if not (status := _MOVES.get((given["action"], study["status"]))):
+            raise _error(400, f"Cannot {given['action']} a study that is {study['status']}.")
+        if given["action"] == "PUBLISH":
+            self._afford(study["reward"], study["total_available_places"])
+        study["status"] = status
+        return Reply(200, study)
+
+    def _list(self, given: Record) -> Reply:
+        names = {"id": "id", "participant_id": "participant", "study_code": "entered_code"}
+        rows = self._of(_find(self.studies, given["study"]))
+        listed = [{k: row[v] for k, v in names.items()} | {"status": row["status"]} for row in rows]
+        return _page(listed, given)
+
+    def _detail(self, given: Record, key: str) -> Reply:
+        row = dict(_find(self.submissions, key))
+        paid = [amount for amount, shown in row.pop("bonuses") if shown <= self.now()]
+        return Reply(200, row | {"bonus_payments": paid})
+
+    def _decide(self, given: Record, key: str) -> Reply:
+        row = _find(self.submissions, key)
+        wanted = {"APPROVE": "APPROVED", "REJECT": "REJECTED"}[given["action"]]
+        reasoned = len(given.get("message", "")) >= 100 and given.get("rejection_category")
+        if wanted == "REJECTED" and not reasoned:
+            raise _error(400, {"message": ["Give a category and at least 100 characters."]})
+        if row["status"] not in (wanted, "AWAITING REVIEW"):
+            raise _error(400, f"A submission that is {row['status']} cannot be {wanted}.")
+        if wanted == "APPROVED" != row["status"]:
+            reward = self.studies[row["study_id"]]["reward"]
+            self.charges.append(Charge(key, row["participant"], "reward", reward, _fees(reward)))
+        row["status"] = wanted
+        return self._detail(given, key)
+
+    def _price_bonuses(self, given: Record) -> Reply:
+        rows, batch = self._of(_find(self.studies, given["study_id"])), []
+        for line in given["csv_bonuses"].splitlines():
+            who, amount = line.split(",")
+            if not (row := next((r for r in rows if who in (r["id"], r["participant"])), None)):
+                raise _error(400, f"{who} is not in this study.")
+            batch.append((row, int(Decimal(amount) * 100)))
+        self._batches[key := self.new_id()] = batch
+        total, fees = sum(c for _, c in batch), sum(_fees(cents) for _, cents in batch)
+        return Reply(
+            201, {"id": key, "amount": total, "fees": fees, "vat": 0, "total_amount": total + fees}
+        )
+
+    def _pay_bonuses(self, given: Record, key: str) -> Reply:
+        """Each repeat pays again, and the record shows it only later."""
+        for row, cents in _find(self._batches, key):
+            self._afford(cents)
+            self.charges.append(Charge(row["id"], row["participant"], "bonus", cents, _fees(cents)))
+            row["bonuses"].append((cents, self.now() + BONUS_DELAY_SECONDS))
+        return Reply(202, "The payment has been accepted.")
+
+    def _subscribe(self, given: Record) -> Reply:
+        if not given["target_url"].startswith("https://"):
+            raise _error(400, {"target_url": ["Must be HTTPS."]})
+        key, secret = self.new_id(), self.new_id()
+        self.hooks[key] = given | {"secret": secret, "is_enabled": False}
+        return Reply(201, {"id": key}, {"X-Hook-Secret": secret})
+
+    def _confirm_hook(self, given: Record, key: str) -> Reply:
+        hook = _find(self.hooks, key)
+        if given["secret"] != hook["secret"]:
+            raise _error(400, "Wrong secret.")
+        hook["is_enabled"] = True
+        return Reply(200, {"id": key})
+
+
+def _find(records: dict[str, Any], key: str) -> Any:
+    if key not in records:
+        raise _error(404, "Not found.")
+    return records[key]
+
+
+def _page(rows: list[Record], query: Record) -> Reply:
+    number, size = int(query.get("page", 1)), min(int(query.get("page_size", 20)), 100)
+    if number > 1 and (number - 1) * size >= len(rows):
+        raise _error(404, "Invalid page.")
+    following = f"?page={number + 1}" if number * size < len(rows) else None
+    shown = rows[(number - 1) * size : number * size]
+    links = {"next": {"href": following}}
+    return Reply(200, {"results": shown, "meta": {"count": len(rows)}, "_links": links})
