@@ -20,21 +20,29 @@ def text_table(caption: str, grid: Sequence[Sequence[str]], notes: Sequence[str]
         for row in cells
     )
     rule = "-" * (sum(widths) + 2 * (len(widths) - 1))
-    wrapped = [textwrap.fill(_one_line(note), _NOTE_WIDTH) for note in notes]
-    return "\n".join([caption, "", header, rule, *body, "", *wrapped]) + "\n"
+    wrapped = [text_paragraph(note) for note in notes]
+    return "\n".join([_one_line(caption), "", header, rule, *body, "", *wrapped]) + "\n"
+
+
+def text_paragraph(text: str) -> str:
+    return textwrap.fill(_one_line(text), _NOTE_WIDTH)
 
 
 def latex_table(
-    caption: str, head: Sequence[str], body: Sequence[Sequence[str]], notes: Sequence[str]
+    caption: str,
+    head: Sequence[str],
+    body: Sequence[Sequence[str]],
+    notes: Sequence[str],
+    columns: str = "",
 ) -> str:
     """A booktabs float. `head` is lines of LaTeX; everything else is plain text."""
-    columns = head[-1].count("&") + 1
+    columns = columns or "l" * (head[-1].count("&") + 1)
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{latex_escape(caption)}}}\smallskip",
-        rf"\begin{{tabular}}{{{'l' * columns}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         *head,
         r"\midrule",

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+MISSING = "–"
+
 
 def quoted(value: str, limit: int = 60) -> str:
     """One line of `value` that any terminal or database can take."""
@@ -15,3 +17,13 @@ def listed(values: Sequence[object], limit: int = 5) -> str:
     if len(values) > limit:
         words.append(f"{len(values) - limit:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def p_text(p: float | None) -> str:
+    if p is None:
+        return MISSING
+    if p < 0.001:
+        return "<.001"
+    text = f"{p:.3f}".removeprefix("0")
+    # A star beside ".050" would look like a mistake.
+    return "<.050" if p < 0.05 and text == ".050" else text

@@ -18,6 +18,8 @@ _LATEX = str.maketrans(
         # After a row's \\ these would be read as its arguments.
         **{sign: "{" + sign + "}" for sign in "[]*"},
         "\\": r"\textbackslash{}",
+        "′": "$'$",
+        "−": "$-$",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
         "<": r"\textless{}",
@@ -38,6 +40,11 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
     yield "\ufeff" + _csv_line(header)
     for row in rows:
         yield _csv_line(row)
+
+
+def without_guard(cell: str) -> str:
+    """A cell of `csv_lines` as it was, without the apostrophe that guards a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def latex_escape(text: str) -> str:

@@ -1,22 +1,20 @@
 """Table 8 of the KW-ATTN paper: Pred, Conf and Time by condition, tested against a baseline."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from analysis._layout import latex_table, text_table
-from analysis._ttests import paired_p, student_p
-from analysis._wording import listed, quoted
+from analysis._wording import MISSING, listed, p_text, quoted
+from analysis.classical import paired, student
+from analysis.estimates import ALPHA, Estimate, Untestable
 from analysis.export import csv_lines
+from analysis.plan import numbers
 
 __all__ = ["PUBLISHED", "Cell", "Row", "Table8", "table8"]
 
-_ALPHA = 0.05
-_MISSING = "–"
 _OUTCOMES = {"pred": "Yes or No", "conf": "confidence", "time": "page time"}
-# A browser can report any time at all, and squares of larger ones overflow.
-_LARGEST_VALUE = 1e100
 _RECORD_KEYS = (
     "condition",
     "title",
@@ -38,15 +36,15 @@ class Cell:
 
     @property
     def text(self) -> str:
-        return _MISSING if self.value is None else f"{self.value:.2f}{'*' if self.star else ''}"
+        return MISSING if self.value is None else f"{self.value:.2f}{'*' if self.star else ''}"
 
     @property
     def p_items_text(self) -> str:
-        return _p_text(self.p_items)
+        return p_text(self.p_items)
 
     @property
     def p_answers_text(self) -> str:
-        return _p_text(self.p_answers)
+        return p_text(self.p_answers)
 
 
 @dataclass(frozen=True)
@@ -126,8 +124,8 @@ def table8(
 ) -> Table8:
     """Summarise answers with the columns `item`, `condition`, `pred`, `conf` and `time`.
 
-    `conditions` maps each name to its title, in display order. A figure that the answers cannot
-    give is None, and a note says why.
+    `conditions` maps each name to its title, in display order. Pred leaves out answers whose
+    `foil` is 1. A figure that the answers cannot give is None, and a note says why.
     """
     answers = _tidy(answers)
     reference = answers[answers["condition"] == baseline]
@@ -154,11 +152,9 @@ def table8(
 
 def _tidy(answers: pd.DataFrame) -> pd.DataFrame:
     # An empty query gives a frame without columns, and a database gives None for no time.
-    tidy = answers.reindex(columns=["item", "condition", *_OUTCOMES]).reset_index(drop=True)
-    for outcome in _OUTCOMES:
-        numbers = pd.to_numeric(tidy[outcome], errors="coerce").astype(float)
-        tidy[outcome] = numbers.where(numbers.abs() < _LARGEST_VALUE)
-    return tidy
+    tidy = answers.reindex(columns=["item", "condition", "foil", *_OUTCOMES]).reset_index(drop=True)
+    tidy = tidy.assign(**{name: numbers(tidy, name) for name in ("foil", *_OUTCOMES)})
+    return tidy.assign(pred=tidy["pred"].mask(tidy["foil"] == 1))
 
 
 def _cell(own: pd.DataFrame, baseline: pd.DataFrame | None, outcome: str, scale: int = 1) -> Cell:
@@ -168,9 +164,17 @@ def _cell(own: pd.DataFrame, baseline: pd.DataFrame | None, outcome: str, scale:
     mean = float(values.mean() * scale)
     if baseline is None:
         return Cell(mean)
-    p_items = paired_p(_item_differences(own, baseline, outcome), scale=values.abs().max())
-    p_answers = student_p(values, baseline[outcome].dropna())
-    return Cell(mean, p_items, p_answers, star=p_items is not None and p_items < _ALPHA)
+    differences = _item_differences(own, baseline, outcome)
+    p_items = _p(lambda: paired(differences, scale=values.abs().max()))
+    p_answers = _p(lambda: student(values, baseline[outcome].dropna()))
+    return Cell(mean, p_items, p_answers, star=p_items is not None and p_items < ALPHA)
+
+
+def _p(test: Callable[[], Estimate]) -> float | None:
+    try:
+        return test().p
+    except Untestable:
+        return None
 
 
 def _item_differences(own: pd.DataFrame, baseline: pd.DataFrame, outcome: str) -> pd.Series:
@@ -195,8 +199,13 @@ def _gaps_in_answers(
     shown = answers[answers["condition"].isin([row.condition for row in rows])]
     if len(shown) < len(answers):
         yield f"Answers under other conditions are not shown: {len(answers) - len(shown):,}."
+    if foils := int((shown["foil"] == 1).sum()):
+        yield (
+            f"Pred is the Yes rate on true topics, on that scale. It leaves out the {foils:,} "
+            "answers to foils, which Conf and Time include."
+        )
     for outcome, what in _OUTCOMES.items():
-        if missing := int(shown[outcome].isna().sum()):
+        if missing := int(shown[outcome].isna().sum()) - (foils if outcome == "pred" else 0):
             yield (
                 f"{outcome.title()} leaves out answers with no {what}: "
                 f"{missing:,} of {len(shown):,}."
@@ -229,13 +238,3 @@ def _why_untested(own: pd.DataFrame, baseline: pd.DataFrame, outcome: str) -> st
     if len(_item_differences(own, baseline, outcome)) < 2:
         return "fewer than two items have answers both there and in the baseline"
     return "every item differs from the baseline by the same amount"
-
-
-def _p_text(p: float | None) -> str:
-    if p is None:
-        return _MISSING
-    if p < 0.001:
-        return "<.001"
-    text = f"{p:.3f}".removeprefix("0")
-    # A star beside ".050" would look like a mistake.
-    return "<.050" if p < _ALPHA and text == ".050" else text

@@ -22,6 +22,9 @@ class Table:
     name: str
     frame: pd.DataFrame
 
+    def has(self, wanted: str) -> bool:
+        return header_key(wanted) in map(header_key, self.frame.columns)
+
     def column(self, wanted: str) -> str:
         """The header that matches `wanted`, whatever its case or surrounding space."""
         for header in self.frame.columns:

@@ -1,39 +1,68 @@
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils.safestring import mark_safe
 
+from analysis.report.pages import to_html_fragment
 from analysis.table8 import PUBLISHED
-from evaluation.admin.pages import attachment, explains_refusals, fetch, page, route
+from evaluation.admin.pages import action, attachment, explains_refusals, fetch, page, route
 from evaluation.models import Study
-from evaluation.reports.downloads import DOWNLOADS, check_has_results
-from evaluation.reports.results import study_table8
+from evaluation.reports.downloads import DOWNLOADS, StudyReport
+from evaluation.reports.looks import check_launched, is_collecting, look_now, needs_look
+from evaluation.studies.progress import study_progress
 
 
 @explains_refusals
-def table(request: HttpRequest, pk: int) -> HttpResponse:
-    study = fetch(request, Study, pk)
-    check_has_results(study)
+def results(request: HttpRequest, pk: int) -> HttpResponse:
+    report = _report(request, pk)
+    study = report.study
+    check_launched(study)
+    hidden, progress = needs_look(study), study_progress(study)
+    downloads = [
+        {"name": name, "group": each.group, "title": each.title}
+        for name, each in report.downloads.items()
+        if each.group == "Plan" or not hidden
+    ]
     return page(
         request,
         "reports/results",
         f"Results of {study}",
         study=study,
-        table=study_table8(study),
-        published=PUBLISHED,
-        downloads=DOWNLOADS,
+        progress=progress,
+        hidden=hidden,
+        last_look=study.looks.last() if is_collecting(study) else None,
+        # The report's own templates escape everything in it.
+        sections="" if hidden else mark_safe(to_html_fragment(report.document)),
+        all_pairs=report.all_pairs,
+        published=PUBLISHED if study.design.task == "verification" and not hidden else None,
+        downloads=downloads,
     )
+
+
+@action
+def look(request: HttpRequest, pk: int) -> HttpResponse:
+    look_now(study=fetch(request, Study, pk), actor=request.user.get_username())
+    return redirect("study-results", pk)
 
 
 @explains_refusals
 def download(request: HttpRequest, pk: int, name: str) -> StreamingHttpResponse:
-    study = fetch(request, Study, pk)
-    if name not in DOWNLOADS:
+    report = _report(request, pk)
+    if name not in report.downloads:
         raise Http404
-    check_has_results(study)
-    filename = f"{'simulated-' if study.simulated else ''}study-{study.pk}-{name}"
-    file = DOWNLOADS[name]
-    return attachment(file.lines(study), filename, f"{file.content_type}; charset=utf-8")
+    filename = f"{'simulated-' if report.study.simulated else ''}study-{pk}-{name}"
+    return attachment([report.file(name)], filename, with_charset(DOWNLOADS[name].content_type))
+
+
+def with_charset(content_type: str) -> str:
+    return f"{content_type}; charset=utf-8" if content_type.startswith("text/") else content_type
+
+
+def _report(request: HttpRequest, pk: int) -> StudyReport:
+    return StudyReport(fetch(request, Study, pk), all_pairs=request.GET.get("pairs") == "all")
 
 
 routes = [
-    route("studies/<int:pk>/results/", table, "study-results"),
+    route("studies/<int:pk>/results/", results, "study-results"),
+    route("studies/<int:pk>/look/", look, "study-look"),
     route("studies/<int:pk>/files/<str:name>", download, "study-download"),
 ]

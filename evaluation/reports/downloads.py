@@ -1,60 +1,157 @@
 """The files that a study gives, for the admin and the command alike."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
+import pandas as pd
 from django.conf import settings
 
-from analysis.export import csv_lines
-from evaluation.errors import Refused
+from analysis.archive import frame_csv, write_archive
+from analysis.findings import Findings
+from analysis.report import FILES, Document, Record, build_report
 from evaluation.models import Participation, Study
-from evaluation.reports.results import study_table8
-from evaluation.studies.answer_frame import answer_frame
+from evaluation.models.explanations import stimulus_text
+from evaluation.reports.looks import check_launched, visible_answers
+from evaluation.reports.plans import preregistration, study_plan
+from evaluation.reports.records import study_record
+from evaluation.reports.results import findings_of, study_table8
+from evaluation.studies.answer_frame import questionnaire_frame
+
+REPORT = "report.html"
+
+
+@dataclass
+class StudyReport:
+    """One reading of a study, so that its files agree. Each part is made when first needed."""
+
+    study: Study
+    all_pairs: bool = False
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        return visible_answers(self.study)
+
+    @cached_property
+    def record(self) -> Record:
+        return study_record(self.study)
+
+    @cached_property
+    def findings(self) -> Findings:
+        return findings_of(self.answers, study_plan(self.study, all_pairs=self.all_pairs))
+
+    @cached_property
+    def document(self) -> Document:
+        return build_report(self.findings, self.record)
+
+    @property
+    def downloads(self) -> dict[str, "Download"]:
+        return {name: each for name, each in DOWNLOADS.items() if each.applies(self.study)}
+
+    def file(self, name: str) -> bytes:
+        content = DOWNLOADS[name].content(self)
+        return content.encode() if isinstance(content, str) else content
+
+    def write(self, folder: Path | None = None) -> Path:
+        # Made first, so that a refusal leaves no half-written folder.
+        contents = {name: self.file(name) for name in self.downloads}
+        folder = (folder or settings.HOME / "reports" / f"study-{self.study.pk}").resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in contents.items():
+            (folder / name).write_bytes(content)
+        return folder
 
 
 @dataclass(frozen=True)
 class Download:
+    group: str
     title: str
     content_type: str
-    lines: Callable[[Study], Iterable[str]]
-
-
-def _source(study: Study) -> str:
-    return "simulated" if study.simulated else "person"
-
-
-def _answer_lines(study: Study) -> Iterable[str]:
-    """Everyone's answers, counted or not."""
-    answers = answer_frame(study)
-    answers["counted"] = (answers["status"] == Participation.State.COMPLETED).astype(int)
-    answers["source"] = _source(study)
-    cells = answers.astype(object).where(answers.notna(), None)
-    return csv_lines(list(answers.columns), cells.itertuples(index=False))
-
-
-DOWNLOADS = {
-    "table8.csv": Download("Table 8 (CSV)", "text/csv", lambda s: [study_table8(s).to_csv()]),
-    "table8.tex": Download("Table 8 (LaTeX)", "text/x-tex", lambda s: [study_table8(s).to_latex()]),
-    "answers.csv": Download("Raw answers", "text/csv", _answer_lines),
-    "design.json": Download("Frozen design", "application/json", lambda s: [s.frozen.document]),
-}
-
-
-def check_has_results(study: Study) -> None:
-    if study.is_draft:
-        rehearsal = study.rehearsals.first()
-        raise Refused(
-            f"Study {study.pk} is not launched, so it has no results. "
-            + (f"Its rehearsal is study {rehearsal.pk}." if rehearsal else "Launch or rehearse it.")
-        )
+    content: Callable[[StudyReport], str | bytes]
+    applies: Callable[[Study], bool] = lambda study: True
 
 
 def write_downloads(study: Study, folder: Path | None = None) -> Path:
-    check_has_results(study)
-    folder = (folder or settings.HOME / "reports" / f"study-{study.pk}").resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, download in DOWNLOADS.items():
-        with (folder / name).open("w", encoding="utf-8", newline="") as file:
-            file.writelines(download.lines(study))
-    return folder
+    """Write every file. The report is REPORT in the folder that is returned."""
+    return StudyReport(study).write(folder)
+
+
+def _formatted(name: str, report: StudyReport) -> bytes:
+    return FILES[name].write(report.document)
+
+
+def _labelled_csv(frame: pd.DataFrame, study: Study) -> str:
+    is_counted = frame["status"] == Participation.State.COMPLETED
+    source = "simulated" if study.simulated else "person"
+    return frame_csv(frame.assign(counted=is_counted, source=source))
+
+
+def _questionnaire(report: StudyReport) -> str:
+    people = questionnaire_frame(report.study)
+    return _labelled_csv(people[people["worker"].isin(report.answers["worker"])], report.study)
+
+
+def _design(report: StudyReport) -> str:
+    check_launched(report.study)
+    return report.study.frozen.document
+
+
+def _archive(report: StudyReport) -> bytes:
+    design = _design(report)
+    stimuli = [
+        (item["item"], condition, shown["label"], item["true_label"], stimulus_text(shown))
+        for item in json.loads(design)["items"]
+        for condition, shown in item["stimuli"].items()
+    ]
+    columns = ["item", "condition", "label", "true_label", "explanation"]
+    return write_archive(
+        report.answers,
+        stimuli=pd.DataFrame(stimuli, columns=columns),
+        design=design,
+        plan=study_plan(report.study),
+        record=report.record,
+    )
+
+
+def _is_verification(study: Study) -> bool:
+    return study.design.task == "verification"
+
+
+_TABLE8 = Download(
+    "Tables",
+    "Table 8 (CSV)",
+    "text/csv",
+    lambda r: study_table8(r.study).to_csv(),
+    _is_verification,
+)
+DOWNLOADS = {
+    **{
+        name: Download(
+            "Report" if name.startswith("report") else "Tables",
+            each.title,
+            each.content_type,
+            partial(_formatted, name),
+        )
+        for name, each in FILES.items()
+    },
+    "table8.csv": _TABLE8,
+    "table8.tex": replace(
+        _TABLE8,
+        title="Table 8 (LaTeX)",
+        content_type="text/x-tex",
+        content=lambda r: study_table8(r.study).to_latex(),
+    ),
+    "archive.zip": Download("Data", "Replication archive", "application/zip", _archive),
+    "answers.csv": Download(
+        "Data", "Raw answers", "text/csv", lambda r: _labelled_csv(r.answers, r.study)
+    ),
+    "questionnaire.csv": Download(
+        "Data", "Questionnaire", "text/csv", _questionnaire, lambda s: bool(s.design.questionnaire)
+    ),
+    "preregistration.md": Download(
+        "Plan", "Preregistration", "text/markdown", lambda r: preregistration(r.study)
+    ),
+    "design.json": Download("Plan", "Frozen design", "application/json", _design),
+}

@@ -1,46 +1,46 @@
-"""A study's answers, as the analysis counts them."""
+"""A study's findings. Everything here reads answers through the guard in `looks`."""
 
+import hashlib
 from dataclasses import replace
 
 import pandas as pd
+from django.core.cache import cache
 
-from analysis.table8 import Table8, table8
-from evaluation.models import Participation, Study
-from evaluation.studies.answer_frame import answer_frame
-from evaluation.studies.progress import study_progress
+from analysis.estimates import Estimate
+from analysis.findings import Findings, analyse, counted, plan_table8
+from analysis.outcomes import analyse_outcome
+from analysis.plan import Plan
+from analysis.table8 import Table8
+from evaluation.errors import Refused
+from evaluation.models import Study
+from evaluation.reports.looks import visible_answers
+from evaluation.reports.plans import study_plan
+from evaluation.reports.records import caveats
+
+_CACHE_SECONDS = 3600
 
 
-def counted_answers(study: Study) -> pd.DataFrame:
-    """The real trials of each block's one completed holder."""
-    answers = answer_frame(study)
-    return answers[answers["status"] == Participation.State.COMPLETED]
+def findings_of(answers: pd.DataFrame, plan: Plan) -> Findings:
+    """Kept by content, so that a page's downloads do not fit its models again."""
+    content = pd.util.hash_pandas_object(answers).to_numpy().tobytes()
+    key = hashlib.sha256(content + plan.model_dump_json().encode()).hexdigest()
+    findings = cache.get(f"findings-{key}") or analyse(answers, plan)
+    cache.set(f"findings-{key}", findings, _CACHE_SECONDS)
+    return findings
 
 
 def study_table8(study: Study) -> Table8:
-    table = table8(
-        counted_answers(study).query("not foil"),
-        conditions={condition.name: condition.title for condition in study.conditions.all()},
-        baseline=study.baseline.name,
-        raters=study.design.raters,
-        simulated=study.simulated,
-    )
-    return replace(table, notes=[*table.notes, *_caveats(study)])
+    if study.design.task != "verification":
+        raise Refused("Table 8 belongs to the verification task. See this study's report.")
+    table = plan_table8(counted(visible_answers(study)), study_plan(study))
+    return replace(table, notes=[*table.notes, *caveats(study)])
 
 
-def _caveats(study: Study) -> list[str]:
-    notes = list(study.explanations.notes)
-    progress = study_progress(study)
-    if not progress.full:
-        notes.append(
-            f"The study is not full: {progress.counted_answers:,} of {progress.planned_answers:,} "
-            "answers are counted. A person's answers count once they finish."
-        )
-    visits = study.participations.filter(
-        state=Participation.State.COMPLETED, participant__identified=False
-    ).count()
-    if visits:
-        notes.append(
-            f"Raters who came by an open link without an id: {visits:,}. Such a link identifies "
-            "a visit, not a person, so one person may have taken part more than once."
-        )
-    return notes
+def main_effect(study: Study, condition: str) -> Estimate:
+    """A condition against the baseline in the main outcome, by the default analysis."""
+    plan = study_plan(study)
+    result = analyse_outcome(counted(visible_answers(study)), plan.outcomes[0], plan)
+    for comparison in result.comparisons:
+        if comparison.condition == condition and comparison.headline:
+            return comparison.headline
+    raise Refused(" ".join([f"{condition} has no test against the baseline.", *result.notes]))

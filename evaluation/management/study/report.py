@@ -2,30 +2,37 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from analysis.report.formats import to_text
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
-from evaluation.reports.downloads import write_downloads
-from evaluation.reports.results import study_table8
-from evaluation.studies.progress import study_progress
+from evaluation.reports.downloads import REPORT, StudyReport
+from evaluation.reports.looks import look_now
 
-HELP = "print Table 8, and write it beside the raw answers"
+HELP = "print the results, and write the report, its tables and the replication archive"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FOLDER", help="for the files")
+    parser.add_argument("--all-pairs", action="store_true", help="compare every pair of conditions")
+    parser.add_argument(
+        "--look-now",
+        action="store_true",
+        help="see the outcomes of a running study; its report will list this as a deviation",
+    )
 
 
 def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
-    folder = write_downloads(study, options["out"])
-    table = study_table8(study)
+    if options["look_now"]:
+        look_now(study=study, actor="command")
+    report = StudyReport(study, all_pairs=options["all_pairs"])
+    folder = report.write(options["out"])
     command.show(
         {
             "study": study.pk,
-            "answers": study_progress(study).counted_answers,
-            "simulated": study.simulated,
-            "report": str(folder),
-            "table8": table.to_records(),
-            "notes": table.notes,
+            **report.findings.to_json(),
+            "report": str(folder / REPORT),
+            "notes": report.record.notes,
+            "deviations": report.record.deviations,
         },
-        f"{table.to_text()}\nThe files are in {folder}",
+        f"{to_text(report.document)}\n\nThe report is {folder / REPORT}, beside its other files.",
     )

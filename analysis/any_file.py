@@ -1,0 +1,84 @@
+"""`analyze`: from a ratings file, an MTurk batch or a replication archive to its findings."""
+
+import io
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from analysis._wording import listed, quoted
+from analysis.archive import is_archive, read_archive
+from analysis.errors import InputError
+from analysis.findings import Findings, analyse
+from analysis.plan import Plan
+from analysis.ratings import Columns, Ratings, find_baseline, read_ratings
+from analysis.report import Record
+from analysis.tables import _source
+
+__all__ = ["Columns", "FileAnalysis", "analyse_file"]
+
+
+@dataclass(frozen=True)
+class FileAnalysis:
+    findings: Findings
+    record: Record
+    rejected: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.findings.to_json(), "rejected": self.rejected, "notes": self.record.notes}
+
+
+def analyse_file(
+    source: str | Path | BinaryIO,
+    *,
+    baseline: str = "",
+    columns: Columns | None = None,
+    all_pairs: bool = False,
+    equivalence_margin: float | None = None,
+    name: str | None = None,
+) -> FileAnalysis:
+    """Raises InputError. An archive brings its own plan, which the arguments can override."""
+    if equivalence_margin is not None and not 0 < equivalence_margin < math.inf:
+        raise InputError("The equivalence margin must be a number above zero.")
+    ratings, record = read_any(source, baseline=baseline, columns=columns, name=name)
+    margin = equivalence_margin or ratings.plan.equivalence_margin
+    plan = ratings.plan.model_copy(update={"all_pairs": all_pairs, "equivalence_margin": margin})
+    if record.deviations is not None and margin != ratings.plan.equivalence_margin:
+        record.deviations.append("This analysis uses an equivalence margin that was not planned.")
+    return FileAnalysis(analyse(ratings.answers, plan), record, ratings.rejected)
+
+
+def read_any(
+    source: str | Path | BinaryIO,
+    *,
+    baseline: str | None,
+    columns: Columns | None = None,
+    name: str | None = None,
+) -> tuple[Ratings, Record]:
+    name, columns = name or _source.name_of(source), columns or Columns()
+    content = _source.read_bytes(source, name)
+    if not is_archive(content):
+        ratings = read_ratings(io.BytesIO(content), baseline=baseline, columns=columns, name=name)
+        return ratings, Record(title=f"Analysis of {Path(name).name}", notes=ratings.notes)
+    if columns.worker or columns.item or columns.condition or columns.scores:
+        raise InputError(f"{name} is a replication archive, whose columns are fixed. Name none.")
+    answers, planned, record = read_archive(content, name)
+    plan = _overridden(planned, baseline, columns, name)
+    if (plan.baseline, plan.outcomes[0]) != (planned.baseline, planned.outcomes[0]):
+        changed = "This analysis uses another baseline or main outcome than the plan's."
+        record.deviations = [*(record.deviations or []), changed]
+    return Ratings(answers, plan, record.notes), record
+
+
+def _overridden(plan: Plan, baseline: str | None, columns: Columns, name: str) -> Plan:
+    known = {outcome.name: outcome for outcome in plan.outcomes}
+    if unknown := [quoted(each) for each in columns.outcomes if each not in known]:
+        raise InputError(f"{name} has no outcome {unknown[0]}. It has {listed(list(known), 20)}.")
+    outcomes = [known[each] for each in dict.fromkeys(columns.outcomes)] or plan.outcomes
+    changes = {
+        "baseline": find_baseline(baseline or plan.baseline, list(plan.conditions), name),
+        "outcomes": outcomes,
+        # The margin is in the main outcome's units.
+        "equivalence_margin": plan.equivalence_margin if outcomes[0] == plan.outcomes[0] else None,
+    }
+    return plan.model_copy(update=changes)

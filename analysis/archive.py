@@ -1,0 +1,181 @@
+"""The replication archive: one zip from which anyone can repeat a study's analysis."""
+
+import io
+import zipfile
+import zlib
+from importlib.resources import files
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from analysis._wording import listed, quoted
+from analysis.errors import InputError
+from analysis.export import csv_lines, without_guard
+from analysis.plan import Plan, numbers
+from analysis.report import Record, zipped
+from analysis.report.document import SIMULATED
+from analysis.tables import read_table
+from analysis.tables._limits import check_bytes
+
+__all__ = ["is_archive", "read_archive", "write_archive"]
+
+_MANIFEST = "analysis.json"
+_TEXTS = {
+    "worker": "The rater's pseudonym.",
+    "item": "The document that was explained.",
+    "condition": "The way of explaining. In a pairwise trial, the one shown first.",
+    "other": "In a pairwise trial, the condition shown second.",
+    "status": "What became of the rater's work. Only `completed` is counted. The results "
+    "without exclusions also count `excluded`.",
+    "topic": "The label that the trial showed.",
+    "true_topic": "The document's true label.",
+    "band": "The band of the model's probability from which the item was drawn.",
+    "choice": "The label that the rater chose.",
+    "source": "`person`, or `simulated`.",
+}
+_NUMBERS = {
+    "block": "The number of the rater's block of trials.",
+    "position": "The trial's place in its block.",
+    "conf": "Confidence, from 1 to 5.",
+    "time": "Seconds, measured in the page. Empty without JavaScript.",
+    "server_time": "Seconds, measured by the server. Never pooled with `time`.",
+    "hidden": "1 if the tab was hidden during the trial.",
+    "pred": "1 for Yes, 0 for No.",
+    "foil": "1 if the topic shown was false.",
+    "correct": "1 if the answer was right.",
+    "advice_right": "1 if the model's advice was the true label.",
+    "followed": "1 if the rater chose the label that was advised.",
+    "first_chosen": "1 if `condition` was preferred, 0 if `other` was.",
+}
+_CODEBOOK = """\
+# Replication archive
+
+{label}To repeat the whole analysis, run `studyplatform analyze` on this zip file. To repeat the
+headline tests in R, unpack it and run `Rscript replicate.R`.
+
+| File | Holds |
+|---|---|
+| answers.csv | One row for each answer to a real trial, counted or not |
+| stimuli.csv | Each item's explanation under each condition, and the model's label |
+| design.json | The design, exactly as it was frozen at launch |
+| analysis.json | The analysis plan, and the record of how the study ran |
+| plan.csv | The task, baseline, conditions and outcomes, for the R script |
+
+CSV files are UTF-8 with a byte-order mark. Text that begins with `=`, `+`, `-` or `@` has a
+leading apostrophe, so that a spreadsheet does not run it. Free text, the questionnaire and the
+times of day are left out, because they can identify people.
+
+## Columns of answers.csv
+
+| Column | Is |
+|---|---|
+{columns}
+"""
+
+
+class _Manifest(BaseModel):
+    format: Literal[1]
+    plan: Plan
+    record: Record
+
+
+def write_archive(
+    answers: pd.DataFrame, *, stimuli: pd.DataFrame, design: str, plan: Plan, record: Record
+) -> bytes:
+    """Only the columns that the codebook knows, and the plan's outcomes, go in."""
+    extra = "An extra rating question. design.json has its wording and its scale."
+    meanings = {outcome.name: extra for outcome in plan.outcomes} | _TEXTS | _NUMBERS
+    answers = answers.assign(source="simulated" if plan.simulated else "person")
+    answers = answers[[column for column in answers.columns if column in meanings]]
+    codebook = _CODEBOOK.format(
+        label=f"{SIMULATED}\n\n" * plan.simulated,
+        columns="\n".join(f"| `{column}` | {meanings[column]} |" for column in answers.columns),
+    )
+    roles = [
+        ("task", plan.task),
+        ("baseline", plan.baseline),
+        *(("condition", name) for name in plan.conditions if name != plan.baseline),
+        *((outcome.kind, outcome.name) for outcome in plan.outcomes),
+    ]
+    script = files("analysis.report") / "templates" / "replicate.R"
+    return zipped(
+        {
+            "codebook.md": codebook,
+            "answers.csv": frame_csv(answers),
+            "stimuli.csv": frame_csv(stimuli),
+            "design.json": design,
+            _MANIFEST: _Manifest(format=1, plan=plan, record=record).model_dump_json(indent=2),
+            "plan.csv": "".join(csv_lines(["role", "name"], roles)),
+            "replicate.R": script.read_text(encoding="utf-8"),
+        }
+    )
+
+
+def frame_csv(frame: pd.DataFrame) -> str:
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(bool).columns, int))
+    return "".join(csv_lines(list(frame.columns), frame.itertuples(index=False, name=None)))
+
+
+def is_archive(content: bytes) -> bool:
+    try:
+        return _folder(zipfile.ZipFile(io.BytesIO(content))) is not None
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
+def read_archive(content: bytes, name: str) -> tuple[pd.DataFrame, Plan, Record]:
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    manifest = _read_manifest(_member(archive, _MANIFEST, name), name)
+    plan, place = manifest.plan, f"answers.csv in {name}"
+    text = _member(archive, "answers.csv", name)
+    needed = ["worker", "item", "condition", "status", *["other"] * (plan.task == "preference")]
+    if len(text.splitlines()) == 1:
+        return pd.DataFrame(columns=needed), plan, manifest.record
+    table = read_table(io.BytesIO(text), name=place, expect=needed)
+    answers = table.frame.rename(columns={table.column(header): header for header in needed})
+    for column in answers.columns:
+        if column in _NUMBERS or column in [outcome.name for outcome in plan.outcomes]:
+            strays = answers[column][numbers(answers, column).isna() & (answers[column] != "")]
+            _refuse_any(strays, place, "is not a number")
+            answers[column] = answers[column].replace("", "nan").map(float)
+        else:
+            answers[column] = answers[column].map(without_guard)
+    for column in {"condition", "other"} & set(needed):
+        unknown = answers[column][~answers[column].isin(plan.conditions)]
+        _refuse_any(unknown, place, "is not one of the plan's conditions")
+    return answers, plan, manifest.record
+
+
+def _refuse_any(cells: pd.Series, place: str, problem: str) -> None:
+    if len(cells):
+        raise InputError(
+            f"{place}, row {cells.index[0]}: {quoted(cells.iloc[0])} under {cells.name} {problem}. "
+            "Download the archive again."
+        )
+
+
+def _folder(archive: zipfile.ZipFile) -> str | None:
+    """An archive that was unpacked and zipped again has its files in a folder."""
+    found = [path for path in archive.namelist() if path.rpartition("/")[2] == _MANIFEST]
+    return found[0].removesuffix(_MANIFEST) if found else None
+
+
+def _member(archive: zipfile.ZipFile, member: str, name: str) -> bytes:
+    try:
+        entry = archive.getinfo(f"{_folder(archive)}{member}")
+        check_bytes(entry.file_size, name, unpacked=True)
+        return archive.read(entry)
+    except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise InputError(f"{name} has no readable {member}. Download the archive again.") from None
+
+
+def _read_manifest(content: bytes, name: str) -> _Manifest:
+    try:
+        return _Manifest.model_validate_json(content)
+    except ValidationError as error:
+        places = [".".join(map(str, each["loc"])) or "its JSON" for each in error.errors()]
+        advice = "Upgrade studyplatform" if "format" in places else "Download the archive again"
+        raise InputError(
+            f"{_MANIFEST} in {name} is faulty in {listed(places)}. {advice}."
+        ) from None

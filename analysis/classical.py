@@ -1,0 +1,136 @@
+"""The tests that stand beside the mixed model. Each raises Untestable where it cannot be made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.estimates import Estimate, Untestable
+
+# Means of equal answers can differ in their last bits; that is not variation.
+_RELATIVE_NOISE = 1e-9
+_NO_VARIATION = "the answers do not vary within either condition"
+
+
+@dataclass(frozen=True)
+class RankTest:
+    """`statistic` is R's: W for the rank-sum test, V for the signed-rank test."""
+
+    statistic: float
+    p: float
+
+
+def student(first: pd.Series, second: pd.Series) -> Estimate:
+    variance = pooled_sd(first, second) ** 2 * (1 / len(first) + 1 / len(second))
+    difference = float(first.mean() - second.mean())
+    return Estimate(difference, float(np.sqrt(variance)), len(first) + len(second) - 2)
+
+
+def pooled_sd(first: pd.Series, second: pd.Series) -> float:
+    if first.empty or second.empty or not (_varies(first) or _varies(second)):
+        raise Untestable(_NO_VARIATION)
+    squares = sum(len(group) * np.var(group.to_numpy()) for group in (first, second))
+    return float(np.sqrt(squares / (len(first) + len(second) - 2)))
+
+
+def welch(first: pd.Series, second: pd.Series) -> Estimate:
+    pooled_sd(first, second)
+    if min(len(first), len(second)) < 2:
+        raise Untestable("a condition has only one answer")
+    sizes = np.array([len(first), len(second)])
+    parts = np.array([np.var(group.to_numpy(), ddof=1) for group in (first, second)]) / sizes
+    df = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
+    return Estimate(float(first.mean() - second.mean()), float(np.sqrt(parts.sum())), float(df))
+
+
+def paired(differences: pd.Series, *, scale: float) -> Estimate:
+    """`scale` is the size of the values that were subtracted."""
+    if len(differences) < 2:
+        raise Untestable("fewer than two items have answers in both conditions")
+    if not _varies(differences, scale):
+        raise Untestable("every item differs by the same amount")
+    se = differences.std() / np.sqrt(len(differences))
+    return Estimate(float(differences.mean()), float(se), len(differences) - 1)
+
+
+def rank_sum(first: pd.Series, second: pd.Series) -> RankTest:
+    if not _varies(pd.concat([first, second])):
+        raise Untestable("every answer is the same")
+    result = stats.mannwhitneyu(first, second, method="asymptotic")
+    return RankTest(float(result.statistic), float(result.pvalue))
+
+
+def signed_rank(differences: pd.Series) -> RankTest:
+    if differences.empty:
+        raise Untestable("fewer than two items have answers in both conditions")
+    # Rounding keeps tied means tied.
+    rounded = differences.round(10).to_numpy()
+    nonzero = rounded[rounded != 0]
+    if not len(nonzero):
+        raise Untestable("no item's mean differs between the conditions")
+    positive_ranks = stats.rankdata(np.abs(nonzero))[nonzero > 0].sum()
+    p = stats.wilcoxon(nonzero, correction=True, method="asymptotic").pvalue
+    return RankTest(float(positive_ranks), float(p))
+
+
+@dataclass(frozen=True, eq=False)
+class ClusteredFit:
+    """One coefficient for each condition, with errors clustered by rater and by item."""
+
+    coefficients: Mapping[str, float]
+    covariance: np.ndarray
+    df: int
+
+    def difference(self, condition: str, against: str) -> Estimate:
+        names = np.array(list(self.coefficients), dtype=object)
+        return self.contrast((names == condition) * 1.0 - (names == against))
+
+    def mean(self, condition: str) -> Estimate:
+        return self.contrast((np.array(list(self.coefficients), dtype=object) == condition) * 1.0)
+
+    def contrast(self, weights: np.ndarray) -> Estimate:
+        values = np.array(list(self.coefficients.values()))
+        variance = weights @ self.covariance @ weights
+        if not variance > (_RELATIVE_NOISE * np.abs(values).max()) ** 2 + 1e-30:
+            raise Untestable("too few raters or items differ for a clustered standard error")
+        return Estimate(float(weights @ values), float(np.sqrt(variance)), self.df)
+
+
+def two_way_robust(answers: pd.DataFrame) -> ClusteredFit:
+    """Plain means of `value`, as R's vcovCL(lm(...), cluster = ~worker + item, type = "HC1")."""
+    condition, names = pd.factorize(answers["condition"])
+    values, sizes = answers["value"].to_numpy(dtype=float), np.bincount(condition)
+    if len(values) == len(names):
+        raise Untestable("each condition has only one answer")
+    for factor, noun in (("worker", "rater"), ("item", "item")):
+        if answers.groupby(condition)[factor].nunique().max() == 1:
+            raise Untestable(f"no condition has more than one {noun}")
+    means = np.bincount(condition, values) / sizes
+    influence = np.eye(len(names))[condition] * (values - means[condition])[:, None] / sizes
+    covariance, df = clustered_covariance(influence, answers)
+    small_sample = (len(values) - 1) / (len(values) - len(names))
+    return ClusteredFit(dict(zip(names, means, strict=True)), small_sample * covariance, df)
+
+
+def clustered_covariance(influence: np.ndarray, answers: pd.DataFrame) -> tuple[np.ndarray, int]:
+    """Cameron, Gelbach and Miller's two-way sandwich, and its degrees of freedom.
+
+    `influence` has a row for each answer: how much it moves each coefficient.
+    """
+    worker, item = (pd.factorize(answers[factor])[0] for factor in ("worker", "item"))
+    fewest = int(min(worker.max(), item.max())) + 1
+    if fewest < 2:
+        raise Untestable(f"there is only one {'item' if worker.max() else 'rater'}")
+
+    def one_way(cluster: np.ndarray) -> np.ndarray:
+        sums = pd.DataFrame(influence).groupby(cluster).sum().to_numpy()
+        return sums.T @ sums * len(sums) / (len(sums) - 1)
+
+    return one_way(worker) + one_way(item) - one_way(worker * (item.max() + 1) + item), fewest - 1
+
+
+def _varies(values: pd.Series, scale: float | None = None) -> bool:
+    size = values.abs().max() if scale is None else scale
+    return bool(values.max() - values.min() > _RELATIVE_NOISE * size)

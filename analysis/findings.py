@@ -1,0 +1,184 @@
+"""Everything that a plan finds in a table of answers."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from analysis.breakdowns import Slice, breakdown
+from analysis.classical import RankTest
+from analysis.detection import Figures, confidence_by_correctness, signal_detection
+from analysis.estimates import Estimate
+from analysis.outcomes import Comparison, OutcomeResult, analyse_outcome
+from analysis.plan import Plan, numbers, outcome_answers
+from analysis.table8 import Table8, table8
+
+__all__ = ["Findings", "analyse", "counted"]
+
+FORMAT = 1
+SHORTEST_SECONDS = 1
+_MOST_SCALE_POINTS = 11
+
+
+@dataclass
+class Findings:
+    """`with_excluded` and `attentive_time` are sensitivity analyses, made where they can differ."""
+
+    plan: Plan
+    answers: int
+    raters: int
+    items: int
+    busiest_share: float | None = None
+    outcomes: list[OutcomeResult] = field(default_factory=list)
+    with_excluded: list[OutcomeResult] = field(default_factory=list)
+    attentive_time: OutcomeResult | None = None
+    table8: Table8 | None = None
+    detection: Figures = field(default_factory=dict)
+    confidence: Figures = field(default_factory=dict)
+    # By outcome, condition and point of the scale: the number of answers.
+    distributions: dict[str, dict[str, dict[float, int]]] = field(default_factory=dict)
+    breakdowns: dict[str, list[Slice]] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        """The keys that docs/statistics.md lists. What cannot be computed is None."""
+        plan = self.plan
+        return {
+            "format": FORMAT,
+            "answers": self.answers,
+            "workers": self.raters,
+            "items": self.items,
+            "busiest_worker_share": self.busiest_share,
+            "simulated": plan.simulated,
+            "baseline": plan.baseline,
+            "outcomes": _by_condition(self.outcomes, plan),
+            "outcomes_with_excluded": _by_condition(self.with_excluded, plan),
+            "models": {each.outcome.name: _model(each) for each in self.outcomes},
+            "table8": self.table8.to_records() if self.table8 else None,
+            "detection": _figures(self.detection),
+            "confidence_by_correctness": _figures(self.confidence),
+        }
+
+
+def counted(answers: pd.DataFrame, states: tuple[str, ...] = ("completed",)) -> pd.DataFrame:
+    """The answers that the analysis counts: all of them, unless there is a `status`."""
+    return answers[answers["status"].isin(states)] if "status" in answers else answers
+
+
+def analyse(everyone: pd.DataFrame, plan: Plan) -> Findings:
+    """`everyone` has `worker`, `item`, `condition`, and the columns of the plan's outcomes."""
+    answers = counted(everyone).reset_index(drop=True)
+    findings = Findings(plan, len(answers), answers["worker"].nunique(), answers["item"].nunique())
+    if plan.task == "verification":
+        findings.table8 = plan_table8(answers, plan)
+    findings.outcomes = [analyse_outcome(answers, outcome, plan) for outcome in plan.outcomes]
+    widened = counted(everyone, ("completed", "excluded"))
+    if len(widened) > len(answers):
+        findings.with_excluded = [analyse_outcome(widened, each, plan) for each in plan.outcomes]
+    if answers.empty:
+        return findings
+    findings.busiest_share = float(answers["worker"].value_counts(normalize=True).max())
+    for outcome in plan.outcomes:
+        rows = outcome_answers(answers, outcome, plan.task).dropna(subset="value")
+        if outcome.kind == "rating" and 0 < rows["value"].nunique() <= _MOST_SCALE_POINTS:
+            counts = pd.crosstab(rows["value"], rows["condition"])
+            findings.distributions[outcome.name] = counts.to_dict()  # type: ignore[assignment]
+    for name, column in (("topic", "true_topic"), ("band", "band")):
+        if slices := breakdown(answers, column, plan):
+            findings.breakdowns[name] = slices
+    if plan.task != "ratings":
+        _add_study_extras(findings, answers)
+    return findings
+
+
+def plan_table8(answers: pd.DataFrame, plan: Plan) -> Table8:
+    return table8(
+        answers,
+        conditions=plan.conditions,
+        baseline=plan.baseline,
+        raters=plan.raters,
+        simulated=plan.simulated,
+    )
+
+
+def _add_study_extras(findings: Findings, answers: pd.DataFrame) -> None:
+    plan = findings.plan
+    usable = answers.assign(
+        **{name: numbers(answers, name) for name in ("pred", "foil", "conf", "correct")}
+    )
+    if (usable["foil"] == 1).any():
+        usable = usable.dropna(subset="pred")
+        findings.detection = signal_detection(usable, list(plan.conditions), plan.baseline)
+        usable = usable.assign(correct=(usable["pred"] != usable["foil"]).astype(float))
+    if not (judged := usable.dropna(subset=["conf", "correct"])).empty:
+        findings.confidence = confidence_by_correctness(judged, list(plan.conditions))
+    doubtful = (numbers(answers, "time") < SHORTEST_SECONDS) | (numbers(answers, "hidden") == 1)
+    for outcome in plan.outcomes:
+        if outcome.name == "time" and doubtful.any():
+            findings.attentive_time = analyse_outcome(answers[~doubtful], outcome, plan)
+
+
+def _by_condition(results: list[OutcomeResult], plan: Plan) -> dict[str, Any]:
+    by_outcome: dict[str, Any] = {}
+    for result in results:
+        against = {c.condition: c for c in result.comparisons if c.against == plan.baseline}
+        margin = plan.equivalence_margin if result is results[0] else None
+        by_outcome[result.outcome.name] = {
+            name: {
+                "n": summary.n,
+                "mean": summary.mean,
+                "sd": summary.sd,
+                "median": summary.median,
+                **_headline(against.get(name, Comparison(name, name)), margin),
+            }
+            for name, summary in result.summaries.items()
+        }
+    return by_outcome
+
+
+def _headline(comparison: Comparison, margin: float | None) -> dict[str, Any]:
+    test = comparison.headline
+    return {
+        **(_test(test) if test else dict.fromkeys(["estimate", "se", "df", "t", "p", "ci95"])),
+        "p_holm": comparison.headline_holm,
+        "p_ttest": comparison.p_ttest,
+        "effect_size": comparison.effect_size,
+        "p_equivalence": test.equivalence_p(margin) if test and margin else None,
+    }
+
+
+def _test(test: Estimate | RankTest) -> dict[str, Any]:
+    if isinstance(test, RankTest):
+        return asdict(test)
+    return {**asdict(test), "t": test.t, "p": test.p, "ci95": list(test.interval())}
+
+
+def _model(result: OutcomeResult) -> dict[str, Any]:
+    return {
+        "method": result.method,
+        "scale": {"seconds": "log", "preference": "log odds"}.get(result.outcome.kind, "plain"),
+        "means": {
+            name: summary.modelled.estimate if summary.modelled else None
+            for name, summary in result.summaries.items()
+        },
+        "variances": result.variances,
+        "krippendorff_alpha": result.alpha,
+        "comparisons": [
+            {
+                "condition": each.condition,
+                "against": each.against,
+                "tests": {
+                    method: {**_test(test), "p_holm": each.p_holm[method]}
+                    for method, test in each.tests.items()
+                },
+            }
+            for each in result.comparisons
+        ],
+        "notes": result.notes,
+    }
+
+
+def _figures(figures: Figures) -> dict[str, Any]:
+    return {
+        condition: {name: asdict(each) for name, each in own.items()}
+        for condition, own in figures.items()
+    }

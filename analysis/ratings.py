@@ -1,0 +1,162 @@
+"""Anyone's ratings: a tidy file, an MTurk batch, or a study's own answers.csv."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+
+from analysis._mturk import is_batch, unpack_batch
+from analysis._values import outcome_values, parse_scores
+from analysis._wording import listed, quoted
+from analysis.errors import InputError
+from analysis.export import without_guard
+from analysis.plan import Outcome, Plan
+from analysis.tables import Table, read_table
+from analysis.tables._header import header_key
+
+__all__ = ["Columns", "Ratings", "parse_scores", "read_ratings"]
+
+MOST_CONDITIONS = 30
+_SECONDS = {"time", "server_time", "seconds", "worktimeinseconds"}
+_RESERVED = ("worker", "item", "condition", "status", "band", "true_topic")
+# Headers by which a study's own export is known.
+_OURS = ("worker", "status", "source", "server_time")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The headers to read. What is left empty takes its default."""
+
+    worker: str = ""
+    item: str = ""
+    condition: str = ""
+    outcomes: Sequence[str] = ()
+    scores: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """`notes` say what was left out of the file, and why."""
+
+    answers: pd.DataFrame
+    plan: Plan
+    notes: list[str]
+    rejected: int = 0
+
+
+def read_ratings(
+    source: str | Path | BinaryIO,
+    *,
+    baseline: str | None,
+    columns: Columns | None = None,
+    name: str | None = None,
+) -> Ratings:
+    """Read a file, or raise InputError. A `baseline` of None takes the first condition."""
+    columns = columns or Columns()
+    named = [columns.worker, columns.item, columns.condition, *columns.outcomes]
+    table = read_table(source, name=name, expect=[header for header in named if header])
+    notes: list[str] = []
+    rejected = 0
+    if batch := is_batch(table):
+        table, rejected, notes = unpack_batch(table)
+    if table.frame.empty:
+        raise InputError(
+            f"Every row of {table.name} was rejected, which leaves nothing to analyse."
+        )
+    ours = all(map(table.has, _OURS))
+    if ours and table.has("other"):
+        raise InputError(
+            f"{table.name} holds pairwise choices. Analyse the study's replication archive instead."
+        )
+    roles = {
+        "worker": columns.worker or ("WorkerId" if batch else "worker"),
+        "item": columns.item or ("HITId" if batch else "item"),
+        "condition": columns.condition or "condition",
+    }
+    answers = pd.DataFrame({role: _labels(table, header) for role, header in roles.items()})
+    if ours:
+        answers["status"] = table.frame[table.column("status")]
+        notes.append("This is a study's own export, so only completed work is counted.")
+
+    usual = [header for header in ("conf", "pred", "correct", "time") if table.has(header)]
+    wanted = columns.outcomes or (usual if usual and not table.has("value") else ["value"])
+    outcomes = []
+    # The results are keyed by the names that were asked for.
+    for asked, header in {asked: _header(table, asked) for asked in wanted}.items():
+        if asked in _RESERVED:
+            raise InputError(f"{quoted(asked)} cannot be an outcome. Rename that column.")
+        values, strays = outcome_values(table.frame[header], file=table.name, scores=columns.scores)
+        if ours and header == "pred" and table.has("foil"):
+            values = values.mask(table.frame[table.column("foil")] == "1")
+        answers[asked] = values
+        outcomes.append(_outcome(asked, header, values))
+        notes += strays
+    for target, headers in (("true_topic", ("true_topic", "topic")), ("band", ("band",))):
+        if found := next(filter(table.has, headers), None):
+            answers[target] = table.frame[table.column(found)].map(without_guard)
+
+    conditions = _conditions(answers["condition"], table.name, notes)
+    baseline = (
+        conditions[0] if baseline is None else find_baseline(baseline, conditions, table.name)
+    )
+    plan = Plan(
+        task="ratings",
+        conditions={name: name for name in [baseline, *conditions]},
+        baseline=baseline,
+        outcomes=outcomes,
+        simulated=ours and bool((table.frame[table.column("source")] == "simulated").any()),
+    )
+    return Ratings(answers.dropna(subset=list(wanted), how="all"), plan, notes, rejected)
+
+
+def find_baseline(wanted: str, conditions: Sequence[str], file: str) -> str:
+    alike = [name for name in conditions if header_key(name) == header_key(wanted)]
+    if wanted in conditions or len(alike) == 1:
+        return wanted if wanted in conditions else alike[0]
+    problem = f"{file} has no condition {quoted(wanted)}" if wanted else "Name the baseline"
+    names = listed([quoted(name) for name in conditions], limit=MOST_CONDITIONS)
+    raise InputError(f"{problem}. Choose one of {names} (--baseline).")
+
+
+def _header(table: Table, wanted: str) -> str:
+    """A batch's columns may be named without their prefix."""
+    choices = (wanted, f"Answer.{wanted}", f"Input.{wanted}")
+    return table.column(next(filter(table.has, choices), wanted))
+
+
+def _labels(table: Table, wanted: str) -> pd.Series:
+    header = _header(table, wanted)
+    labels = table.frame[header]
+    if len(empty := labels.index[labels == ""]):
+        raise InputError(
+            f"{table.name}, row {listed(list(empty))}: nothing under {quoted(header)}. Every "
+            "answer needs its rater, item and condition. Fill the cells, or remove the rows."
+        )
+    return labels.map(without_guard)
+
+
+def _outcome(name: str, header: str, values: pd.Series) -> Outcome:
+    if header_key(header).removeprefix("answer.") in _SECONDS:
+        return Outcome(name=name, title=header, kind="seconds")
+    is_rate = values.dropna().isin([0, 1]).all()
+    return Outcome(name=name, title=header, kind="rate" if is_rate else "rating")
+
+
+def _conditions(cells: pd.Series, file: str, notes: list[str]) -> list[str]:
+    conditions = sorted(cells.unique())
+    if len(conditions) > MOST_CONDITIONS:
+        raise InputError(
+            f"{file} has {len(conditions):,} conditions, such as {quoted(conditions[0])}; the most "
+            f"is {MOST_CONDITIONS}. Check which column names the condition (--condition)."
+        )
+    if len(conditions) == 1:
+        notes.append("There is only one condition, so there is nothing to compare.")
+    keys = [header_key(name) for name in conditions]
+    if alike := [quoted(name) for name in conditions if keys.count(header_key(name)) > 1]:
+        raise InputError(
+            f"{file}: the conditions {listed(alike)} differ only in case or spacing. Spell each "
+            "condition one way, or give different ones different names."
+        )
+    return conditions

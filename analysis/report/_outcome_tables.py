@@ -1,0 +1,150 @@
+"""The tables of one outcome: its means, its headline test, and every other test."""
+
+import math
+from collections.abc import Sequence
+
+from analysis.classical import RankTest
+from analysis.estimates import Estimate
+from analysis.outcomes import METHODS, Comparison, OutcomeResult
+from analysis.plan import Outcome, Plan
+from analysis.report.document import Cell, Number, Table, count, figure, p_value
+
+INTERVAL = ["95% from", "95% to"]
+
+
+def effect_name(outcome: Outcome) -> str:
+    return {"seconds": "Ratio", "preference": "Log odds"}.get(outcome.kind, "Difference")
+
+
+def effect(test: Estimate, outcome: Outcome) -> tuple[float, float, float]:
+    """The estimate and its interval; for seconds, as ratios."""
+    values = (test.estimate, *test.interval())
+    if outcome.kind == "seconds":
+        estimate, low, high = (math.exp(min(value, 700)) for value in values)
+        return estimate, low, high
+    return values
+
+
+def effect_cells(test: Estimate | RankTest | None, outcome: Outcome) -> list[Number]:
+    values = effect(test, outcome) if isinstance(test, Estimate) else (None, None, None)
+    return [figure(value) for value in values]
+
+
+def pair_name(comparison: Comparison, plan: Plan) -> str:
+    title = plan.conditions[comparison.condition]
+    return f"{title} vs {plan.conditions[comparison.against]}" if plan.all_pairs else title
+
+
+def means_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
+    kind = result.outcome.kind
+    header = {
+        "rating": ["Mean", "SD", "Model mean"],
+        "rate": ["Rate", "Model rate"],
+        "seconds": ["Mean", "Median", "Geometric mean"],
+        "preference": ["Share chosen", "Score"],
+    }[kind]
+    rows: list[list[Cell]] = []
+    for name, each in result.summaries.items():
+        spread = {"rating": [figure(each.sd)], "seconds": [figure(each.median)]}.get(kind, [])
+        modelled = effect_cells(each.modelled, result.outcome)
+        counts = [count(each.n), count(each.raters)]
+        rows.append([plan.conditions[name], *counts, figure(each.mean), *spread, *modelled])
+    title = result.outcome.title + (", in seconds" if kind == "seconds" else "")
+    ends = [end for s in result.summaries.values() if s.modelled for end in s.modelled.interval()]
+    notes = []
+    if kind == "preference":
+        notes = ["Scores are Bradley-Terry log strengths, which sum to zero."]
+    elif kind == "rate" and not all(0 <= end <= 1 for end in ends):
+        notes = ["The model is linear, so near 0 or 1 an interval can pass the end of the scale."]
+    header = ["Condition", "Answers", "Raters", *header, *INTERVAL]
+    return Table(f"{key}-means", f"{title}: by condition", header, rows, notes)
+
+
+def headline_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
+    outcome = result.outcome
+    header = ["Condition", effect_name(outcome), *INTERVAL, "SE", "df", "p", "p Holm"]
+    header += [] if outcome.kind == "preference" else ["d", "p robust"]
+    rows: list[list[Cell]] = []
+    for each in result.comparisons:
+        test, robust = each.headline, each.tests.get("cluster_robust")
+        row: list[Cell] = [
+            pair_name(each, plan),
+            *effect_cells(test, outcome),
+            figure(test.se if test else None),
+            figure(test.df if test else None, 0),
+            p_value(test.p if test else None),
+            p_value(each.headline_holm, decides=True),
+            figure(each.effect_size, 2),
+            p_value(robust.p if robust else None),
+        ]
+        rows.append(row[: len(header)])
+    against = "all pairs" if plan.all_pairs else f"against {plan.conditions[plan.baseline]}"
+    method = METHODS[result.method] if result.method else "No test"
+    notes = list(result.notes)
+    if outcome.kind == "seconds":
+        notes.insert(0, "Time is modelled as log seconds. SE and d are on that scale.")
+    return Table(f"{key}-effects", f"{outcome.title}: {against} ({method})", header, rows, notes)
+
+
+def all_tests_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            pair_name(each, plan),
+            title,
+            *effect_cells(test, result.outcome),
+            figure(test.t, 2) if isinstance(test, Estimate) else figure(test.statistic, 1),
+            p_value(test.p),
+            p_value(each.p_holm[method]),
+        ]
+        for each in result.comparisons
+        for method, title in METHODS.items()
+        if (test := each.tests.get(method))
+    ]
+    header = ["Condition", "Test", effect_name(result.outcome), *INTERVAL, "Statistic", "p"]
+    note = (
+        "The t-tests and Wilcoxon tests ignore that one rater gives many answers, and can find "
+        "effects that are not there. The statistic is t, or Wilcoxon's V or W."
+    )
+    title = f"{result.outcome.title}: every test"
+    return Table(f"{key}-tests", title, [*header, "p Holm"], rows, [note], detail=True)
+
+
+def equivalence_table(result: OutcomeResult, plan: Plan, margin: float) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            pair_name(each, plan),
+            *(figure(value) for value in (test.estimate, *test.interval(0.9))),
+            p_value(test.equivalence_p(margin), decides=True),
+            "Equivalent" if test.equivalence_p(margin) < 0.05 else "Not shown to be",
+        ]
+        for each in result.comparisons
+        if (test := each.headline)
+    ]
+    unit = {"seconds": " log seconds", "preference": " log odds"}.get(result.outcome.kind, "")
+    return Table(
+        "equivalence",
+        f"{result.outcome.title}: equivalence within ±{margin:g}{unit}",
+        ["Condition", "Difference", "90% from", "90% to", "p", "Verdict"],
+        rows,
+        ["Two one-sided tests, unadjusted: equivalent if the 90% interval is inside the margin."],
+    )
+
+
+def variants_table(
+    key: str, title: str, variants: Sequence[tuple[str, OutcomeResult]], plan: Plan, note: str
+) -> Table:
+    """The same outcomes over different sets of answers, each set with its label."""
+    rows: list[list[Cell]] = [
+        [
+            result.outcome.title + (" (ratio)" if result.outcome.kind == "seconds" else ""),
+            label,
+            pair_name(each, plan),
+            count(result.summaries[each.condition].n),
+            *effect_cells(each.headline, result.outcome),
+            p_value(each.headline_holm, decides=True),
+        ]
+        for label, result in variants
+        for each in result.comparisons
+    ]
+    header = ["Outcome", "Counting", "Condition", "Answers", "Effect", *INTERVAL, "p Holm"]
+    return Table(key, title, header, rows, [note])

@@ -1,0 +1,92 @@
+"""A report's content as plain text and numbers. Each format escapes it in its own way."""
+
+from dataclasses import dataclass, field
+
+from analysis._wording import MISSING, p_text
+
+SIMULATED = "These answers are simulated. They say nothing about people."
+
+
+@dataclass(frozen=True)
+class Number:
+    """Spreadsheets get `value`, unrounded; people read `text`."""
+
+    value: float | None
+    text: str
+    strong: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell = str | Number
+
+
+@dataclass(frozen=True)
+class Table:
+    """`key` names its files and its sheet. A `detail` starts folded on a screen."""
+
+    key: str
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    notes: list[str] = field(default_factory=list)
+    detail: bool = False
+
+    @property
+    def numeric(self) -> list[bool]:
+        columns = range(len(self.header))
+        return [any(isinstance(row[at], Number) for row in self.rows) for at in columns]
+
+    @property
+    def display_rows(self) -> list[list[Cell]]:
+        """The rows without the repeats in a first column that groups them."""
+        firsts = [None, *(row[0] for row in self.rows)]
+        return [
+            ["" if row[0] == above else row[0], *row[1:]]
+            for row, above in zip(self.rows, firsts, strict=False)
+        ]
+
+
+@dataclass(frozen=True)
+class Chart:
+    key: str
+    caption: str
+    svg: str
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[str | Table | Chart]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    sections: list[Section]
+    simulated: bool = False
+
+    @property
+    def tables(self) -> list[Table]:
+        return [b for section in self.sections for b in section.blocks if isinstance(b, Table)]
+
+
+def count(value: int) -> Number:
+    return Number(value, f"{value:,}")
+
+
+def figure(value: float | None, digits: int = 3) -> Number:
+    if value is None:
+        return Number(None, MISSING)
+    is_unwieldy = abs(value) >= 1e9
+    text = f"{value:.2e}" if is_unwieldy else f"{value:z,.{digits}f}"
+    return Number(value, text.replace("-", "−"))
+
+
+def p_value(p: float | None, *, decides: bool = False) -> Number:
+    return Number(p, p_text(p), strong=decides and p is not None and p < 0.05)
+
+
+def share(value: float | None) -> Number:
+    return Number(value, MISSING if value is None else f"{value:.0%}")

@@ -1,0 +1,108 @@
+"""A report's tables as text, Markdown, LaTeX, CSV and xlsx."""
+
+import io
+import re
+
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
+
+from analysis._layout import latex_table, text_paragraph, text_table
+from analysis.export import csv_lines, latex_escape
+from analysis.report.document import SIMULATED, Cell, Document, Number, Table
+
+# A text column with longer cells wraps in LaTeX.
+_LONG_CELL = 45
+
+
+def to_text(document: Document, *, details: bool = False) -> str:
+    parts = [text_paragraph(document.title), *[SIMULATED] * document.simulated]
+    for section in document.sections:
+        blocks = []
+        for block in section.blocks:
+            if isinstance(block, str):
+                blocks.append(text_paragraph(block))
+            elif isinstance(block, Table) and (details or not block.detail):
+                grid = [block.header, *([str(c) for c in row] for row in block.display_rows)]
+                blocks.append(text_table(block.title, grid, block.notes).rstrip())
+        parts += [f"\n== {text_paragraph(section.title)}", *blocks] if blocks else []
+    return "\n\n".join(parts)
+
+
+def to_markdown(document: Document) -> str:
+    parts = [f"# {markdown_escape(document.title)}"]
+    for table in document.tables:
+        rule = ["---:" if numeric else "---" for numeric in table.numeric]
+        header, *body = (
+            [markdown_escape(str(c)) for c in row] for row in [table.header, *table.rows]
+        )
+        grid = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])
+        parts += [
+            f"## {markdown_escape(table.title)}",
+            grid,
+            *map(markdown_escape, _notes(table, document)),
+        ]
+    return "\n\n".join(parts) + "\n"
+
+
+def to_latex(document: Document) -> str:
+    # LaTeX holds only so many floats before it must place them.
+    return "\\clearpage\n\n".join(_latex(table, document) for table in document.tables)
+
+
+def to_csv(table: Table, *, simulated: bool) -> str:
+    label = ["simulated"] * simulated
+    rows = ([*map(_value, row), *label] for row in table.rows)
+    return "".join(csv_lines([*table.header, *["Source"] * simulated], rows))
+
+
+def to_xlsx(document: Document) -> bytes:
+    book = Workbook()
+    for table in document.tables:
+        sheet = book.create_sheet(table.key)
+        notes = [[note] for note in _notes(table, document)]
+        lines = [[table.title], table.header, *table.rows, [], *notes]
+        for row, line in enumerate(lines, start=1):
+            for column, content in enumerate(line, start=1):  # type: ignore[arg-type]
+                cell = sheet.cell(row, column)
+                if isinstance(content, Number):
+                    cell.value = content.value
+                    cell.number_format = "#,##0" if isinstance(content.value, int) else "0.000"
+                else:
+                    cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", content)
+                    cell.data_type = "s"  # Or "=1+1" would be a formula.
+                cell.font = Font(bold=row <= 2)
+        for column, cells in enumerate(zip(table.header, *table.rows, strict=True), start=1):
+            width = min(60, 3 + max(len(str(cell)) for cell in cells))
+            sheet.column_dimensions[get_column_letter(column)].width = width
+    if document.tables:
+        book.remove(book.worksheets[0])
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def _latex(table: Table, document: Document) -> str:
+    columns, titles = "", []
+    for at, (title, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):
+        is_long = max(len(str(row[at])) for row in table.rows) > _LONG_CELL
+        columns += "r" if numeric else r"p{0.5\linewidth}" if is_long else "l"
+        # A figure's heading is stacked, a word to a line, to keep wide tables on the page.
+        words = r"\\".join(map(latex_escape, re.split(r" (?=\S{4})", title)))
+        titles.append(rf"\shortstack[r]{{{words}}}" if numeric else latex_escape(title))
+    body = [[str(cell) for cell in row] for row in table.display_rows]
+    head = [" & ".join(titles) + r" \\"]
+    return latex_table(table.title, head, body, _notes(table, document), columns)
+
+
+def _notes(table: Table, document: Document) -> list[str]:
+    return [*[SIMULATED] * document.simulated, *table.notes]
+
+
+def _value(cell: Cell) -> str | float | None:
+    return cell.value if isinstance(cell, Number) else cell
+
+
+def markdown_escape(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&$~#!@])", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,84 @@
+"""A report as self-contained HTML, and as PDF."""
+
+import json
+import re
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import typst
+
+from analysis.report.document import SIMULATED, Chart, Document, Number, Table
+
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def to_html(document: Document) -> str:
+    """A whole page, which loads nothing."""
+    return _template("page.html").render(document=document, simulated_note=SIMULATED)
+
+
+def to_html_fragment(document: Document) -> str:
+    """The sections and their styles, for a page that has its own title and simulated label."""
+    return _template("sections.html").render(document=document)
+
+
+def to_pdf(document: Document) -> bytes:
+    # The content goes in as data, so none of it is ever read as markup.
+    content = {
+        "title": _breakable(document.title),
+        "simulated": SIMULATED if document.simulated else None,
+        "sections": [
+            {"title": _breakable(each.title), "blocks": list(map(_pdf_block, each.blocks))}
+            for each in document.sections
+        ],
+    }
+    return typst.compile(
+        (_TEMPLATES / "report.typ").read_bytes(),
+        root=_TEMPLATES,
+        font_paths=[Path(matplotlib.get_data_path()) / "fonts" / "ttf"],
+        sys_inputs={"report": json.dumps(content)},
+    )
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
+    environment.tests["chart"] = lambda block: isinstance(block, Chart)
+    return environment.get_template(name)
+
+
+def _pdf_block(block: str | Table | Chart) -> dict[str, Any]:
+    if isinstance(block, str):
+        return {"kind": "text", "text": _breakable(block, 60)}
+    if isinstance(block, Chart):
+        return {"kind": "chart", "svg": block.svg, "caption": _breakable(block.caption)}
+    return {
+        "kind": "table",
+        "title": _breakable(block.title),
+        "header": [_breakable(title, 14) for title in block.header],
+        "numeric": block.numeric,
+        "rows": [
+            [[_breakable(str(cell)), isinstance(cell, Number) and cell.strong] for cell in row]
+            for row in block.display_rows
+        ],
+        "notes": [_breakable(note, 60) for note in block.notes],
+    }
+
+
+def _breakable(text: str, longest: int = 20) -> str:
+    """One line, with places to break inside words that would overrun their column."""
+    printable = "".join(
+        char if char.isprintable() or char in "\u200c\u200d" else " " for char in text
+    )
+    return re.sub(rf"(\w{{{longest}}})(?=\w)", "\\1\u200b", printable)

@@ -1,0 +1,76 @@
+# Repeats the headline tests. In the unpacked archive, run: Rscript replicate.R
+# It needs lmerTest, and sandwich for pairwise choices, and it writes replicated.csv.
+suppressMessages(library(lmerTest))
+
+read_text <- function(file) {
+  lines <- sub("^\ufeff", "", readLines(file, encoding = "UTF-8"))
+  read.csv(text = lines, colClasses = "character", na.strings = "", check.names = FALSE)
+}
+answers <- read_text("answers.csv")
+answers <- answers[answers$status == "completed", ]
+plan <- read_text("plan.csv")
+conditions <- plan$name[plan$role %in% c("baseline", "condition")]
+task <- plan$name[plan$role == "task"]
+outcomes <- plan[!plan$role %in% c("baseline", "condition", "task"), ]
+if ("simulated" %in% answers$source) cat("These answers are simulated.\n")
+
+answers_for <- function(outcome, kind) {
+  d <- answers
+  if (outcome %in% c("over_reliance", "under_reliance")) {
+    right <- as.numeric(outcome == "under_reliance")
+    d <- d[as.numeric(d$advice_right) == right, ]
+    d$value <- abs(as.numeric(d$followed) - right)
+  } else {
+    d$value <- as.numeric(d[[if (kind == "preference") "first_chosen" else outcome]])
+  }
+  if (outcome == "pred") d <- d[as.numeric(d$foil) != 1, ]
+  if (task == "preference" && kind != "preference") {
+    d$condition <- ifelse(as.numeric(d$first_chosen) == 1, d$condition, d$other)
+  }
+  if (kind == "seconds") d$value <- log(ifelse(d$value > 0, d$value, NA))
+  d[!is.na(d$value), ]
+}
+
+mixed_model <- function(d) {
+  d$condition <- droplevels(factor(d$condition, conditions))
+  stopifnot("the baseline has no answers" = levels(d$condition)[1] == conditions[1])
+  terms <- "condition"
+  # A term is left out where the design cannot separate it from another.
+  for (name in c("worker", "item")) {
+    levels <- length(unique(d[[name]]))
+    cells <- nrow(unique(d[c(name, "condition")]))
+    if (levels > 1 && levels < nrow(d)) {
+      terms <- c(terms, sprintf("(1 | %s)", name))
+      if (cells > levels && cells < nrow(d)) terms <- c(terms, sprintf("(1 | %s:condition)", name))
+    }
+  }
+  control <- lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10))
+  found <- coef(summary(lmer(reformulate(terms, "value"), d, control = control)))[-1, , drop = FALSE]
+  data.frame(
+    condition = levels(d$condition)[-1],
+    estimate = found[, 1], se = found[, 2], df = found[, 3], p = found[, 5]
+  )
+}
+
+bradley_terry <- function(d) {
+  x <- sapply(conditions[-1], function(name) (d$condition == name) - (d$other == name))
+  fit <- glm(d$value ~ x - 1, family = binomial, control = glm.control(epsilon = 1e-12))
+  clusters <- data.frame(factor(d$worker), factor(d$item))
+  se <- sqrt(diag(sandwich::vcovCL(fit, cluster = clusters, type = "HC0")))
+  df <- min(sapply(clusters, nlevels)) - 1
+  p <- 2 * pt(-abs(coef(fit) / se), df)
+  data.frame(condition = conditions[-1], estimate = coef(fit), se = se, df = df, p = p)
+}
+
+results <- do.call(rbind, Map(function(outcome, kind) {
+  tryCatch({
+    analyse <- if (kind == "preference") bradley_terry else mixed_model
+    found <- analyse(answers_for(outcome, kind))
+    cbind(outcome = outcome, found, p_holm = p.adjust(found$p, "holm"))
+  }, error = function(error) {
+    message(outcome, " has no model: ", conditionMessage(error))
+    NULL
+  })
+}, outcomes$name, outcomes$role))
+print(results, row.names = FALSE, digits = 4)
+write.csv(results, "replicated.csv", row.names = FALSE, fileEncoding = "UTF-8")

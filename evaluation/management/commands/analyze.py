@@ -1,0 +1,71 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from analysis.any_file import Columns, analyse_file
+from analysis.ratings import parse_scores
+from analysis.report import FILES, build_report
+from analysis.report.formats import text_paragraph, to_text
+from evaluation.management.base import StudyplatformCommand, add_json_flag
+
+
+def add_rating_flags(parser: ArgumentParser) -> None:
+    defaults = {"worker": "worker, or WorkerId", "item": "item, or HITId", "condition": "condition"}
+    for name, default in defaults.items():
+        parser.add_argument(f"--{name}", default="", metavar="COL", help=f"by default {default}")
+    parser.add_argument(
+        "--outcome", action="append", metavar="COL", help="by default value; may be repeated"
+    )
+    parser.add_argument(
+        "--score", action="append", metavar="ANSWER=N", help="a number for an answer in words"
+    )
+
+
+def chosen_columns(options: dict[str, Any]) -> Columns:
+    return Columns(
+        worker=options["worker"],
+        item=options["item"],
+        condition=options["condition"],
+        outcomes=options["outcome"] or (),
+        scores=parse_scores(options["score"] or ()),
+    )
+
+
+class Command(StudyplatformCommand):
+    help = "Analyse a ratings file, an MTurk batch or a replication archive."
+    uses_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--baseline", default="", metavar="NAME", help="the condition to compare the rest with"
+        )
+        add_rating_flags(parser)
+        parser.add_argument("--all-pairs", action="store_true", help="compare every pair")
+        parser.add_argument(
+            "--margin", type=float, metavar="X", help="test the first outcome for equivalence"
+        )
+        parser.add_argument("--out", type=Path, metavar="FOLDER", help="write the report here")
+        add_json_flag(parser)
+
+    def handle(self, **options: Any) -> None:
+        result = analyse_file(
+            options["file"],
+            baseline=options["baseline"],
+            columns=chosen_columns(options),
+            all_pairs=options["all_pairs"],
+            equivalence_margin=options["margin"],
+        )
+        data, folder = result.to_json(), options["out"]
+        document = build_report(result.findings, result.record, with_charts=bool(folder))
+        text = to_text(document, details=True)
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
+            for name, each in FILES.items():
+                (folder / name).write_bytes(each.write(document))
+            data["report"] = str(folder.resolve() / "report.html")
+            text += f"\n\nThe report is in {folder.resolve()}"
+        if self.as_json:
+            for note in result.record.notes:
+                self.stderr.write(text_paragraph(note), style_func=str)
+        self.show(data, text)

@@ -1,0 +1,60 @@
+"""While people are still answering, outcomes are seen only as they stood at a logged look."""
+
+import pandas as pd
+
+from evaluation.errors import Refused
+from evaluation.models import Study
+from evaluation.models.reports import Look
+from evaluation.studies.answer_frame import answer_frame
+from evaluation.studies.progress import study_progress
+
+
+def check_launched(study: Study) -> None:
+    if study.is_draft:
+        rehearsal = study.rehearsals.first()
+        raise Refused(
+            f"Study {study.pk} is not launched, so it has no results. "
+            + (f"Its rehearsal is study {rehearsal.pk}." if rehearsal else "Launch or rehearse it.")
+        )
+
+
+def is_collecting(study: Study) -> bool:
+    """A paused study can resume, so it is still collecting."""
+    running = study.state in (Study.State.OPEN, Study.State.PAUSED)
+    return running and not study.simulated and not study_progress(study).full
+
+
+def needs_look(study: Study) -> bool:
+    return is_collecting(study) and not study.looks.exists() and _anyone_finished(study)
+
+
+def look_now(*, study: Study, actor: str) -> None:
+    """Log a look, which the report lists for good. Does nothing where nothing is hidden."""
+    check_launched(study)
+    if is_collecting(study) and _anyone_finished(study):
+        Look.objects.create(study=study, actor=actor, answers=study_progress(study).counted_answers)
+
+
+def visible_answers(study: Study) -> pd.DataFrame:
+    """The one way to outcomes. While collecting: those who had finished by the latest look."""
+    check_launched(study)
+    if needs_look(study):
+        raise Refused(
+            f"Study {study.pk} is still collecting answers, and looking early finds false effects. "
+            "Wait until it is full or closed, or choose “Look now” (--look-now), which its report "
+            "will list as a deviation."
+        )
+    # Decided first, so that a study that fills meanwhile cannot show a part of its answers.
+    collecting = is_collecting(study)
+    answers = answer_frame(study)
+    if not collecting:
+        return answers
+    if not (look := study.looks.last()):
+        return answers.iloc[:0]
+    finished = study.participations.filter(finished_at__lte=look.created_at)
+    seen = list(finished.values_list("participant__pseudonym", "block__number"))
+    return answers[pd.MultiIndex.from_frame(answers[["worker", "block"]]).isin(seen)]
+
+
+def _anyone_finished(study: Study) -> bool:
+    return study.participations.exclude(finished_at=None).exists()

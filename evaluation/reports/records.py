@@ -1,0 +1,112 @@
+"""What the database knows of how a study ran: its people, their pay, and its deviations."""
+
+from statistics import median
+
+from analysis.report import Record
+from evaluation.models import Participation, Study
+from evaluation.recruiting.accounts import money_summary
+from evaluation.reports.looks import is_collecting
+from evaluation.reports.plans import design_paragraph, plan_facts
+from evaluation.studies.progress import study_progress
+
+State = Participation.State
+_ENDS = {
+    State.WORKING: "Still working",
+    State.SCREENED_OUT: "Failed the comprehension check",
+    State.ABANDONED: "Left before the end",
+    State.RETURNED: "Returned the study",
+    State.EXCLUDED: "Finished, and excluded",
+    State.SURPLUS: "Finished after their block was given away",
+    State.ERASED: "Erased",
+}
+
+
+def study_record(study: Study) -> Record:
+    people = study_progress(study).people
+    started, counted = sum(people.values()), people[State.COMPLETED]
+    money = money_summary(study)
+    minutes = [
+        (finished - started_at).total_seconds() / 60
+        for started_at, finished in study.participations.values_list("started_at", "finished_at")
+        if finished and not study.simulated
+    ]
+    pay = [("Median sitting", f"{median(minutes):.1f} minutes")] if minutes else []
+    pay += money.facts if money else [("Pay per hour", "Not recorded: recruited by link")]
+    methods = [
+        *["The raters were simulated."] * study.simulated,
+        design_paragraph(study),
+        f"Of {started:,} sitting{'s' * (started != 1)} begun, {counted:,} counted.",
+        *([money.sentence] if money else []),
+    ]
+    return Record(
+        title=study.name,
+        notes=caveats(study),
+        methods=" ".join(methods),
+        plan=plan_facts(study),
+        deviations=deviations(study),
+        flow=[
+            ("Consented and started", started),
+            *((label, people[state]) for state, label in _ENDS.items() if people[state]),
+            ("Finished, and counted", counted),
+        ],
+        pay=pay,
+        faithfulness={
+            condition.name: measures
+            for condition in study.conditions.all()
+            if (measures := _measures(condition.faithfulness or {}))
+        },
+    )
+
+
+def deviations(study: Study) -> list[str]:
+    progress = study_progress(study)
+    planned = f"{progress.planned_answers:,} planned answers"
+    found = [
+        f"The outcomes were looked at on {look.created_at:%Y-%m-%d at %H:%M %Z}, with "
+        f"{look.answers:,} of {planned}."
+        for look in study.looks.all()
+    ]
+    if found:
+        found.append("If a look influenced when the study stopped, its p values are too small.")
+    by_hand = study.participations.filter(state=State.EXCLUDED, excluded_by_rule=False)
+    found += [
+        f"{worker} was excluded by a researcher, outside the rules: “{reason}”"
+        for worker, reason in by_hand.order_by("pk").values_list(
+            "participant__pseudonym", "exclusion_reason"
+        )
+    ]
+    if study.state == Study.State.CLOSED and not progress.full:
+        found.append(f"The study was closed with {progress.counted_answers:,} of {planned}.")
+    return found
+
+
+def caveats(study: Study) -> list[str]:
+    notes = list(study.explanations.notes)
+    progress = study_progress(study)
+    if is_collecting(study) and (look := study.looks.last()):
+        notes.append(
+            "The study is still collecting. These are the answers of those who had finished by "
+            f"the look on {look.created_at:%Y-%m-%d at %H:%M %Z}."
+        )
+    elif not progress.full:
+        notes.append(
+            f"The study is not full: {progress.counted_answers:,} of {progress.planned_answers:,} "
+            "answers are counted."
+        )
+    visits = study.participations.filter(
+        state=State.COMPLETED, participant__identified=False
+    ).count()
+    if visits:
+        notes.append(
+            f"Raters who came by an open link without an id: {visits:,}. Such a link identifies "
+            "a visit, not a person, so one person may have taken part more than once."
+        )
+    return notes
+
+
+def _measures(faithfulness: dict[str, object]) -> dict[str, float]:
+    means = {
+        name.replace("_", " ").capitalize(): value.get("mean") if isinstance(value, dict) else value
+        for name, value in faithfulness.items()
+    }
+    return {name: mean for name, mean in means.items() if isinstance(mean, float)}

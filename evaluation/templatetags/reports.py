@@ -1,0 +1,15 @@
+from django import forms, template
+
+from evaluation.reports.power import PowerForm
+
+register = template.Library()
+
+
+@register.simple_tag
+def power_fields() -> list[forms.BoundField]:
+    """What the study form does not already ask. Naming another form keeps them out of that one."""
+    form = PowerForm(auto_id="power_%s")
+    names = ("difference", "sd", "target", "hourly_pay", "fee", "seconds")
+    for name in names:
+        form.fields[name].widget.attrs["form"] = "power"
+    return [form[name] for name in names]
