@@ -4,6 +4,7 @@ from celery import shared_task
 
 from evaluation.jobs import queue, runner
 from evaluation.participants.claims import release_expired_blocks
+from evaluation.participants.privacy import forget_expired_ids
 from evaluation.recruiting.sweep import sweep_recruiting
 
 
@@ -17,3 +18,8 @@ def sweep() -> None:
     queue.sweep_jobs()
     release_expired_blocks()
     sweep_recruiting()
+
+
+@shared_task
+def forget_ids() -> None:
+    forget_expired_ids()

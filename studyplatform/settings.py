@@ -70,6 +70,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "evaluation.tasks.sweep", "schedule": 5, "options": {"expires": 30}},
+    "forget": {"task": "evaluation.tasks.forget_ids", "schedule": 60, "options": {"expires": 60}},
 }
 
 INSTALLED_APPS = [

@@ -7,8 +7,11 @@ import tempfile
 
 os.environ["STUDYPLATFORM_HOME"] = tempfile.mkdtemp(prefix="studyplatform-test-")
 atexit.register(shutil.rmtree, os.environ["STUDYPLATFORM_HOME"], ignore_errors=True)
-for name in ("CELERY_BROKER_URL", "STUDYPLATFORM_PUBLIC_URL"):
-    os.environ.pop(name, None)
+# No test may meet a real broker, recruiter or account.
+for name in list(os.environ):
+    if name.startswith(("CELERY_", "STUDYPLATFORM_PUBLIC_URL", "PROLIFIC_", "MTURK_", "AWS_")):
+        del os.environ[name]
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 from studyplatform.settings import *  # noqa: E402, F403
 from studyplatform.settings import DATABASES, HOME  # noqa: E402

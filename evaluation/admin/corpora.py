@@ -6,26 +6,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from analysis.corpus import guess_columns
+from evaluation.admin.access import concerns
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.admin.projects import UploadForm
 from evaluation.admin.training import TrainingForm
 from evaluation.corpora import delete_corpus, import_documents, upload_corpus, uploaded_table
-from evaluation.models import Corpus, Project
-from evaluation.projects import project_named
+from evaluation.models import Corpus
 from evaluation.training import start_training
 
 PREVIEW_ROWS = 5
-
-
-class UploadForm(forms.Form):
-    file = forms.FileField(
-        help_text="CSV, TSV, JSON Lines or xlsx, gzipped or not. You choose its columns next."
-    )
-    name = forms.CharField(max_length=200, required=False, help_text="The file's, if left empty.")
-
-    def __init__(self, request: HttpRequest) -> None:
-        super().__init__(posted(request), request.FILES or None)
-        if projects := visible(request, Project).order_by("-pk"):
-            self.fields["project"] = forms.ModelChoiceField(projects, empty_label=None)
 
 
 class ColumnsForm(forms.Form):
@@ -46,8 +35,9 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request)
     if form.is_valid():
         with refusals_on(form):
-            project = form.cleaned_data.pop("project", None) or project_named()
-            return redirect(upload_corpus(project=project, **form.cleaned_data))
+            corpus = upload_corpus(**form.upload())
+            concerns(request, corpus)
+            return redirect(corpus)
     return page(request, "corpus_upload", "Upload a corpus", form=form)
 
 

@@ -1,12 +1,27 @@
 from dataclasses import dataclass
 
+from django import forms
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
-from evaluation.admin.pages import action, fetch, page, paged, route, visible
+from evaluation.admin.access import concerns
+from evaluation.admin.pages import (
+    action,
+    attachment,
+    fetch,
+    page,
+    paged,
+    posted,
+    refusals_on,
+    route,
+    visible,
+)
+from evaluation.admin.projects import UploadForm
 from evaluation.explanations import delete_explanations, held_out_readings
+from evaluation.imported_explanations import add_conditions, explanation_lines, import_explanations
 from evaluation.models import ExplanationSet
+from evaluation.participants.display import pieces
 from modeling.catalog import MODELS
 from modeling.readings import Reading, Token
 
@@ -55,6 +70,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         cards=[
             (
                 item,
+                [(stimulus, pieces(stimulus.content)) for stimulus in item.stimuli.all()],
                 {
                     model.title: heat_map(item.text, reading)
                     for name, model in MODELS.items()
@@ -66,6 +82,36 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+class ConditionsForm(forms.Form):
+    file = UploadForm.base_fields["file"]
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request)
+    if form.is_valid():
+        with refusals_on(form):
+            explanations = import_explanations(**form.upload())
+            concerns(request, explanations)
+            return redirect(explanations)
+    return page(request, "explanation_import", "Import explanations", form=form)
+
+
+def extend(request: HttpRequest, pk: int) -> HttpResponse:
+    explanations = fetch(request, ExplanationSet, pk)
+    form = ConditionsForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_on(form):
+            return redirect(add_conditions(explanations=explanations, **form.cleaned_data))
+    return page(
+        request, "explanation_import", "Add conditions", form=form, explanations=explanations
+    )
+
+
+def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    lines = explanation_lines(fetch(request, ExplanationSet, pk))
+    return attachment(lines, f"explanations-{pk}.jsonl", "application/jsonl; charset=utf-8")
+
+
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     delete_explanations(explanations=fetch(request, ExplanationSet, pk))
@@ -73,6 +119,9 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 routes = [
+    route("explanations/import/", upload, "explanationset-import"),
+    route("explanations/<int:pk>/add/", extend, "explanationset-extend"),
+    route("explanations/<int:pk>/download/", download, "explanationset-download"),
     route("explanations/", index, "explanationset-list"),
     route("explanations/<int:pk>/", detail, "explanationset"),
     route("explanations/<int:pk>/delete/", delete, "explanationset-delete"),

@@ -13,10 +13,10 @@ from evaluation.studies.progress import study_progress
 PATH = [
     ("Bring a corpus", "A table of documents and their labels."),
     ("Train the models", "ATTN and KW-ATTN, with concepts from WordNet."),
-    ("Read the explanations", "Four kinds, side by side, for the items drawn."),
+    ("Read the explanations", "Every kind, side by side, for each item."),
     ("Design the study", "Start from the paper's preset, and preview it."),
     ("Collect answers", "Send the link, and watch the study fill."),
-    ("Get the results", "Table 8 and the raw answers."),
+    ("Get the results", "Table 8, the full report and the raw answers."),
 ]
 
 
@@ -63,7 +63,7 @@ def _next_step(latest: ProjectRecord | None) -> NextStep:
         case Study(is_open=True) if not study_progress(latest).full:
             return NextStep(5, "Watch it fill", link)
         case Study():
-            return NextStep(6, "See Table 8", reverse("study-results", args=[latest.pk]))
+            return NextStep(6, "See the results", reverse("study-results", args=[latest.pk]))
     return NextStep(3, "Read them, then create a study", link)
 
 

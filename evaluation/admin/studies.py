@@ -1,14 +1,31 @@
+from typing import Any
+
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
-from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.admin.pages import (
+    action,
+    attachment,
+    fetch,
+    page,
+    paged,
+    posted,
+    refusals_on,
+    require_spending,
+    route,
+    visible,
+)
 from evaluation.admin.study_form import StudyForm
 from evaluation.models import ExplanationSet, Study
+from evaluation.recruiting.accounts import money_summary
 from evaluation.studies.checks import launch_blockers, launch_warnings
+from evaluation.studies.design import FLAGS
 from evaluation.studies.drafts import change_study, copy_study, create_study, delete_draft
 from evaluation.studies.launch import close_study, pause_study, resume_study
+from evaluation.studies.monitor import study_monitor
 from evaluation.studies.progress import study_progress
+from evaluation.studies.study_file import study_zip
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -58,8 +75,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         request,
         "study",
         study,
-        study=study,
+        **_monitored(study),
         progress=study_progress(study),
+        rules=[FLAGS[flag] for flag in study.design.exclude_when],
         warnings=launch_warnings(study) if study.is_draft else [],
         blockers=launch_blockers(study) if study.is_draft else [],
         link=(settings.PUBLIC_URL or request.build_absolute_uri("/")[:-1]) + study.entry_path,
@@ -68,8 +86,19 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    context = {"progress": study_progress(fetch(request, Study, pk))}
+    context = _monitored(fetch(request, Study, pk))
     return render(request, "researcher/parts/study_progress.html", context)
+
+
+def _monitored(study: Study) -> dict[str, Any]:
+    if study.is_draft:
+        return {"study": study}
+    return {"study": study, "monitor": study_monitor(study), "money": money_summary(study)}
+
+
+def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    study = fetch(request, Study, pk)
+    return attachment([study_zip(study)], f"study-{study.pk}.zip", "application/zip")
 
 
 @action
@@ -79,7 +108,10 @@ def pause(request: HttpRequest, pk: int) -> HttpResponse:
 
 @action
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(resume_study(study=fetch(request, Study, pk)))
+    study = fetch(request, Study, pk)
+    if money_summary(study):
+        require_spending(request, study.project)
+    return redirect(resume_study(study=study))
 
 
 @action
@@ -109,6 +141,7 @@ routes = [
     route("studies/<int:pk>/pause/", pause, "study-pause"),
     route("studies/<int:pk>/resume/", resume, "study-resume"),
     route("studies/<int:pk>/close/", close, "study-close"),
+    route("studies/<int:pk>/export/", export, "study-export"),
     route("studies/<int:pk>/copy/", copy, "study-copy"),
     route("studies/<int:pk>/delete/", delete, "study-delete"),
 ]

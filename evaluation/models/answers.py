@@ -1,4 +1,5 @@
 import secrets
+from datetime import timedelta
 
 from django.core.signing import Signer
 from django.db import models
@@ -95,6 +96,10 @@ class Participation(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("participation", args=[Signer(salt=SIGNING_SALT, sep=".").sign(self.token)])
+
+    @property
+    def duration(self) -> timedelta | None:
+        return self.finished_at - self.started_at if self.finished_at else None
 
 
 class Answer(models.Model):

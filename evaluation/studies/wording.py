@@ -53,6 +53,10 @@ DEFAULT_WORDING = {
     "not_eligible": "You took part in a related study, so you cannot join this one. Thank you.",
     "bad_link": "This link is incomplete. Please open the one that you were sent again.",
     "unverified": "We could not confirm your place just now. Please reload this page in a minute.",
+    "taken_part": "You have already taken part in this study. Thank you.",
+    "no_such_place": "We found no current place for you in this study. Please start it again "
+    "from the site that sent you.",
+    "give_back": "Please return this task, so that your record is not affected.",
     "accept_first": "This is a preview. Accept the task to take part.",
 }
 

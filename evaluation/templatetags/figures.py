@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django import template
 from django.utils import timezone
@@ -20,4 +20,14 @@ def time_left(end: datetime) -> str:
         return "about a minute left"
     if seconds < 90 * 60:
         return f"about {seconds / 60:.0f} minutes left"
-    return f"about {seconds / 3600:.1f} hours left"
+    if seconds < 48 * 3600:
+        return f"about {seconds / 3600:.1f} hours left"
+    return f"about {seconds / 86_400:.0f} days left"
+
+
+@register.filter
+def duration(length: timedelta | None) -> str:
+    if length is None:
+        return "–"
+    minutes, seconds = divmod(round(length.total_seconds()), 60)
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"

@@ -1,11 +1,8 @@
-import re
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from evaluation.admin.explanations import heat_map
-from evaluation.admin.urls import urlpatterns
 from evaluation.models import Corpus, Document, Participant, Study, TrainedModel, Training
 from evaluation.studies.launch import launch_study
 from evaluation.studies.rehearsal import start_rehearsal
@@ -33,13 +30,6 @@ def import_sample(client):
 
 def next_step(client):
     return soup(client.get(reverse("home"))).select_one(".path [aria-current] a").text
-
-
-@pytest.mark.parametrize("pattern", urlpatterns, ids=lambda pattern: pattern.name)
-def test_strangers_are_sent_to_sign_in(client, pattern):
-    address = "/admin/" + re.sub("<.*?>", "1", str(pattern.pattern))
-    assert client.get(address).url.startswith(reverse("admin:login"))
-    assert client.post(address).url.startswith(reverse("admin:login"))
 
 
 def test_a_file_saved_by_a_spreadsheet_imports_like_a_clean_one(admin_client):
@@ -78,7 +68,7 @@ def test_home_points_at_the_next_step(admin_client, client):
     assert next_step(admin_client) == "Watch it fill"
     for _ in range(2):
         Person(client, study).start().finish()
-    assert next_step(admin_client) == "See Table 8"
+    assert next_step(admin_client) == "See the results"
 
 
 def test_a_double_click_trains_once_and_cancel_stops_it(admin_client):

@@ -6,15 +6,29 @@ import uuid
 
 from bs4 import BeautifulSoup
 
+from analysis.explanations import write_explanations
 from evaluation.models import ExplanationSet, Item, Stimulus
 from evaluation.projects import project_named
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import launch_study
+from evaluation.studies.study_file import create_from_settings
 
 WORDS = {
     "Animals": "dog cat horse sparrow salmon rabbit wolf eagle goat otter lion beetle frog owl",
     "Cooking": "bread soup butter garlic oven pasta sauce cheese onion skillet flour stew pie rice",
     "Music": "guitar piano violin melody chord drum trumpet choir opera flute song tempo harp",
+}
+FULL_SITTING = {
+    "practice": 2,
+    "checks": 2,
+    "comprehension": [
+        {"text": "What do you judge?", "options": ["Texts", "Songs"], "answer": "Texts"}
+    ],
+    "questions": [{"name": "clear", "text": "How clear was it?", "low": "Murky", "high": "Clear"}],
+    "questionnaire": [
+        {"name": "role", "text": "Your role?", "kind": "choice", "options": ["Student", "Other"]},
+        {"name": "notes", "text": "Any comments?", "kind": "text", "required": False},
+    ],
 }
 CONDITIONS = ["secret-plain", "secret-rich", "secret-short", "secret-swapped"]
 
@@ -50,6 +64,36 @@ def make_explanations(items=6, conditions=2, project=None):
             content = {"keywords": chance.sample(WORDS[topic].split(), 6)}
             Stimulus.objects.create(item=item, condition=kind, label=topic, content=content)
     return explanations
+
+
+def explanation_rows(items=12):
+    """An apt condition of highlights, and a vague one of prose. Every fourth label is wrong."""
+    chance, topics = random.Random(0), list(WORDS)
+    for number in range(items):
+        topic = topics[number % 3]
+        label = topics[(number + 1) % 3] if number % 4 == 3 else topic
+        own, *others = chance.sample(WORDS[topic].split(), 3)
+        cue = chance.choice(WORDS[label].split()) if label != topic else others.pop()
+        document = f"Quarterly memo {number}: the {own}, the {others[0]} and a {cue} yesterday."
+        shared = {
+            "item": f"doc-{number}",
+            "label": label,
+            "true_label": topic,
+            "document": document,
+        }
+        yield shared | {"condition": "secret-vague", "explanation": "It simply seemed so."}
+        yield shared | {"condition": "secret-apt", "explanation": [(cue, 0.9), ("yesterday", -0.3)]}
+
+
+def imported_study(folder, items=12, launch=True, **design):
+    write_explanations(folder / "explanations.jsonl", explanation_rows(items))
+    settings = {
+        "explanations": folder / "explanations.jsonl",
+        "raters": 1,
+        "block_size": 4,
+    } | design
+    study = create_from_settings(project=project_named(), settings=settings)
+    return launch_study(study=study) if launch else study
 
 
 def make_study(items=6, conditions=2, launch=True, project=None, **design):

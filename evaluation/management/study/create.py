@@ -1,27 +1,51 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from evaluation.management.base import StudyplatformCommand, record
 from evaluation.management.study.status import show_status
 from evaluation.models import ExplanationSet, Study
-from evaluation.studies.drafts import create_study
+from evaluation.projects import DEFAULT_PROJECT, project_named
+from evaluation.studies.design import Design
+from evaluation.studies.study_file import create_from_settings, read_study_file
+from evaluation.task_types import TASKS
 
-HELP = "make a draft"
+HELP = "make a draft from a study file, or from the paper's preset; flags override the file"
+_NUMBERS = ("raters", "block_size", "practice", "checks", "lease_minutes", "seed")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--explanations", type=int)
-    parser.add_argument("--raters", type=int)
-    parser.add_argument("--block-size", type=int)
+    parser.add_argument("file", nargs="?", type=Path, metavar="study.toml")
+    parser.add_argument(
+        "--explanations",
+        type=lambda text: int(text) if text.isdecimal() else Path(text),
+        metavar="FILE|ID",
+        help="a table to import, or a set's id; the newest set by default",
+    )
+    parser.add_argument("--name")
+    parser.add_argument("--task", choices=TASKS)
+    parser.add_argument(
+        "--conditions", type=lambda text: text.split(","), metavar="A,B", help="all by default"
+    )
+    parser.add_argument("--baseline", help="the first condition by default")
+    parser.add_argument("--foil-share", type=float, metavar="SHARE", help="of false topics")
+    for name in _NUMBERS:
+        field = Design.model_fields[name]
+        parser.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=int,
+            metavar="N",
+            help=f"{(field.title or name).lower()} (default {field.default})",
+        )
+    parser.add_argument("--project", default=DEFAULT_PROJECT, help="where an imported table goes")
 
 
 def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> Study:
-    explanations = record(ExplanationSet, options["explanations"])
-    study = create_study(
-        explanations=explanations,
-        name=explanations.name,
-        raters=options["raters"],
-        block_size=options["block_size"],
-    )
+    settings = read_study_file(options["file"]) if options["file"] else {}
+    flags = ("explanations", "name", "task", "conditions", "baseline", "foil_share", *_NUMBERS)
+    settings |= {name: options[name] for name in flags if options[name] is not None}
+    if "explanations" not in settings:
+        settings["explanations"] = record(ExplanationSet, None).pk
+    study = create_from_settings(project=project_named(options["project"]), settings=settings)
     show_status(command, study)
     return study

@@ -1,0 +1,118 @@
+from typing import Any, cast
+
+from django import forms
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from evaluation.admin.access import concerns, editable_projects, may, require_owner
+from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.errors import Refused
+from evaluation.models import Membership, Project
+from evaluation.projects import DEFAULT_PROJECT, create_project, set_member, set_retention
+
+
+class UploadForm(forms.Form):
+    """A file, and the project that it goes into."""
+
+    file = forms.FileField(help_text="CSV, TSV, JSON Lines or xlsx, gzipped or not.")
+    name = forms.CharField(max_length=200, required=False, help_text="The file's, if left empty.")
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(posted(request), request.FILES or None)
+        self._user = cast(User, request.user)
+        if projects := editable_projects(request).order_by("-pk"):
+            self.fields["project"] = forms.ModelChoiceField(projects, empty_label=None)
+
+    def upload(self) -> dict[str, Any]:
+        """Someone who has no project yet gets one of their own."""
+        if "project" in self.cleaned_data:
+            return self.cleaned_data
+        name = DEFAULT_PROJECT if self._user.is_superuser else f"{self._user}'s project"
+        return self.cleaned_data | {"project": create_project(name=name, owner=self._user)}
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(max_length=200)
+
+
+class MemberForm(forms.Form):
+    username = forms.CharField(help_text="Name a member again to change their role.")
+    role = forms.ChoiceField(
+        choices=Membership.Role,
+        initial=Membership.Role.EDITOR,
+        help_text="Viewers read, editors also change things, and owners also manage the project.",
+    )
+    can_spend = forms.BooleanField(label="May spend money", required=False)
+
+
+class RetentionForm(forms.ModelForm):
+    class Meta:
+        model = Project
+        fields = ["retention_days"]
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    form = ProjectForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            project = create_project(owner=cast(User, request.user), **form.cleaned_data)
+            concerns(request, project)
+            return redirect(project)
+    return page(request, "project_list", "Projects", projects=visible(request, Project), form=form)
+
+
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    project = fetch(request, Project, pk)
+    return page(
+        request,
+        "project",
+        project,
+        project=project,
+        members=project.memberships.select_related("user"),
+        is_owner=may(request, project, role=Membership.Role.OWNER),
+        member_form=MemberForm(),
+        retention_form=RetentionForm(instance=project),
+        records=paged(request, project.audit.all()),
+    )
+
+
+def _owned(request: HttpRequest, pk: int) -> Project:
+    project = fetch(request, Project, pk)
+    require_owner(request, project)
+    return project
+
+
+def _values(form: forms.BaseForm) -> dict[str, Any]:
+    if not form.is_valid():
+        raise Refused(
+            " ".join(f"{form[name].label}: {why[0]}" for name, why in form.errors.items())
+        )
+    return form.cleaned_data
+
+
+@action
+def member(request: HttpRequest, pk: int) -> HttpResponse:
+    project, values = _owned(request, pk), _values(MemberForm(request.POST))
+    if "remove" in request.POST:
+        values["role"] = None
+    set_member(project=project, **values)
+    spending = ", who may spend" if values["can_spend"] else ""
+    concerns(request, project, f"{values['username']}: {values['role'] or 'removed'}{spending}")
+    return redirect(project)
+
+
+@action
+def retention(request: HttpRequest, pk: int) -> HttpResponse:
+    project, days = _owned(request, pk), _values(RetentionForm(request.POST))["retention_days"]
+    set_retention(project=project, days=days)
+    concerns(request, project, "no limit" if days is None else f"{days} days")
+    return redirect(project)
+
+
+routes = [
+    route("projects/", index, "project-list"),
+    route("projects/<int:pk>/", detail, "project"),
+    route("projects/<int:pk>/member/", member, "project-member"),
+    route("projects/<int:pk>/retention/", retention, "project-retention"),
+]

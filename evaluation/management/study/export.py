@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from evaluation.errors import Refused
+from evaluation.management.base import StudyplatformCommand
+from evaluation.models import Study
+from evaluation.studies.study_file import study_files
+
+HELP = "write study.toml and its explanations"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="FOLDER", help="study-ID by default")
+
+
+def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
+    folder = options["out"] or Path(f"study-{study.pk}")
+    files = {folder / name: text for name, text in study_files(study).items()}
+    if taken := [path for path in files if path.exists()]:
+        raise Refused(f"{taken[0]} already exists. Choose another folder with --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, text in files.items():
+        path.write_text(text, encoding="utf-8")
+    names = [str(path) for path in files]
+    command.show({"study": study.pk, "files": names}, f"Wrote {' and '.join(names)}")
