@@ -1,5 +1,6 @@
 import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 import evaluation.models.answers
 import evaluation.models.studies
 import hits.link
@@ -231,6 +232,33 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Recruitment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('settings', models.JSONField(help_text='A Plan. Read it through `plan`.')),
+                ('reference', models.CharField(default=evaluation.models.studies.unguessable, max_length=32, unique=True)),
+                ('confirmed_at', models.DateTimeField(null=True)),
+                ('offer', models.JSONField(default=dict, help_text='What was confirmed.')),
+                ('place_cost', models.PositiveBigIntegerField(default=0, help_text='With fees.')),
+                ('budget', models.PositiveBigIntegerField(default=0)),
+                ('wanted', models.PositiveIntegerField(default=0, help_text='Blocks to fill; fewer in a pilot.')),
+                ('ordered', models.PositiveIntegerField(default=0, help_text='Places that the budget holds.')),
+                ('listing', models.CharField(blank=True, max_length=64)),
+                ('places', models.PositiveIntegerField(default=0)),
+                ('in_use', models.PositiveIntegerField(default=0)),
+                ('listing_open', models.BooleanField(default=False)),
+                ('told', models.CharField(blank=True, choices=[('open', 'Open'), ('paused', 'Paused'), ('stopped', 'Stopped')], max_length=20)),
+                ('problem', models.TextField(blank=True)),
+                ('synced_at', models.DateTimeField(null=True)),
+                ('sync_due', models.DateTimeField(default=django.utils.timezone.now)),
+                ('due_at', models.DateTimeField(db_index=True, help_text='Null when all is settled.', null=True)),
+                ('tended_at', models.DateTimeField(null=True)),
+                ('lease', models.UUIDField(null=True)),
+                ('lease_until', models.DateTimeField(default=django.utils.timezone.now)),
+                ('study', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='recruitment', to='evaluation.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Participation',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -279,6 +307,52 @@ class Migration(migrations.Migration):
             model_name='block',
             name='study',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='evaluation.study'),
+        ),
+        migrations.CreateModel(
+            name='Submission',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fingerprint', models.CharField(max_length=64)),
+                ('external_id', models.CharField(blank=True, help_text='Blank once forgotten.', max_length=64)),
+                ('return_to', models.CharField(blank=True, max_length=100)),
+                ('status', models.CharField(choices=[('active', 'Active'), ('submitted', 'Submitted'), ('approved', 'Approved'), ('rejected', 'Rejected'), ('returned', 'Returned'), ('timed_out', 'Timed out')], default='active', max_length=20)),
+                ('seen_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('check_due', models.DateTimeField(help_text='When to compare its bonuses.', null=True)),
+                ('bonuses_missing', models.PositiveBigIntegerField(default=0)),
+                ('participation', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='submission', to='evaluation.participation')),
+                ('recruitment', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='submissions', to='evaluation.recruitment')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Action',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('publish', 'Publish'), ('add_places', 'Add places'), ('pause', 'Pause'), ('resume', 'Resume'), ('stop', 'Stop'), ('approve', 'Approve'), ('reject', 'Reject'), ('bonus', 'Bonus'), ('outside', 'Settled another way')], max_length=20)),
+                ('purpose', models.CharField(blank=True, max_length=80)),
+                ('key', models.CharField(default=evaluation.models.studies.unguessable, max_length=32, unique=True)),
+                ('state', models.CharField(choices=[('planned', 'Planned'), ('sending', 'Sending'), ('confirmed', 'Confirmed'), ('failed', 'Failed'), ('unknown', 'Unknown')], default='planned', max_length=20)),
+                ('amount', models.PositiveBigIntegerField(default=0)),
+                ('fees', models.PositiveBigIntegerField(default=0)),
+                ('places', models.PositiveIntegerField(default=0)),
+                ('reason', models.TextField(blank=True)),
+                ('by', models.CharField(max_length=200)),
+                ('note', models.TextField(blank=True, help_text='What happened, if it was not plain success.')),
+                ('dismissed', models.BooleanField(default=False)),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('expected', models.PositiveBigIntegerField(default=0, help_text='Their bonuses once it is paid.')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('due_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('sent_at', models.DateTimeField(null=True)),
+                ('doubted_at', models.DateTimeField(help_text='The first send that may have worked.', null=True)),
+                ('recruitment', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='actions', to='evaluation.recruitment')),
+                ('submission', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='actions', to='evaluation.submission')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
         ),
         migrations.CreateModel(
             name='Prediction',
@@ -401,6 +475,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='block',
             constraint=models.UniqueConstraint(fields=('study', 'number'), name='one_block_per_number'),
+        ),
+        migrations.AddConstraint(
+            model_name='submission',
+            constraint=models.UniqueConstraint(fields=('recruitment', 'fingerprint'), name='one_row_per_go'),
+        ),
+        migrations.AddIndex(
+            model_name='action',
+            index=models.Index(fields=['recruitment', 'state'], name='evaluation__recruit_4c1186_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='action',
+            constraint=models.UniqueConstraint(fields=('submission', 'purpose'), name='one_payment_per_person_and_purpose'),
         ),
         migrations.AddConstraint(
             model_name='prediction',
