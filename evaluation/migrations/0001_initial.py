@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                 ('text_column', models.TextField(blank=True)),
                 ('label_column', models.TextField(blank=True)),
                 ('size', models.PositiveIntegerField(default=0)),
+                ('sensitive', models.BooleanField(default=False)),
                 ('note', models.TextField(blank=True)),
             ],
             options={
@@ -262,7 +263,7 @@ class Migration(migrations.Migration):
             name='Participation',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('state', models.CharField(choices=[('working', 'Working'), ('completed', 'Completed'), ('abandoned', 'Abandoned'), ('returned', 'Returned'), ('screened_out', 'Screened out'), ('excluded', 'Excluded'), ('erased', 'Erased'), ('surplus', 'Surplus')], default='working', max_length=20)),
+                ('state', models.CharField(choices=[('working', 'Working'), ('completed', 'Completed'), ('abandoned', 'Abandoned'), ('returned', 'Returned'), ('screened_out', 'Screened out'), ('excluded', 'Excluded'), ('withdrawn', 'Withdrawn'), ('erased', 'Erased'), ('surplus', 'Surplus')], default='working', max_length=20)),
                 ('token', models.CharField(default=evaluation.models.studies.unguessable, max_length=32, unique=True)),
                 ('completion_code', models.CharField(default=hits.link.completion_code, max_length=20)),
                 ('step', models.PositiveSmallIntegerField(default=0, help_text='The page that they are on.')),
