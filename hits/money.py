@@ -1,9 +1,23 @@
 """Amounts are whole cents or pence. These are the only conversions to and from text."""
 
 import re
+from dataclasses import dataclass
 
 _SIGNS = {"USD": "$", "GBP": "£"}
 _AMOUNT = re.compile(r"([0-9]{1,7})(?:\.([0-9]{1,2}))?")
+
+
+@dataclass(frozen=True)
+class Money:
+    cents: int
+    currency: str
+
+    def __str__(self) -> str:
+        return format_money(self.cents, self.currency)
+
+    @property
+    def decimal(self) -> str:
+        return to_decimal(self.cents)
 
 
 def to_cents(amount: str) -> int:

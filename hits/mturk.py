@@ -6,6 +6,8 @@ A listing is a HIT type, and its places are the assignments of that type's HITs.
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from threading import Lock
 from typing import Any
 from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
@@ -40,6 +42,7 @@ WORKER_SITE, SANDBOX_SITE = "https://www.mturk.com", "https://workersandbox.mtur
 ASSIGNMENTS_PER_HIT = 9
 LIFETIME = timedelta(days=7)
 _ID = re.compile(r"[A-Z0-9]{1,64}")
+_ONE_AT_A_TIME = Lock()
 _SCHEMA = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/2006-07-14"
 
 
@@ -55,7 +58,6 @@ class MTurk(Recruiter):
     notice = f"{CLOSED} This needs another service that speaks its API."
 
     def __init__(self, environment: Mapping[str, str], patience: Patience) -> None:
-        import boto3  # Slow to import, and most installations never need it.
         from botocore.config import Config
 
         if ".amazonaws.com" in environment.get("MTURK_ENDPOINT_URL", "").lower():
@@ -66,8 +68,7 @@ class MTurk(Recruiter):
         url = checked_endpoint("MTURK_ENDPOINT_URL", url)
         self._sandbox = "sandbox" in urlsplit(url).netloc
         self._patience = patience
-        self._client = boto3.Session().client(
-            "mturk",
+        self._client = _new_client(
             endpoint_url=url,
             region_name="us-east-1",
             aws_access_key_id=key,
@@ -290,6 +291,18 @@ class MTurk(Recruiter):
             message = message.replace(secret, "[credential]")
         kind = NotFound if cause.endswith("DoesNotExist") else Declined
         raise kind(f"MTurk refused: {message[:500]}")
+
+
+@cache
+def _session() -> Any:
+    import boto3  # Slow to import, and most installations never need it.
+
+    return boto3.Session()
+
+
+def _new_client(**options: Any) -> Any:
+    with _ONE_AT_A_TIME:  # A client is safe in threads; making one is not.
+        return _session().client("mturk", **options)
 
 
 class _Repeated(Exception):

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from evaluation.models import Block, Participant, Participation, Study
-from evaluation.participants.quality import kept_out
+from evaluation.models import Block, Participant, Participation, Study, Trial
+from evaluation.participants.quality import kept_out, refill
 from hits.link import Arrival
 
 State = Participation.State
@@ -33,33 +33,31 @@ def lease_end(study: Study) -> datetime:
     return timezone.now() + timedelta(minutes=study.design.lease_minutes)
 
 
-def existing_participation(study: Study, arrival: Arrival) -> Participation | None:
+def participations_of(study: Study, arrival: Arrival) -> QuerySet[Participation]:
     return study.participations.filter(
         participant__in=Participant.objects.filter(**_identity(study, arrival))
-    ).first()
+    )
 
 
-def check_place(study: Study) -> None:
+def check_place(study: Study, arrival: Arrival, *, again: bool = False) -> None:
     """A look ahead, so that nobody reads the consent form in vain. It reserves nothing."""
-    if not study.is_open:
-        raise NoPlace("paused" if study.state == Study.State.PAUSED else "closed")
-    if not (_free_blocks(study).exists() or _expired().filter(study=study).exists()):
+    _check_person(study, arrival, again)
+    holders = Participation.objects.filter(state__in=Participation.HOLDING)
+    if not _blocks_for(study, arrival, holders.exclude(pk__in=_expired())).exists():
         raise NoPlace("full")
 
 
 @transaction.atomic
-def claim_block(*, study: Study, arrival: Arrival) -> Participation:
-    """Someone who arrives again gets the participation that they already have."""
+def claim_block(*, study: Study, arrival: Arrival, again: bool = False) -> Participation:
+    """Someone who arrives again gets the participation that they have, unless they may go again."""
     study = lock_study(study.pk)
-    if participation := existing_participation(study, arrival):
+    if not again and (participation := participations_of(study, arrival).first()):
         return participation
-    if not study.is_open:
-        raise NoPlace("paused" if study.state == Study.State.PAUSED else "closed")
-    if kept_out(study, arrival.recruiter, arrival.person):
-        raise NoPlace("not_eligible")
-    _expired().filter(study=study).update(state=State.ABANDONED)
+    _check_person(study, arrival, again)
+    _release_expired(study)
+    holders = Participation.objects.filter(state__in=Participation.HOLDING)
     # Fresh blocks go first, which gives a slow person the best chance of keeping theirs.
-    block = _free_blocks(study).order_by("times_issued", "number").first()
+    block = _blocks_for(study, arrival, holders).order_by("times_issued", "number").first()
     if block is None:
         raise NoPlace("full")
     Block.objects.filter(pk=block.pk).update(times_issued=F("times_issued") + 1)
@@ -69,10 +67,17 @@ def claim_block(*, study: Study, arrival: Arrival) -> Participation:
     )
 
 
+def release_block(participation: Participation, state: Participation.State) -> None:
+    """Their answers so far stay, marked by `state`. Needs the study's lock."""
+    unfinished = [State.WORKING, State.ABANDONED]
+    Participation.objects.filter(pk=participation.pk, state__in=unfinished).update(state=state)
+    refill(participation.block_id)
+
+
 def release_expired_blocks() -> None:
     for study_id in set(_expired().values_list("study", flat=True)):
         with transaction.atomic():
-            _expired().filter(study=lock_study(study_id)).update(state=State.ABANDONED)
+            _release_expired(lock_study(study_id))
 
 
 def retake_block(participation: Participation) -> bool:
@@ -96,6 +101,33 @@ def _expired() -> QuerySet[Participation]:
     return Participation.objects.filter(state=State.WORKING, lease_until__lt=timezone.now())
 
 
-def _free_blocks(study: Study) -> QuerySet[Block]:
-    holders = Participation.objects.filter(block=OuterRef("pk"), state__in=Participation.HOLDING)
-    return study.blocks.exclude(Exists(holders))
+def _release_expired(study: Study) -> None:
+    expired = _expired().filter(study=study)
+    if blocks := list(expired.values_list("block", flat=True)):
+        expired.update(state=State.ABANDONED)
+        for block in blocks:
+            refill(block)
+
+
+def _check_person(study: Study, arrival: Arrival, again: bool) -> None:
+    if not study.is_open:
+        raise NoPlace("paused" if study.state == Study.State.PAUSED else "closed")
+    if kept_out(study, arrival.recruiter, arrival.person):
+        raise NoPlace("not_eligible")
+    earlier = participations_of(study, arrival)
+    if again:
+        earlier = earlier.filter(state__in=[State.EXCLUDED, State.SCREENED_OUT])
+    if earlier.exists():
+        raise NoPlace("taken_part")
+
+
+def _blocks_for(
+    study: Study, arrival: Arrival, holders: QuerySet[Participation]
+) -> QuerySet[Block]:
+    """The free blocks that ask about no item that this person has met."""
+    free = study.blocks.exclude(Exists(holders.filter(block=OuterRef("pk"))))
+    if not (theirs := list(participations_of(study, arrival).values_list("block", flat=True))):
+        return free
+    met = Trial.objects.filter(block__in=theirs).exclude(item=None).values("item")
+    clashes = Trial.objects.filter(block=OuterRef("pk"), role=Trial.Role.REAL, item__in=met)
+    return free.exclude(Exists(clashes))

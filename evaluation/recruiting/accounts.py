@@ -1,5 +1,151 @@
+"""What is spent, what is held back, and who is owed."""
+
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+
+from evaluation.errors import Refused
 from evaluation.models import Study
+from evaluation.models.recruiting import Action, Recruitment, Submission
+from evaluation.recruiting.plans import paid_recruitment
+from hits.money import Money, divide_up
+from hits.recruiter import Status
 
 
-def money_summary(study: Study) -> None:
-    """A study that recruits by link pays nobody."""
+def committed(recruitment: Recruitment) -> int:
+    """The most that can be spent without a new decision. It is never allowed past the budget."""
+    stopped = recruitment.told == Recruitment.Told.STOPPED
+    bought = recruitment.in_use if stopped else max(recruitment.ordered, recruitment.places)
+    held = recruitment.submissions.filter(status__in=Submission.HOLDING)
+    if not recruitment.plan.client.knows_unsubmitted:
+        held = held.exclude(status=Status.ACTIVE)  # They may have left without our hearing.
+    bonuses = recruitment.actions.filter(kind=Action.Kind.BONUS, state__in=Action.LIVE)
+    extra = bonuses.aggregate(total=Sum(F("amount") + F("fees")))["total"] or 0
+    return max(bought, held.count()) * recruitment.place_cost + int(extra)
+
+
+def unreserved(recruitment: Recruitment) -> int:
+    return recruitment.budget - committed(recruitment)
+
+
+def require_room(recruitment: Recruitment, cents: int) -> None:
+    """Needs the study's lock, held until the spending is written."""
+    if cents > (room := unreserved(recruitment)):
+        raise Refused(
+            f"That needs up to {recruitment.money(cents)} with fees, and the budget has "
+            f"{recruitment.money(max(room, 0))} left. Raise it to at least "
+            f"{recruitment.money(recruitment.budget + cents - room)} first."
+        )
+
+
+def most_fees(recruitment: Recruitment, amount: int) -> int:
+    """A bonus's fees at the reward's rate, with a cent each for rounding fee and tax."""
+    reward = recruitment.offer["reward"]
+    return divide_up(amount * (recruitment.place_cost - reward), reward) + 2
+
+
+def reward_actions(*states: str) -> Exists:
+    return Exists(
+        Action.objects.filter(
+            submission=OuterRef("pk"), purpose__in=Action.REWARD_PURPOSES, state__in=states
+        )
+    )
+
+
+def owed(recruitment: Recruitment) -> QuerySet[Submission]:
+    """Everyone who reached the end and is not yet paid, whether or not their answers count."""
+    finished = recruitment.submissions.filter(participation__finished_at__isnull=False)
+    undecided = finished.exclude(status__in=[Status.APPROVED, Status.REJECTED])
+    return undecided.exclude(reward_actions(Action.State.CONFIRMED))
+
+
+def median_seconds(recruitment: Recruitment) -> float | None:
+    finished = recruitment.study.participations.exclude(finished_at=None)
+    spans = finished.values_list("started_at", "finished_at")
+    return median((end - start).total_seconds() for start, end in spans if end) if spans else None
+
+
+def shortfall(recruitment: Recruitment) -> int:
+    """The bonus that brings the median person up to the hourly pay that was offered."""
+    reward, minutes = recruitment.offer["reward"], recruitment.offer["minutes"]
+    earned = divide_up(reward * round(median_seconds(recruitment) or 0), minutes * 60)
+    return max(0, earned - reward)
+
+
+@dataclass(frozen=True)
+class MoneySummary:
+    recruiter: str
+    simulated: bool
+    reward: Money
+    expected_minutes: int
+    median_minutes: float | None
+    budget: Money
+    paid: Money
+    fees: Money
+    reserved: Money
+    owed_people: int
+
+    @property
+    def spent(self) -> Money:
+        return Money(self.paid.cents + self.fees.cents, self.paid.currency)
+
+    @property
+    def hourly(self) -> Money | None:
+        """Of the reward alone. Simulated raters take no time, so theirs would mean nothing."""
+        if self.simulated or not self.median_minutes:
+            return None
+        return Money(int(self.reward.cents * 60 / self.median_minutes), self.reward.currency)
+
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        amounts = {
+            "Paid to people": self.paid,
+            "Fees": self.fees,
+            "Reserved": self.reserved,
+            "Budget": self.budget,
+            "An hour, at the median time": self.hourly,
+        }
+        return [(name, str(amount)) for name, amount in amounts.items() if amount]
+
+    @property
+    def sentence(self) -> str:
+        if self.simulated:
+            return f"Recruiting was rehearsed on a simulator of {self.recruiter}; nobody was paid."
+        text = (
+            f"People were recruited through {self.recruiter} and offered {self.reward} for an "
+            f"expected {self.expected_minutes} min."
+        )
+        if self.hourly:
+            text += (
+                f" The median time was {self.median_minutes:.1f} min, which makes {self.hourly} "
+                "an hour before any bonus."
+            )
+        return text
+
+    def to_json(self) -> dict[str, Any]:
+        plain = {k: v.decimal if isinstance(v, Money) else v for k, v in vars(self).items()}
+        return plain | {"spent": self.spent.decimal, "currency": self.reward.currency}
+
+
+def money_summary(study: Study) -> MoneySummary | None:
+    """None for a study that recruits by link, which pays nobody."""
+    if not (recruitment := paid_recruitment(study)):
+        return None
+    confirmed = recruitment.actions.filter(state=Action.State.CONFIRMED)
+    totals = confirmed.aggregate(paid=Sum("amount", default=0), fees=Sum("fees", default=0))
+    paid, fees, seconds = int(totals["paid"]), int(totals["fees"]), median_seconds(recruitment)
+    currency = recruitment.plan.currency
+    return MoneySummary(
+        recruiter=recruitment.plan.label,
+        simulated=study.simulated,
+        reward=Money(recruitment.offer["reward"], currency),
+        expected_minutes=recruitment.offer["minutes"],
+        median_minutes=None if seconds is None else seconds / 60,
+        budget=Money(recruitment.budget, currency),
+        paid=Money(paid, currency),
+        fees=Money(fees, currency),
+        reserved=Money(max(0, committed(recruitment) - paid - fees), currency),
+        owed_people=owed(recruitment).count(),
+    )

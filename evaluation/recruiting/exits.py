@@ -1,17 +1,36 @@
-from dataclasses import dataclass, field
+"""Sending someone back to where they came from."""
 
 from evaluation.models import Participation, Study
+from evaluation.models.recruiting import Recruitment, Submission
+from hits.link import completion_address
+from hits.recruiter import Exit
 
-
-@dataclass(frozen=True)
-class Exit:
-    """How someone leaves: a code to copy, a link to `url`, or a form that posts `fields` to it."""
-
-    code: str = ""
-    url: str = ""
-    fields: dict[str, str] = field(default_factory=dict)
+__all__ = ["Exit", "exit_for"]
 
 
 def exit_for(study: Study, participation: Participation | None, outcome: str) -> Exit:
-    """`outcome` is finished, declined or screened_out."""
-    return Exit(participation.completion_code if participation and outcome == "finished" else "")
+    """`outcome` is one of `hits.recruiter.OUTCOMES`."""
+    recruitment = Recruitment.objects.filter(study=study).first()
+    if recruitment and recruitment.confirmed_at:
+        return _to_recruiter(recruitment, participation, outcome)
+    if not participation or outcome != "finished":
+        return Exit()
+    code = participation.completion_code
+    if not (recruitment and (template := recruitment.plan.completion_url)):
+        return Exit(code)
+    person = participation.participant.external_id if participation.participant.identified else ""
+    return Exit(code, completion_address(template, person=person, code=code))
+
+
+def _to_recruiter(
+    recruitment: Recruitment, participation: Participation | None, outcome: str
+) -> Exit:
+    submission = participation and Submission.objects.filter(participation=participation).first()
+    if participation and not recruitment.due_at:
+        recruitment.wake()  # Someone has finished after everything was settled.
+    return recruitment.plan.client.exit(
+        outcome,
+        code=recruitment.offer["codes"][outcome],
+        submission=submission.external_id if submission else "",
+        return_to=submission.return_to if submission else "",
+    )

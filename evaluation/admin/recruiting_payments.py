@@ -1,0 +1,215 @@
+"""Review, bonuses, the budget and the ledger."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from evaluation.admin.pages import (
+    action,
+    attachment,
+    explains_refusals,
+    fetch,
+    page,
+    paged,
+    posted,
+    refusals_on,
+    require_spending,
+    route,
+)
+from evaluation.admin.recruiting_forms import BonusForm, ReasonForm
+from evaluation.errors import Refused
+from evaluation.models import Study
+from evaluation.models.recruiting import Action, Recruitment, Submission
+from evaluation.recruiting import review
+from evaluation.recruiting.accounts import money_summary, most_fees, shortfall
+from evaluation.recruiting.attention import needs_attention
+from evaluation.recruiting.launching import set_approval_rule, set_budget
+from evaluation.recruiting.ledger import ledger_csv, ledger_lines
+from evaluation.recruiting.plan import APPROVAL_RULES
+from evaluation.recruiting.plans import parse_amount, require_paid
+from evaluation.recruiting.steering import reopen
+from evaluation.studies.design import FLAGS
+from hits.money import to_decimal
+from hits.recruiter import Status
+
+_SHOWN = ("awaiting", "paid", "everyone")
+
+
+def _recruitment(request: HttpRequest, pk: int) -> Recruitment:
+    """Every change on these pages decides where money goes."""
+    study = fetch(request, Study, pk)
+    if request.method == "POST":
+        require_spending(request, study.project)
+        if study.simulated:
+            raise Refused("This is a rehearsal. Its ledger can be read, but not changed.")
+    return require_paid(study)
+
+
+def _numbers(given: list[str]) -> list[int]:
+    if not all(each.isascii() and each.isdigit() and len(each) < 18 for each in given):
+        raise Http404
+    return [int(each) for each in given]
+
+
+def _done(request: HttpRequest, pk: int, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect("study-payments", pk)
+
+
+@explains_refusals
+def payments(request: HttpRequest, pk: int) -> HttpResponse:
+    recruitment = _recruitment(request, pk)
+    awaiting, paid = review.awaiting_review(recruitment), review.paid_people(recruitment)
+    groups = dict(zip(_SHOWN, (awaiting, paid, recruitment.submissions.all()), strict=True))
+    if (shown := request.GET.get("show", "")) not in groups:
+        shown = "awaiting" if awaiting.exists() else "everyone"
+    people = groups[shown].select_related("participation__participant").prefetch_related("actions")
+    records = paged(request, people)
+    finished = len(review.finished_and_waiting(recruitment))
+    return page(
+        request,
+        "recruiting/payments",
+        f"Payments for {recruitment.study}",
+        study=recruitment.study,
+        recruitment=recruitment,
+        money=money_summary(recruitment.study),
+        concerns=needs_attention(recruitment),
+        groups={name: group.count() for name, group in groups.items()},
+        shown=shown,
+        records=records,
+        rows=[_row(each) for each in records],
+        finished=finished,
+        unchecked=recruitment.submissions.exclude(check_due=None).count(),
+        rules=APPROVAL_RULES,
+    )
+
+
+def _row(person: Submission) -> dict[str, object]:
+    go, lines = person.participation, list(person.actions.all())
+    live = [line for line in lines if line.state in Action.LIVE]
+    return {
+        "person": person,
+        "minutes": go and go.finished_at and (go.finished_at - go.started_at).total_seconds() / 60,
+        "flags": [FLAGS[flag] for flag in go.flags] if go else [],
+        "paid": sum(line.amount for line in live if line.state == Action.State.CONFIRMED),
+        "on_its_way": any(line.state in Action.UNFINISHED for line in live),
+        "undecided": person.status == Status.SUBMITTED and not live,
+    }
+
+
+@action
+def approve(request: HttpRequest, pk: int) -> HttpResponse:
+    recruitment, people = _recruitment(request, pk), _numbers(request.POST.getlist("person"))
+    if "finished" in request.POST:
+        people = review.finished_and_waiting(recruitment)
+    elif not people:
+        raise Refused("Tick at least one person first.")
+    count = review.approve(recruitment=recruitment, people=people, by=request.user.get_username())
+    return _done(request, pk, f"{count:,} more will be paid in a moment.")
+
+
+@explains_refusals
+def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpResponse:
+    """Rejecting someone, or recording that they were dealt with in another way."""
+    recruitment, by = _recruitment(request, pk), request.user.get_username()
+    row, form = get_object_or_404(recruitment.submissions, pk=person), ReasonForm(posted(request))
+    if name not in ("reject", "settle"):
+        raise Http404
+    if form.is_valid():
+        reason = form.cleaned_data["reason"]
+        with refusals_on(form):
+            if name == "reject":
+                review.reject(recruitment=recruitment, person=person, reason=reason, by=by)
+            else:
+                review.settle_outside(recruitment=recruitment, person=person, note=reason, by=by)
+            return _done(request, pk, f"The decision about {row} is in the ledger.")
+    context = {"study": recruitment.study, "plan": recruitment.plan, "form": form, "name": name}
+    shortest = recruitment.plan.client.shortest_rejection
+    return page(request, "recruiting/decide", f"{name.title()} {row}", shortest=shortest, **context)
+
+
+@explains_refusals
+def bonus(request: HttpRequest, pk: int) -> HttpResponse:
+    """The first POST shows the total. Only one that carries that total back pays."""
+    recruitment, quote = _recruitment(request, pk), {}
+    top_up = {"amount": to_decimal(shortfall(recruitment)), "reason": review.TOP_UP}
+    form = BonusForm(posted(request), initial=top_up if "top-up" in request.GET else {})
+    chosen = _numbers(request.GET.getlist("person"))
+    if form.is_valid():
+        with refusals_on(form):
+            amount, reason = parse_amount(form.cleaned_data["amount"]), form.cleaned_data["reason"]
+            people = chosen or review.bonus_recipients(recruitment, reason)
+            total = len(people) * (amount + most_fees(recruitment, amount))
+            if not people:
+                raise Refused("Everyone who is paid has had a bonus for this reason already.")
+            if request.POST.get("confirmed") == str(total):
+                by = request.user.get_username()
+                count = review.give_bonus(
+                    recruitment=recruitment, people=people, amount=amount, reason=reason, by=by
+                )
+                return _done(request, pk, f"{count:,} will get the bonus in a moment.")
+            quote = {"people": len(people), "amount": amount, "total": total}
+    context = {"recruitment": recruitment, "form": form, "quote": quote, "chosen": len(chosen)}
+    return page(request, "recruiting/bonus", "Pay a bonus", study=recruitment.study, **context)
+
+
+@action
+def resolve(request: HttpRequest, pk: int, line: int) -> HttpResponse:
+    recruitment, decision = _recruitment(request, pk), request.POST.get("decision", "")
+    review.resolve(
+        recruitment=recruitment, line=line, decision=decision, by=request.user.get_username()
+    )
+    return _done(request, pk, "Your decision is in the ledger.")
+
+
+@action
+def budget(request: HttpRequest, pk: int) -> HttpResponse:
+    recruitment = _recruitment(request, pk)
+    set_budget(recruitment=recruitment, budget=parse_amount(request.POST.get("budget", "")))
+    return _done(request, pk, f"The budget is {recruitment.money(recruitment.budget)}.")
+
+
+@action
+def rule(request: HttpRequest, pk: int) -> HttpResponse:
+    set_approval_rule(recruitment=_recruitment(request, pk), rule=request.POST.get("rule", ""))
+    return _done(request, pk, "The rule is saved.")
+
+
+@action
+def check(request: HttpRequest, pk: int) -> HttpResponse:
+    review.request_check(recruitment=_recruitment(request, pk))
+    return _done(request, pk, "The ledger is being compared. Any difference will be listed here.")
+
+
+@action
+def open_again(request: HttpRequest, pk: int) -> HttpResponse:
+    reopen(recruitment=_recruitment(request, pk))
+    return _done(request, pk, "The study will be reopened in a moment.")
+
+
+@explains_refusals
+def ledger(request: HttpRequest, pk: int) -> HttpResponse:
+    recruitment = _recruitment(request, pk)
+    records = paged(request, ledger_lines(recruitment).reverse(), size=100)
+    context = {"study": recruitment.study, "recruitment": recruitment, "records": records}
+    return page(request, "recruiting/ledger", f"Ledger of {recruitment.study}", **context)
+
+
+@explains_refusals
+def ledger_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    return attachment(ledger_csv(_recruitment(request, pk)), f"ledger-{pk}.csv", "text/csv")
+
+
+routes = [
+    route("studies/<int:pk>/payments/", payments, "study-payments"),
+    route("studies/<int:pk>/payments/approve/", approve, "study-approve"),
+    route("studies/<int:pk>/payments/bonus/", bonus, "study-bonus"),
+    route("studies/<int:pk>/payments/budget/", budget, "study-budget"),
+    route("studies/<int:pk>/payments/rule/", rule, "study-approval-rule"),
+    route("studies/<int:pk>/payments/check/", check, "study-check-ledger"),
+    route("studies/<int:pk>/payments/reopen/", open_again, "study-reopen"),
+    route("studies/<int:pk>/payments/<int:person>/<slug:name>/", decide, "study-decide"),
+    route("studies/<int:pk>/ledger/", ledger, "study-ledger"),
+    route("studies/<int:pk>/ledger/<int:line>/", resolve, "study-resolve"),
+    route("studies/<int:pk>/ledger.csv", ledger_file, "study-ledger-file"),
+]

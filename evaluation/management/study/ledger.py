@@ -1,0 +1,14 @@
+from typing import Any
+
+from evaluation.management.base import StudyplatformCommand
+from evaluation.models import Study
+from evaluation.recruiting.ledger import ledger_csv, ledger_rows
+from evaluation.recruiting.plans import require_paid
+
+HELP = "print everything asked of the recruiter, as CSV"
+
+
+def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
+    recruitment = require_paid(study)
+    data = {"study": study.pk, "ledger": ledger_rows(recruitment)}
+    command.show(data, "".join(ledger_csv(recruitment)))

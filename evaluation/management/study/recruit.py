@@ -1,0 +1,66 @@
+from argparse import ArgumentParser, BooleanOptionalAction
+from typing import Any
+
+from django.db import transaction
+
+from evaluation.errors import Refused
+from evaluation.management.base import StudyplatformCommand
+from evaluation.models import Study
+from evaluation.recruiting.launching import set_approval_rule, set_budget
+from evaluation.recruiting.plan import APPROVAL_RULES, LINK, Plan
+from evaluation.recruiting.plans import apply_plan, paid_recruitment, parse_amount, plan_of
+from hits.catalog import RECRUITERS
+from hits.money import to_decimal
+
+HELP = "choose the recruiter, the pay and the audience, or a link's options"
+_HINTS = {
+    "recruiter": ", ".join([*RECRUITERS, LINK]),
+    "reward": "for each person, like 1.50",
+    "minutes": "that one person needs",
+    "budget": "a hard cap; the cost plus a tenth by default",
+    "approve": f"whom to pay automatically: {', '.join(APPROVAL_RULES)}",
+    "repeat": "let a person do several blocks",
+    "preset": "paper, for its MTurk qualifications",
+    "completion_url": "{id} and {code} are filled in",
+    "invitations": "how many single-use links replace the open one",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    for name, field in Plan.model_fields.items():
+        kinds: dict[type, dict[str, Any]] = {
+            bool: {"action": BooleanOptionalAction},
+            list: {"type": _names, "metavar": "A,B"},
+        }
+        how = kinds.get(type(field.default), {"metavar": "VALUE"})
+        parser.add_argument(f"--{name.replace('_', '-')}", help=_HINTS.get(name), **how)
+
+
+@transaction.atomic
+def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
+    given = {name: options[name] for name in Plan.model_fields if options[name] is not None}
+    if recruitment := paid_recruitment(study):
+        if set(given) - {"budget", "approve"}:
+            raise Refused("This study is launched, so only --budget and --approve can change.")
+        if "budget" in given:
+            set_budget(recruitment=recruitment, budget=parse_amount(given["budget"]))
+        if "approve" in given:
+            set_approval_rule(recruitment=recruitment, rule=given["approve"])
+    elif given:
+        current = plan_of(study)
+        same = given.get("recruiter", current.recruiter) == current.recruiter
+        apply_plan(study, (current.chosen if same else {}) | given)
+    plan = plan_of(study)
+    shown = {"recruiter": plan.recruiter} | plan.chosen
+    if recruitment:
+        shown["budget"] = to_decimal(recruitment.budget)
+    lines = [f"{name} = {value}" for name, value in shown.items()]
+    if plan.paid and plan.client.notice:
+        lines.append(plan.client.notice)
+    if study.is_draft:
+        lines.append(f"Next: studyplatform study launch {study.pk}")
+    command.show({"study": study.pk, "recruiting": shown}, "\n".join(lines))
+
+
+def _names(text: str) -> list[str]:
+    return [name for name in text.split(",") if name.strip()]

@@ -1,0 +1,71 @@
+"""Admitting someone whom a recruiter sent."""
+
+from evaluation.models import Participation
+from evaluation.models.recruiting import Recruitment, fingerprint
+from evaluation.participants.claims import NoPlace, check_place, claim_block, participations_of
+from evaluation.recruiting.connection import connect
+from evaluation.recruiting.locks import locked
+from evaluation.recruiting.records import free_blocks_of_leavers, read_submissions
+from hits.link import Arrival
+from hits.recruiter import Status
+
+
+class NotVouchedFor(Exception):
+    """The recruiter's records do not bear out the address that someone came by."""
+
+
+def participation_under(recruitment: Recruitment, arrival: Arrival) -> Participation | None:
+    return Participation.objects.filter(
+        submission__recruitment=recruitment,
+        submission__fingerprint=fingerprint(arrival.submission, arrival.person),
+    ).first()
+
+
+def verify_arrival(recruitment: Recruitment, arrival: Arrival) -> None:
+    """Raises NotVouchedFor, NoPlace or RecruiterError. It reserves nothing."""
+    study, plan = recruitment.study, recruitment.plan
+    client = connect(study, plan.recruiter, waiting=True)
+    if not (recruitment.listing and client.vouches_for(recruitment.listing, arrival)):
+        raise NotVouchedFor
+    _release_earlier_holder(recruitment, arrival)
+    try:
+        check_place(study, arrival, again=plan.repeat)
+    except NoPlace as refusal:
+        if refusal.wording != "full" or not client.knows_unsubmitted:
+            raise
+        # The recruiter may have refilled a place that we have not yet heard was returned.
+        read_submissions(recruitment, client)
+        check_place(study, arrival, again=plan.repeat)
+
+
+def has_consented(recruitment: Recruitment, arrival: Arrival) -> bool:
+    return participations_of(recruitment.study, arrival).exists()
+
+
+def admit(*, recruitment: Recruitment, arrival: Arrival) -> Participation:
+    """For a verified arrival. Its pay is reserved already, with the place that it holds."""
+    with locked(recruitment):
+        if known := participation_under(recruitment, arrival):
+            return known
+        if has_consented(recruitment, arrival) and not recruitment.plan.repeat:
+            raise NoPlace("taken_part")
+        participation = claim_block(study=recruitment.study, arrival=arrival, again=True)
+        recruitment.submissions.update_or_create(
+            fingerprint=fingerprint(arrival.submission, arrival.person),
+            defaults={
+                "participation": participation,
+                "external_id": arrival.submission,
+                "return_to": arrival.return_to,
+            },
+        )
+        return participation
+
+
+def _release_earlier_holder(recruitment: Recruitment, arrival: Arrival) -> None:
+    """All that MTurk shows of a return is the same assignment coming with another worker."""
+    earlier = recruitment.submissions.filter(external_id=arrival.submission, status=Status.ACTIVE)
+    earlier = earlier.exclude(fingerprint=fingerprint(arrival.submission, arrival.person))
+    if earlier.exists():
+        with locked(recruitment):
+            earlier.update(status=Status.RETURNED)
+            free_blocks_of_leavers(recruitment)

@@ -1,0 +1,142 @@
+"""Whatever a person has to look at, each with what to do about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.utils import timezone
+
+from evaluation.models.recruiting import Action, Recruitment, Submission
+from evaluation.recruiting.accounts import committed, median_seconds, reward_actions, unreserved
+from evaluation.recruiting.review import (
+    awaiting_review,
+    covered_by_rule,
+    decisions_for,
+    late_and_unpaid,
+    top_up_due,
+)
+from evaluation.recruiting.steering import places_needed, wanted_state
+from hits.recruiter import Status
+
+State, Told = Action.State, Recruitment.Told
+NO_WORKER_AFTER = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Concern:
+    """`kind` says which remedy the page offers."""
+
+    kind: str
+    title: str
+    advice: str
+    line: Action | None = None
+    people: list[Submission] = field(default_factory=list)
+
+    @property
+    def decisions(self) -> dict[str, str]:
+        return decisions_for(self.line) if self.line else {}
+
+
+def needs_attention(recruitment: Recruitment) -> list[Concern]:
+    parts = (_upkeep, _lines, _people, _places, _pay)
+    return [concern for part in parts for concern in part(recruitment)]
+
+
+def _upkeep(recruitment: Recruitment) -> Iterator[Concern]:
+    if recruitment.problem:
+        advice = f"{recruitment.problem} We keep trying, and nothing is lost meanwhile."
+        yield Concern("problem", f"The last contact with {recruitment.plan.label} failed", advice)
+    stale, due = timezone.now() - NO_WORKER_AFTER, recruitment.due_at
+    last = recruitment.tended_at or recruitment.confirmed_at
+    if due and last and max(last, recruitment.sync_due) < stale and not recruitment.study.simulated:
+        advice = "Start `studyplatform serve`; or, with a broker, a worker and the scheduler."
+        yield Concern("problem", "Nothing is being published or paid", advice)
+
+
+def _lines(recruitment: Recruitment) -> Iterator[Concern]:
+    label = recruitment.plan.label
+    troubled = recruitment.actions.filter(state__in=[State.FAILED, State.UNKNOWN], dismissed=False)
+    for line in troubled.select_related("submission__participation__participant"):
+        if line.state == State.FAILED:
+            unpaid = " This is unpaid." if line.amount else ""
+            advice = f"{line.note}{unpaid} Put the cause right, then try again."
+            yield Concern("line", f"{line}: failed", advice, line)
+        elif line.kind == Action.Kind.BONUS and line.submission:
+            advice = (
+                f"{line.note} Sending it again could pay twice, so we keep reading {label}'s "
+                f"record. If this stays, open submission {line.submission.external_id} there. "
+                f"It was paid if its bonuses come to {recruitment.money(line.expected)}. "
+                "Any other bonus for them waits until this is decided."
+            )
+            yield Concern("line", f"{line}: outcome unknown", advice, line)
+        else:
+            advice = f"{line.note} We are reading {label}'s record to find out; just wait."
+            yield Concern("line", f"{line}: outcome unknown", advice, line)
+
+
+def _people(recruitment: Recruitment) -> Iterator[Concern]:
+    label = recruitment.plan.label
+    waiting = awaiting_review(recruitment).select_related("participation__participant")
+    in_hand = waiting.filter(covered_by_rule(recruitment), ~reward_actions(State.FAILED))
+    waiting = waiting.exclude(pk__in=in_hand)
+    if people := list(waiting.filter(participation__finished_at__isnull=False)):
+        advice = "They finished and are not paid yet. Approve them, or reject one with a reason."
+        yield Concern("review", f"{len(people):,} awaiting your review", advice, people=people)
+    if people := list(waiting.filter(participation__finished_at=None)):
+        advice = (
+            f"Each holds a place until they return it or you decide, and {label} approves them "
+            "by itself in the end. Those who declined or were screened out were asked to return."
+        )
+        title = f"{len(people):,} submitted without finishing"
+        yield Concern("review", title, advice, people=people)
+    for row in late_and_unpaid(recruitment).select_related("participation__participant"):
+        title = f"{row} finished after losing their place, and is unpaid"
+        if recruitment.plan.client.knows_unsubmitted:
+            advice = "Pay their reward as a bonus, raising the budget if it is short."
+            yield Concern("late", title, advice, people=[row])
+        else:
+            advice = f"{label} has no submission to pay. Contact them, and record what you did."
+            yield Concern("unreachable", title, advice, people=[row])
+    for row in recruitment.submissions.filter(bonuses_missing__gt=0):
+        advice = (
+            f"The ledger has {recruitment.money(row.bonuses_missing)} more in bonuses than "
+            f"submission {row.external_id} shows. Ask {label}, then check the ledger again."
+        )
+        yield Concern("problem", f"{row}'s bonuses do not match", advice, people=[row])
+    twice = recruitment.submissions.filter(
+        status__in=[Status.SUBMITTED, Status.APPROVED],
+        actions__purpose=Action.LATE_REWARD,
+        actions__state=State.CONFIRMED,
+    )
+    for row in twice:
+        advice = f"Their reward was paid as a bonus, and {label} now has their submission too."
+        yield Concern("problem", f"{row} may get their reward twice", advice, people=[row])
+
+
+def _places(recruitment: Recruitment) -> Iterator[Concern]:
+    if (over := -unreserved(recruitment)) > 0:
+        advice = "Places or bonuses were added on the recruiter's site. Nothing more is bought."
+        yield Concern("budget", f"{recruitment.money(over)} over the budget", advice)
+    if wanted_state(recruitment) != Told.OPEN or not recruitment.places:
+        return
+    short = (places_needed(recruitment) - recruitment.ordered) * recruitment.place_cost
+    if short > max(0, unreserved(recruitment)):
+        enough = recruitment.money(committed(recruitment) + short)
+        advice = f"Raise it to at least {enough} to fill the study, or close the study as it is."
+        yield Concern("budget", "The budget cannot replace everyone who was excluded", advice)
+    shut = recruitment.told == Told.OPEN and not recruitment.listing_open
+    if shut and recruitment.in_use < recruitment.places:
+        advice = "It expired, or was paused or stopped there. Check why before you reopen it."
+        yield Concern("shut", f"The study is not open on {recruitment.plan.label}", advice)
+
+
+def _pay(recruitment: Recruitment) -> Iterator[Concern]:
+    amount, people = top_up_due(recruitment)
+    if people:
+        minutes = (median_seconds(recruitment) or 0) / 60
+        advice = (
+            f"The median time is {minutes:.1f} minutes, not {recruitment.offer['minutes']}. "
+            f"A bonus of {recruitment.money(amount)} each, for {people:,}, makes up the hourly "
+            "rate that you offered."
+        )
+        yield Concern("top_up", "Pay fell short", advice)

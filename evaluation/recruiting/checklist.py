@@ -1,0 +1,189 @@
+"""What a paid launch will cost, and whatever stands in its way. Looking spends nothing."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from evaluation.models import Study
+from evaluation.models.recruiting import Recruitment
+from evaluation.recruiting.connection import connect
+from evaluation.recruiting.plan import Plan
+from evaluation.studies.checks import launch_blockers
+from hits.money import divide_up, format_money, to_cents
+from hits.recruiter import Offer, RecruiterError, is_loopback
+
+PILOT_PLACES = 5
+# The default budget leaves a tenth for replacements, late finishers and bonuses.
+SPARE_PARTS = 10
+FAIR_HOURLY = {"GBP": 900, "USD": 1200}
+REHEARSAL_SITE = "https://rehearsal.invalid"
+
+
+class Check(NamedTuple):
+    name: str
+    verdict: Literal["ok", "warning", "blocked"]
+    text: str
+
+
+@dataclass
+class Checklist:
+    """Amounts are in cents."""
+
+    plan: Plan
+    offer: Offer
+    places: int
+    # Of the design and the plan, so that nobody confirms a study that has since been edited.
+    version: str
+    place_cost: int = 0
+    available: int = 0
+    checks: list[Check] = field(default_factory=list)
+
+    @property
+    def total(self) -> int:
+        return self.places * self.place_cost
+
+    @property
+    def budget(self) -> int:
+        spare = divide_up(self.places, SPARE_PARTS) * self.place_cost
+        return to_cents(self.plan.budget) if self.plan.budget else self.total + spare
+
+    @property
+    def pilot_places(self) -> int:
+        return PILOT_PLACES if self.places > PILOT_PLACES else 0
+
+    @property
+    def pilot_total(self) -> int:
+        return self.pilot_places * self.place_cost
+
+    @property
+    def blockers(self) -> list[str]:
+        return [check.text for check in self.checks if check.verdict == "blocked"]
+
+    def money(self, cents: int) -> str:
+        return format_money(cents, self.plan.currency)
+
+    def add(self, name: str, text: str, *, blocked: object = False, warn: object = False) -> None:
+        self.checks.append(Check(name, "blocked" if blocked else "warning" if warn else "ok", text))
+
+
+def version_of(study: Study, plan: Plan) -> str:
+    described = json.dumps([study.settings, plan.model_dump()], sort_keys=True)
+    return hashlib.sha256(described.encode()).hexdigest()
+
+
+def time_limit(study: Study, plan: Plan) -> int:
+    """Minutes. Never below Prolific's least, which is a kind allowance anywhere."""
+    least = math.ceil(2 + 2 * plan.minutes + 2 * math.sqrt(plan.minutes))
+    return max(least, study.design.lease_minutes)
+
+
+def launch_checklist(study: Study) -> Checklist:
+    recruitment = Recruitment.objects.get(study=study)
+    plan = recruitment.plan
+    offer = _offer(study, recruitment)
+    checklist = Checklist(plan, offer, study.planned_blocks, version_of(study, plan))
+    for blocker in launch_blockers(study):
+        checklist.add("Design", blocker, blocked=True)
+    if plan.repeat and study.design.between:
+        text = "Someone who takes part again would meet a second condition. Turn off repeat."
+        checklist.add("Design", text, blocked=True)
+    if plan.repeat and study.design.practice:
+        text = "Practice would show items to someone who has met them. Turn off repeat or practice."
+        checklist.add("Design", text, blocked=True)
+    _check_pay(checklist)
+    _check_address(checklist)
+    notice = plan.client.notice
+    try:
+        client = connect(study, plan.recruiter, waiting=True)
+        notice = client.notice
+        checklist.place_cost = client.quote(offer, max(checklist.places, 1))
+        balance = client.balance()
+    except RecruiterError as error:
+        checklist.add("Account", str(error), blocked=True)
+    else:
+        _check_cost(checklist)
+        _check_balance(checklist, balance.available, balance.currency)
+    if notice:
+        checklist.checks.insert(0, Check(plan.label, "warning", notice))
+    return checklist
+
+
+def _offer(study: Study, recruitment: Recruitment) -> Offer:
+    plan, audience = recruitment.plan, recruitment.plan.audience
+    if plan.client.filters_by_study and not study.simulated:
+        earlier = Recruitment.objects.filter(
+            study__in=study.design.keep_out,
+            study__simulated=False,
+            settings__recruiter=plan.recruiter,
+        )
+        listings = earlier.exclude(listing="").values_list("listing", flat=True)
+        audience = replace(audience, not_in_studies=(*audience.not_in_studies, *listings))
+    return Offer(
+        reference=recruitment.reference,
+        # Not the study's name, which may give its conditions away.
+        title=plan.title or study.design.words["title"][:128],
+        description=plan.description or "Read short explanations and answer questions about them.",
+        url=(REHEARSAL_SITE if study.simulated else settings.PUBLIC_URL) + study.entry_path,
+        reward=plan.reward_cents,
+        minutes=plan.minutes,
+        time_limit_minutes=time_limit(study, plan),
+        codes={},
+        audience=audience,
+        repeat=plan.repeat,
+    )
+
+
+def _check_pay(checklist: Checklist) -> None:
+    plan, money = checklist.plan, checklist.money
+    hourly = plan.reward_cents * 60 // plan.minutes
+    least, fair = plan.client.minimum_hourly[plan.currency], FAIR_HOURLY[plan.currency]
+    text = f"{money(plan.reward_cents)} for {plan.minutes} min is {money(hourly)} an hour."
+    if hourly < least:
+        enough = money(divide_up(least * plan.minutes, 60))
+        text += f" {plan.label} requires {money(least)}, so pay at least {enough}."
+    elif hourly < fair:
+        text += f" We recommend {money(fair)} or more."
+    checklist.add("Pay", text, blocked=hourly < least, warn=hourly < fair)
+
+
+def _check_address(checklist: Checklist) -> None:
+    address = urlsplit(checklist.offer.url)
+    if address.scheme == "https" and not is_loopback(checklist.offer.url):
+        checklist.add("Address", f"People are sent to https://{address.netloc}.")
+    else:
+        text = "People need a public https:// address. Set STUDYPLATFORM_PUBLIC_URL and restart."
+        checklist.add("Address", text, blocked=True)
+
+
+def _check_cost(checklist: Checklist) -> None:
+    money, reward = checklist.money, checklist.plan.reward_cents
+    checklist.add(
+        "Cost",
+        f"{checklist.places:,} places × ({money(reward)} + {money(checklist.place_cost - reward)} "
+        f"in fees) = {money(checklist.total)}.",
+    )
+    spare = checklist.budget - checklist.total
+    text = f"The cap is {money(checklist.budget)}, which "
+    if spare < 0:
+        text += f"is too little. Raise it to at least {money(checklist.total)}."
+    else:
+        text += f"leaves {money(spare)} for replacements, late finishers and bonuses."
+    checklist.add("Budget", text, blocked=spare < 0, warn=spare < checklist.place_cost)
+
+
+def _check_balance(checklist: Checklist, available: int, currency: str) -> None:
+    if currency != checklist.plan.currency:
+        text = f"The account is in {currency}. Set the study's currency to match."
+        checklist.add("Account", text, blocked=True)
+        return
+    text = f"{checklist.money(available)} is available."
+    if available < checklist.total:
+        text += f" Add {checklist.money(checklist.total - available)} for the whole study."
+    least = checklist.pilot_total or checklist.total
+    checklist.add("Account", text, blocked=available < least, warn=available < checklist.total)
+    checklist.available = available

@@ -1,0 +1,46 @@
+"""The only way to a recruiter. Credentials go from the environment to its client, and no further.
+
+A simulated study never looks at the environment: it reaches the simulator that its rehearsal
+runs in this process, or nothing.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+from evaluation.models import Study
+from hits.catalog import RECRUITERS
+from hits.recruiter import Declined, Patience, Recruiter
+from hits.simulators.server import Simulator
+
+IN_A_WORKER = Patience()
+WHILE_SOMEONE_WAITS = Patience(timeout=8, backoff=0.2, tries=2)
+
+_simulators: dict[int, Simulator] = {}
+
+
+def connect(study: Study, recruiter: str, *, waiting: bool = False) -> Recruiter:
+    if not study.simulated:
+        prefixes = tuple({name.split("_")[0] for name in RECRUITERS[recruiter].client.variables})
+        environment = {name: v for name, v in os.environ.items() if name.startswith(prefixes)}
+    elif study.pk in _simulators:
+        environment = _simulators[study.pk].environment()
+    else:
+        raise Declined("This rehearsal's simulator has stopped.")
+    patience = WHILE_SOMEONE_WAITS if waiting else IN_A_WORKER
+    return _client(recruiter, frozenset(environment.items()), patience)
+
+
+@contextmanager
+def simulating(study: Study, simulator: Simulator) -> Iterator[None]:
+    _simulators[study.pk] = simulator
+    try:
+        yield
+    finally:
+        del _simulators[study.pk]
+
+
+@lru_cache(maxsize=8)
+def _client(name: str, environment: frozenset[tuple[str, str]], patience: Patience) -> Recruiter:
+    return RECRUITERS[name].client(dict(environment), patience)

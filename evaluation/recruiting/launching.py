@@ -1,0 +1,111 @@
+"""The decisions that allow spending: launching, going past a pilot, and changing the budget."""
+
+from dataclasses import asdict, replace
+
+from django.db import transaction
+from django.utils import timezone
+
+from evaluation.errors import Refused
+from evaluation.models import Study
+from evaluation.models.recruiting import Recruitment
+from evaluation.participants.claims import lock_study
+from evaluation.recruiting.accounts import committed, require_room
+from evaluation.recruiting.checklist import Checklist, launch_checklist, time_limit, version_of
+from evaluation.recruiting.locks import locked
+from evaluation.recruiting.plan import APPROVAL_RULES
+from evaluation.recruiting.plans import paid_recruitment, plan_of
+from evaluation.studies.launch import launch_study
+from hits.link import completion_code
+from hits.recruiter import OUTCOMES
+
+
+@transaction.atomic
+def launch_by_link(*, study: Study) -> Study:
+    if (plan := plan_of(lock_study(study.pk))).paid:
+        raise Refused(f"This study recruits through {plan.label}, so its cost needs confirming.")
+    return launch_study(study=study)
+
+
+def launch_paid(*, study: Study, budget: int, pilot: bool = False, version: str = "") -> Study:
+    """`budget` is the cap that the researcher was shown. A second call changes nothing."""
+    if paid_recruitment(study):
+        return Study.objects.get(pk=study.pk)
+    if not (study.is_draft and plan_of(study).paid):
+        raise Refused("Only a draft with a paying recruiter can be launched this way.")
+    checklist = launch_checklist(study)
+    with transaction.atomic():
+        study = lock_study(study.pk)
+        if paid_recruitment(study):
+            return study
+        if checklist.blockers:
+            raise Refused(" ".join(checklist.blockers))
+        if {version or checklist.version, checklist.version} != {version_of(study, plan_of(study))}:
+            raise Refused("The study changed while you were looking. Check it, and confirm again.")
+        if budget != checklist.budget:
+            raise Refused(
+                f"You confirmed {checklist.money(budget)}, but the budget is "
+                f"{checklist.money(checklist.budget)}. Check it, and confirm again."
+            )
+        places = (pilot and checklist.pilot_places) or checklist.places
+        if places * checklist.place_cost > checklist.available:
+            raise Refused("The account cannot pay for the whole study. Add funds, or run a pilot.")
+        study = freeze_for_recruiter(study)
+        confirm(study, checklist, places)
+        return study
+
+
+def freeze_for_recruiter(study: Study) -> Study:
+    """A block must not be given away while its holder still has time with the recruiter."""
+    minutes = time_limit(study, plan_of(study))
+    study.design = study.design.model_copy(update={"lease_minutes": minutes})
+    study.save(update_fields=["settings"])
+    return launch_study(study=study)
+
+
+def confirm(study: Study, checklist: Checklist, places: int) -> Recruitment:
+    codes = {outcome: completion_code() for outcome in OUTCOMES}
+    recruitment = Recruitment.objects.get(study=study)
+    recruitment.store(
+        confirmed_at=timezone.now(),
+        offer=asdict(replace(checklist.offer, codes=codes)),
+        place_cost=checklist.place_cost,
+        budget=checklist.budget,
+        wanted=places,
+        ordered=places,
+        due_at=timezone.now(),
+    )
+    return recruitment
+
+
+def cost_after_pilot(recruitment: Recruitment) -> int:
+    return (recruitment.study.planned_blocks - recruitment.wanted) * recruitment.place_cost
+
+
+def go_past_pilot(*, recruitment: Recruitment) -> None:
+    with locked(recruitment):
+        if not (more := recruitment.study.planned_blocks - recruitment.wanted):
+            return
+        if not (recruitment.study.is_open and recruitment.places):
+            raise Refused("The pilot has to be published, and the study open.")
+        require_room(recruitment, cost_after_pilot(recruitment))
+        recruitment.store(wanted=recruitment.wanted + more, ordered=recruitment.ordered + more)
+        recruitment.wake()
+
+
+def set_budget(*, recruitment: Recruitment, budget: int) -> None:
+    with locked(recruitment):
+        if budget < (least := committed(recruitment)):
+            raise Refused(
+                f"{recruitment.money(least)} is already spent or reserved, so the budget cannot "
+                "be lower. Close the study to release its unfilled places."
+            )
+        recruitment.store(budget=budget)
+        recruitment.wake()
+
+
+def set_approval_rule(*, recruitment: Recruitment, rule: str) -> None:
+    if rule not in APPROVAL_RULES:
+        raise Refused(f"There is no rule {rule!r}. Choose from {', '.join(APPROVAL_RULES)}.")
+    with locked(recruitment):
+        recruitment.store(settings=recruitment.settings | {"approve": rule})
+        recruitment.wake()

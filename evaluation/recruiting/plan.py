@@ -1,0 +1,104 @@
+"""What a researcher chooses about recruiting: the [recruiting] table of study.toml."""
+
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from hits.catalog import RECRUITERS
+from hits.money import to_cents, to_decimal
+from hits.recruiter import Audience, Recruiter
+
+LINK = "link"
+LINK_SETTINGS = ("id_parameter", "require_id", "completion_url", "invitations")
+APPROVAL_RULES = {
+    "finished": "Everyone who finishes",
+    "unflagged": "Everyone who finishes without a quality flag; I review the others",
+    "by_hand": "Nobody; I review everyone",
+}
+
+Amount = Annotated[str, BeforeValidator(lambda v: to_decimal(to_cents(str(v))) if v != "" else "")]
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+Names = Annotated[list[Annotated[Text, Field(min_length=1, max_length=100)]], Field(max_length=200)]
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    recruiter: str = LINK
+
+    id_parameter: str = Field("id", pattern=r"^[A-Za-z][\w.-]{0,39}$")
+    require_id: bool = False
+    completion_url: Text = Field("", max_length=2000)
+    invitations: int = Field(0, ge=0, le=100_000)
+
+    title: Text = Field("", max_length=128)
+    description: Text = Field("", max_length=2000)
+    reward: Amount = ""
+    currency: Literal["USD", "GBP"] = "USD"
+    minutes: int = Field(0, ge=0, le=600)
+    budget: Amount = ""
+    approve: Literal["finished", "unflagged", "by_hand"] = "finished"
+    repeat: bool = False
+
+    preset: str = ""
+    countries: Names = []
+    languages: Names = []
+    min_approval_rate: int = Field(0, ge=0, le=100)
+    min_approved: int = Field(0, ge=0, le=100_000)
+    masters: bool = False
+    not_in_studies: Names = []
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.recruiter != LINK and self.recruiter not in RECRUITERS:
+            known = ", ".join([*RECRUITERS, LINK])
+            raise ValueError(f"There is no recruiter {self.recruiter!r}. Choose from {known}")
+        own = LINK_SETTINGS if not self.paid else set(Plan.model_fields) - set(LINK_SETTINGS)
+        if foreign := sorted(set(self.chosen) - {"recruiter", *own}):
+            raise ValueError(f"{foreign[0]} does not apply when the recruiter is {self.recruiter}")
+        address = urlsplit(self.completion_url)
+        if self.completion_url and not (address.scheme in ("http", "https") and address.netloc):
+            raise ValueError("The completion address must start with https://")
+        if not self.paid:
+            return self
+        if not (self.reward_cents and self.minutes):
+            raise ValueError("Give the reward, and the minutes that one person needs")
+        if self.currency not in self.client.minimum_hourly:
+            raise ValueError(f"{self.client.label} does not pay in {self.currency}")
+        if self.preset and self.preset not in self.client.audience_presets:
+            raise ValueError(f"{self.client.label} has no preset {self.preset!r}")
+        return self
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    @property
+    def paid(self) -> bool:
+        return self.recruiter != LINK
+
+    @property
+    def client(self) -> type[Recruiter]:
+        return RECRUITERS[self.recruiter].client
+
+    @property
+    def label(self) -> str:
+        return self.client.label if self.paid else "a link"
+
+    @property
+    def reward_cents(self) -> int:
+        return to_cents(self.reward or "0")
+
+    @property
+    def audience(self) -> Audience:
+        """The preset, with whatever is chosen besides."""
+        preset = self.client.audience_presets.get(self.preset, Audience())
+        return Audience(
+            countries=tuple(self.countries) or preset.countries,
+            languages=tuple(self.languages) or preset.languages,
+            min_approval_rate=self.min_approval_rate or preset.min_approval_rate,
+            min_approved=self.min_approved or preset.min_approved,
+            masters=self.masters or preset.masters,
+            not_in_studies=tuple(self.not_in_studies),
+        )

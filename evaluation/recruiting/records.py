@@ -1,0 +1,139 @@
+"""Bringing our copy of the recruiter's records up to date. Nothing here spends."""
+
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Sum
+from django.utils import timezone
+
+from evaluation.models import Participation
+from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
+from evaluation.participants.claims import release_block
+from evaluation.recruiting.accounts import most_fees
+from evaluation.recruiting.locks import locked
+from hits import recruiter as remote
+from hits.recruiter import NotFound, Recruiter, Status
+
+POLL_BUSY, POLL_IDLE = timedelta(seconds=30), timedelta(minutes=10)
+# A bonus takes minutes to show on Prolific's record.
+RECORD_LAG = timedelta(minutes=15)
+# A reading can be older than what we already know, and work only moves forward.
+_PROGRESS = {Status.ACTIVE: 0, Status.APPROVED: 2, Status.REJECTED: 2}
+
+
+def synchronise(recruitment: Recruitment, client: Recruiter) -> None:
+    began = time.monotonic()
+    listing = client.listing(recruitment.listing)
+    read_submissions(recruitment, client)
+    busy = listing.open or recruitment.submissions.filter(status=Status.ACTIVE).exists()
+    # A study of hundreds of HITs is slow to read, and must leave time for paying.
+    rest = max(POLL_BUSY if busy else POLL_IDLE, timedelta(seconds=5 * (time.monotonic() - began)))
+    recruitment.store(
+        places=listing.places,
+        in_use=listing.in_use,
+        listing_open=listing.open,
+        synced_at=timezone.now(),
+        sync_due=timezone.now() + rest,
+    )
+
+
+def read_submissions(recruitment: Recruitment, client: Recruiter) -> None:
+    asked_at = timezone.now()
+    reported = client.submissions(recruitment.listing)
+    with locked(recruitment):
+        known = {row.fingerprint: row for row in recruitment.submissions.all()}
+        for found in reported:
+            key = fingerprint(found.id, found.person)
+            if key not in known:
+                known[key] = recruitment.submissions.create(fingerprint=key, external_id=found.id)
+            note_status(known[key], found)
+        if not client.knows_unsubmitted:
+            limit = timedelta(minutes=recruitment.offer["time_limit_minutes"])
+            silent = recruitment.submissions.filter(status=Status.ACTIVE)
+            silent.filter(seen_at__lt=asked_at - limit).update(status=Status.TIMED_OUT)
+        free_blocks_of_leavers(recruitment)
+        _enter_outside_approvals(recruitment)
+
+
+def note_status(row: Submission, found: remote.Submission) -> None:
+    ahead = _PROGRESS.get(found.status, 1) >= _PROGRESS.get(Status(row.status), 1)
+    if ahead and row.status != found.status:
+        row.status = found.status
+        row.save(update_fields=["status"])
+
+
+def free_blocks_of_leavers(recruitment: Recruitment) -> None:
+    """Needs the study's lock."""
+    State = Participation.State
+    goes = Participation.objects.filter(submission__recruitment=recruitment)
+    # Someone who ran out of time may still finish, and keeps their block if it is free by then.
+    for each in goes.filter(state=State.WORKING, submission__status=Status.TIMED_OUT):
+        release_block(each, State.ABANDONED)
+    ended = [Status.RETURNED, Status.REJECTED]
+    for each in goes.filter(
+        state__in=[State.WORKING, State.ABANDONED], submission__status__in=ended
+    ):
+        release_block(each, State.RETURNED)
+
+
+def approval_amounts(recruitment: Recruitment) -> dict[str, int]:
+    reward = recruitment.offer["reward"]
+    return {"amount": reward, "fees": recruitment.place_cost - reward}
+
+
+def bonuses_in_ledger(submission: Submission) -> int:
+    paid = submission.actions.filter(kind=Action.Kind.BONUS, state=Action.State.CONFIRMED)
+    return int(paid.aggregate(total=Sum("amount", default=0))["total"])
+
+
+def check_bonuses(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
+    """Compare each due person's bonuses with the recruiter's record. Yields after each."""
+    busy = Action.objects.filter(submission=OuterRef("pk"), state__in=Action.UNFINISHED)
+    due = recruitment.submissions.filter(check_due__lte=timezone.now()).exclude(Exists(busy))
+    for row in list(due):
+        recorded = ours = bonuses_in_ledger(row)
+        if row.external_id and (row.status not in Submission.GONE or client.knows_unsubmitted):
+            try:
+                recorded = client.bonuses_paid(row.external_id)
+            except NotFound:
+                recorded = 0
+        with locked(recruitment):
+            if due.filter(pk=row.pk).exists() and ours == bonuses_in_ledger(row):
+                row.check_due, row.bonuses_missing = None, max(0, ours - recorded)
+                row.save(update_fields=["check_due", "bonuses_missing"])
+                if recorded > ours:
+                    _enter_outside_bonus(recruitment, row, recorded, recorded - ours)
+        yield
+
+
+def _enter_outside_bonus(recruitment: Recruitment, row: Submission, total: int, more: int) -> None:
+    recruitment.actions.create(
+        submission=row,
+        kind=Action.Kind.BONUS,
+        purpose=f"found at {total}",
+        state=Action.State.CONFIRMED,
+        amount=more,
+        fees=most_fees(recruitment, more),
+        by=recruitment.plan.label,
+        note="Found on the recruiter's record. Its fees are an estimate.",
+    )
+
+
+def _enter_outside_approvals(recruitment: Recruitment) -> None:
+    """Work is also approved on the recruiter's site, and by its deadline."""
+    entered = Action.objects.filter(
+        submission=OuterRef("pk"), purpose=Action.APPROVAL, state__in=Action.LIVE
+    )
+    for row in recruitment.submissions.filter(status=Status.APPROVED).exclude(Exists(entered)):
+        recruitment.actions.update_or_create(
+            submission=row,
+            purpose=Action.APPROVAL,
+            defaults={
+                "kind": Action.Kind.APPROVE,
+                "state": Action.State.CONFIRMED,
+                "by": recruitment.plan.label,
+                "note": "Found on the recruiter's record.",
+                **approval_amounts(recruitment),
+            },
+        )

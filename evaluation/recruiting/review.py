@@ -1,0 +1,234 @@
+"""Deciding who is paid what. These only write ledger lines; a worker sends them."""
+
+import hashlib
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from evaluation.errors import Refused
+from evaluation.models.recruiting import Action, Recruitment, Submission
+from evaluation.recruiting.accounts import (
+    most_fees,
+    owed,
+    require_room,
+    reward_actions,
+    shortfall,
+    unreserved,
+)
+from evaluation.recruiting.locks import locked
+from evaluation.recruiting.records import RECORD_LAG, approval_amounts
+from hits.recruiter import Status
+
+Kind, State = Action.Kind, Action.State
+BY_RULE = "rule"
+MAX_REASON = 1000
+TOP_UP = "The study took longer than we expected. This makes up the hourly rate that we offered."
+LATE = "Your reward for the study, which you finished after its time limit. Thank you."
+
+
+def awaiting_review(recruitment: Recruitment) -> QuerySet[Submission]:
+    submitted = recruitment.submissions.filter(status=Status.SUBMITTED).exclude(external_id="")
+    return submitted.exclude(reward_actions(*Action.LIVE))
+
+
+def finished_and_waiting(recruitment: Recruitment) -> list[int]:
+    finished = awaiting_review(recruitment).filter(participation__finished_at__isnull=False)
+    return list(finished.values_list("pk", flat=True))
+
+
+def late_and_unpaid(recruitment: Recruitment) -> QuerySet[Submission]:
+    gone = owed(recruitment).filter(status__in=Submission.GONE)
+    return gone.exclude(reward_actions(*Action.LIVE))
+
+
+def paid_people(recruitment: Recruitment) -> QuerySet[Submission]:
+    late = Action.objects.filter(
+        submission=OuterRef("pk"), purpose=Action.LATE_REWARD, state=State.CONFIRMED
+    )
+    paid = recruitment.submissions.filter(Q(status=Status.APPROVED) | Exists(late))
+    return paid.exclude(external_id="")
+
+
+def covered_by_rule(recruitment: Recruitment) -> Q:
+    finished = Q(participation__finished_at__isnull=False)
+    rules = {"finished": finished, "unflagged": finished & Q(participation__flags=[])}
+    return rules.get(recruitment.plan.approve, Q(pk=None))
+
+
+def pay_by_rule(recruitment: Recruitment) -> None:
+    """A rule only ever pays. What the recruiter refused is left for a person."""
+    with locked(recruitment):
+        untried = covered_by_rule(recruitment) & ~reward_actions(State.FAILED)
+        for row in awaiting_review(recruitment).filter(untried):
+            _plan_approval(recruitment, row, BY_RULE)
+        if recruitment.plan.client.knows_unsubmitted:
+            for row in late_and_unpaid(recruitment).filter(untried, status=Status.TIMED_OUT):
+                if recruitment.place_cost <= unreserved(recruitment):
+                    _plan_late_reward(recruitment, row, BY_RULE)
+
+
+def people_named(recruitment: Recruitment, names: Iterable[str]) -> list[int]:
+    """By pseudonym, which covers all of a person's goes, or by the recruiter's submission id."""
+    rows = list(recruitment.submissions.select_related("participation__participant"))
+    found = []
+    for name in names:
+        if not (theirs := [row.pk for row in rows if name and name in (str(row), row.external_id)]):
+            raise Refused(f"This study has no person or submission {name!r}.")
+        found += theirs
+    return list(dict.fromkeys(found))
+
+
+def approve(*, recruitment: Recruitment, people: Iterable[int], by: str) -> int:
+    """Returns how many are newly paid. Someone who finished late is paid by a bonus."""
+    with locked(recruitment):
+        chosen = set(people)
+        waiting = [row for row in awaiting_review(recruitment) if row.pk in chosen]
+        late = [row for row in late_and_unpaid(recruitment) if row.pk in chosen]
+        if late and not recruitment.plan.client.knows_unsubmitted:
+            raise Refused(
+                f"{recruitment.plan.label} has no submission from {late[0]}, so it cannot pay them."
+            )
+        if late:
+            require_room(recruitment, len(late) * recruitment.place_cost)
+        for row in waiting:
+            _plan_approval(recruitment, row, by)
+        for row in late:
+            _plan_late_reward(recruitment, row, by)
+        recruitment.wake()
+        return len(waiting) + len(late)
+
+
+def reject(*, recruitment: Recruitment, person: int, reason: str, by: str) -> None:
+    reason = _checked(reason, recruitment.plan.client.shortest_rejection)
+    with locked(recruitment):
+        if not (row := awaiting_review(recruitment).filter(pk=person).first()):
+            raise Refused("Only work that is awaiting review can be rejected.")
+        _plan(row, Action.REJECTION, kind=Kind.REJECT, reason=reason, by=by)
+        recruitment.wake()
+
+
+def bonus_recipients(recruitment: Recruitment, reason: str) -> list[int]:
+    """Those who are paid, and have not had a bonus for this reason."""
+    had = Action.objects.filter(
+        submission=OuterRef("pk"), purpose=_bonus_purpose(reason), state__in=Action.LIVE
+    )
+    return list(paid_people(recruitment).exclude(Exists(had)).values_list("pk", flat=True))
+
+
+def give_bonus(
+    *, recruitment: Recruitment, people: Iterable[int], amount: int, reason: str, by: str
+) -> int:
+    """All or none. A person gets one bonus for one reason, so asking twice pays once."""
+    reason, chosen = _checked(reason), set(people)
+    if amount <= 0:
+        raise Refused("A bonus has to be more than nothing.")
+    with locked(recruitment):
+        if chosen - set(paid_people(recruitment).values_list("pk", flat=True)):
+            raise Refused("A bonus goes only to people whose reward is paid. Approve them first.")
+        chosen &= set(bonus_recipients(recruitment, reason))
+        rows = [row for row in paid_people(recruitment) if row.pk in chosen]
+        fees = most_fees(recruitment, amount)
+        if rows:
+            require_room(recruitment, len(rows) * (amount + fees))
+        for row in rows:
+            purpose = _bonus_purpose(reason)
+            _plan(row, purpose, kind=Kind.BONUS, amount=amount, fees=fees, reason=reason, by=by)
+        recruitment.wake()
+        return len(rows)
+
+
+def top_up_due(recruitment: Recruitment) -> tuple[int, int]:
+    """The top-up, and how many people have yet to get one."""
+    amount = shortfall(recruitment)
+    return amount, len(bonus_recipients(recruitment, TOP_UP)) if amount else 0
+
+
+def settle_outside(*, recruitment: Recruitment, person: int, note: str, by: str) -> None:
+    """Record what was done for someone whom the recruiter cannot pay."""
+    note = _checked(note)
+    with locked(recruitment):
+        if not (row := late_and_unpaid(recruitment).filter(pk=person).first()):
+            raise Refused("Only someone who is owed, and has no submission to approve, fits here.")
+        _plan(row, Action.OUTSIDE, kind=Kind.OUTSIDE, state=State.CONFIRMED, reason=note, by=by)
+
+
+def resolve(*, recruitment: Recruitment, line: int, decision: str, by: str) -> None:
+    """A person's word on a line that failed (retry, dismiss) or is unknown (paid, unpaid)."""
+    with locked(recruitment):
+        action = recruitment.actions.filter(pk=line, dismissed=False).first()
+        if not action or decision not in decisions_for(action):
+            raise Refused("That line no longer needs this decision. Look at the ledger again.")
+        if decision == "unpaid" and action.sent_at and action.sent_at > timezone.now() - RECORD_LAG:
+            raise Refused(
+                f"A payment can take {RECORD_LAG // timedelta(minutes=1)} minutes to show on the "
+                "recruiter's record. Look again after that."
+            )
+        if decision == "retry" and action.submission:
+            _check_retry(recruitment, action)
+        if decision == "dismiss":
+            action.dismissed = True
+        else:
+            action.state = State.CONFIRMED if decision == "paid" else State.PLANNED
+        action.note, action.due_at = f"{action.note} {by} chose: {decision}.", timezone.now()
+        action.save()
+        recruitment.wake()
+
+
+def decisions_for(action: Action) -> dict[str, str]:
+    if action.state == State.FAILED:
+        # A study cannot go on without its listing, so those lines are only ever tried again.
+        return {"retry": "Try again"} | ({"dismiss": "Leave it"} if action.submission_id else {})
+    if action.state == State.UNKNOWN and action.kind == Kind.BONUS:
+        return {"paid": "It was paid", "unpaid": "It was not paid: send it again"}
+    return {}
+
+
+def request_check(*, recruitment: Recruitment) -> None:
+    """Compare every person's approval and bonuses with the recruiter's record."""
+    with locked(recruitment):
+        unchecked = recruitment.submissions.exclude(status=Status.ACTIVE).filter(check_due=None)
+        unchecked.update(check_due=timezone.now())
+        recruitment.wake()
+
+
+def _check_retry(recruitment: Recruitment, action: Action) -> None:
+    settled = recruitment.submissions.filter(reward_actions(*Action.LIVE), actions=action)
+    if action.purpose in Action.REWARD_PURPOSES and settled.exists():
+        raise Refused("Their reward has been dealt with in another way since. Leave this line.")
+    if action.kind == Kind.BONUS:
+        require_room(recruitment, action.amount + action.fees)
+
+
+def _plan(row: Submission, purpose: str, **line: object) -> None:
+    """Callers make sure that any earlier line for this purpose failed; it is used again."""
+    fresh = {"state": State.PLANNED, "dismissed": False, "note": "", "due_at": timezone.now()}
+    Action.objects.update_or_create(
+        recruitment_id=row.recruitment_id, submission=row, purpose=purpose, defaults=fresh | line
+    )
+    if purpose in Action.REWARD_PURPOSES:
+        replaced = row.actions.filter(purpose__in=Action.REWARD_PURPOSES, state=State.FAILED)
+        replaced.update(dismissed=True)
+
+
+def _plan_approval(recruitment: Recruitment, row: Submission, by: str) -> None:
+    _plan(row, Action.APPROVAL, kind=Kind.APPROVE, by=by, **approval_amounts(recruitment))
+
+
+def _plan_late_reward(recruitment: Recruitment, row: Submission, by: str) -> None:
+    amounts = approval_amounts(recruitment)
+    _plan(row, Action.LATE_REWARD, kind=Kind.BONUS, reason=LATE, by=by, **amounts)
+
+
+def _bonus_purpose(reason: str) -> str:
+    return f"bonus {hashlib.sha256(' '.join(reason.casefold().split()).encode()).hexdigest()}"
+
+
+def _checked(reason: str, shortest: int = 1) -> str:
+    reason = reason.strip()
+    if not shortest <= len(reason) <= MAX_REASON or "\0" in reason:
+        raise Refused(
+            f"Give a reason of {shortest} to {MAX_REASON:,} characters. This has {len(reason):,}."
+        )
+    return reason

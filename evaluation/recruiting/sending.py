@@ -1,0 +1,202 @@
+"""Sending ledger lines: planned → sending → confirmed, failed or unknown.
+
+Three things keep a payment from going twice. A line is taken by a conditional update, before the
+call. A line in doubt goes back to planned only once the recruiter's records, or the recruiter's
+own guard, make that safe. And one person's bonuses go one at a time, so that the total on the
+recruiter's record says whether the one in doubt was paid.
+"""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from django.db.models import F
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from evaluation.errors import Refused
+from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
+from evaluation.recruiting.accounts import require_room
+from evaluation.recruiting.locks import locked
+from evaluation.recruiting.records import RECORD_LAG, bonuses_in_ledger, note_status
+from hits.recruiter import (
+    Audience,
+    Declined,
+    Offer,
+    OutcomeUnknown,
+    Recruiter,
+    Status,
+    Unavailable,
+)
+
+Kind, State, Told = Action.Kind, Action.State, Recruitment.Told
+Call = Callable[[], None]
+
+# Longer than a call can take, with all its waits.
+GIVEN_UP_AFTER = timedelta(minutes=3)
+_DECISIONS = {Kind.APPROVE: Status.APPROVED, Kind.REJECT: Status.REJECTED}
+
+
+def send(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
+    """Raises Unavailable when there is no point in sending more just now."""
+    if _waits_its_turn(action):
+        return
+    try:
+        prepare = _prepare_payment if action.submission else _prepare_listing
+        if not (call := prepare(recruitment, client, action)):
+            _confirm(recruitment, action)
+        elif _take(recruitment, action):
+            call()
+            _confirm(recruitment, action)
+    except Unavailable as error:
+        _move(action, State.PLANNED, str(error))
+        raise
+    except OutcomeUnknown as error:
+        _move(action, State.UNKNOWN, str(error))
+    except (Declined, Refused) as error:
+        # A refusal now says nothing about an earlier try that may have paid.
+        in_doubt = action.kind == Kind.BONUS and action.doubted_at
+        _move(action, State.UNKNOWN if in_doubt else State.FAILED, str(error))
+
+
+def doubt_abandoned_sends(recruitment: Recruitment) -> None:
+    stale = timezone.now() - GIVEN_UP_AFTER
+    recruitment.actions.filter(state=State.SENDING, sent_at__lt=stale).update(
+        state=State.UNKNOWN,
+        doubted_at=Coalesce("doubted_at", "sent_at"),
+        note="The worker stopped while sending this.",
+    )
+
+
+def settle(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
+    """Decide an unknown outcome from the recruiter's records, if they can decide it."""
+    if action.kind == Kind.BONUS and action.submission and action.doubted_at:
+        if client.bonuses_paid(action.submission.external_id) >= action.expected:
+            _confirm(recruitment, action)
+        elif timezone.now() - action.doubted_at < client.bonus_key_lifetime:
+            _move(action, State.PLANNED, action.note)
+        else:
+            _move(action, State.UNKNOWN, action.note)
+        return
+    if not action.submission and recruitment.listing:
+        listing = client.listing(recruitment.listing)
+        recruitment.store(places=listing.places, listing_open=listing.open)
+        if 0 < action.places <= listing.places:
+            _confirm(recruitment, action)
+            return
+    # Each of these is prepared by reading the recruiter's record, and cannot take effect twice.
+    _move(action, State.PLANNED, action.note)
+
+
+def _prepare_listing(recruitment: Recruitment, client: Recruiter, action: Action) -> Call | None:
+    offer = Offer(**recruitment.offer | {"audience": Audience(**recruitment.offer["audience"])})
+    if action.kind == Kind.PUBLISH and not recruitment.listing:
+        try:
+            draft = client.draft(offer, action.places)
+        except OutcomeUnknown as error:
+            raise Unavailable(str(error)) from None  # A draft is free, and is found next time.
+        # If two workers made one each, only the first is ever published.
+        Recruitment.objects.filter(pk=recruitment.pk, listing="").update(listing=draft)
+        recruitment.refresh_from_db(fields=["listing"])
+    if not (listing := recruitment.listing):
+        return None
+    calls: dict[str, Call] = {
+        Kind.PUBLISH: partial(client.publish, listing, offer, action.places),
+        Kind.ADD_PLACES: partial(client.add_places, listing, offer, action.places),
+        Kind.PAUSE: partial(client.pause, listing),
+        Kind.RESUME: partial(client.resume, listing),
+        Kind.STOP: partial(client.stop, listing),
+    }
+    return calls[action.kind]
+
+
+def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action) -> Call | None:
+    """Everything that can be done without paying. None if the record shows it done already."""
+    row = Submission.objects.get(actions=action)
+    found = client.submission(row.external_id)
+    if fingerprint(found.id, found.person) != row.fingerprint:
+        raise Declined(f"{client.label} has given this submission to someone else.")
+    note_status(row, found)
+    if action.kind != Kind.BONUS:
+        if found.status == _DECISIONS[Kind(action.kind)]:
+            return None
+        if action.kind == Kind.APPROVE:
+            return partial(client.approve, found.id)
+        return partial(client.reject, found.id, action.reason)
+
+    recorded = client.bonuses_paid(found.id)
+    if not action.doubted_at:
+        # The record may not show our latest bonus yet, and ours may lack one paid by hand.
+        action.expected = max(recorded, bonuses_in_ledger(row)) + action.amount
+    elif recorded >= action.expected:
+        return None
+    if action.purpose == Action.LATE_REWARD and found.status not in Submission.GONE:
+        raise Declined(f"{client.label} now has their submission, so no bonus is needed.")
+    bonus = client.price_bonus(
+        recruitment.listing, found, amount=action.amount, reason=action.reason, key=action.key
+    )
+    action.fees = bonus.fees
+    return partial(client.pay_bonus, bonus)
+
+
+def _waits_its_turn(action: Action) -> bool:
+    if action.kind != Kind.BONUS:
+        return False
+    others = Action.objects.filter(submission=action.submission, kind=Kind.BONUS)
+    unfinished = others.filter(state__in=Action.UNFINISHED).exclude(pk=action.pk)
+    return unfinished.exclude(state=State.PLANNED, doubted_at=None).exists()
+
+
+def _take(recruitment: Recruitment, action: Action) -> bool:
+    """Of all who want to send this line as they read it, one gets True."""
+    with locked(recruitment):
+        row = Action.objects.filter(pk=action.pk, state=State.PLANNED, attempts=action.attempts)
+        if not (stored := row.first()) or stored.amount != action.amount:
+            return False
+        if _waits_its_turn(action):
+            return False
+        if action.fees > stored.fees:
+            require_room(recruitment, action.fees - stored.fees)
+        sent_at = timezone.now()
+        row.update(
+            state=State.SENDING,
+            attempts=F("attempts") + 1,
+            sent_at=sent_at,
+            fees=action.fees,
+            expected=action.expected,
+        )
+    action.state, action.attempts, action.sent_at = State.SENDING, action.attempts + 1, sent_at
+    return True
+
+
+def _move(action: Action, state: State, note: str) -> None:
+    """Unless the line has moved on without us."""
+    doubted_at = action.doubted_at or (action.sent_at if state == State.UNKNOWN else None)
+    waited = timezone.now() - (doubted_at or timezone.now())
+    Action.objects.filter(pk=action.pk, state=action.state, attempts=action.attempts).update(
+        state=state,
+        note=note,
+        doubted_at=doubted_at,
+        # The longer a doubt has lasted, the less often it is looked into.
+        due_at=timezone.now() + min(waited / 2, RECORD_LAG) * (state == State.UNKNOWN),
+    )
+
+
+def _confirm(recruitment: Recruitment, action: Action) -> None:
+    """It happened, whatever anyone has concluded meanwhile."""
+    now = timezone.now()
+    with locked(recruitment):
+        Action.objects.filter(pk=action.pk).update(state=State.CONFIRMED, note="", dismissed=False)
+        row = Submission.objects.filter(actions=action)
+        if action.kind == Kind.BONUS:
+            row.update(check_due=now + RECORD_LAG)
+        elif action.submission:
+            row.update(status=_DECISIONS[Kind(action.kind)])
+        elif action.kind in (Kind.PAUSE, Kind.STOP):
+            told = Told.PAUSED if action.kind == Kind.PAUSE else Told.STOPPED
+            # Unfilled places stay reserved until a later reading shows them empty.
+            in_use = max(recruitment.places, recruitment.ordered) if recruitment.listing else 0
+            recruitment.store(told=told, listing_open=False, in_use=in_use, sync_due=now)
+        else:
+            places = max(recruitment.places, action.places)
+            recruitment.store(told=Told.OPEN, listing_open=True, places=places, sync_due=now)

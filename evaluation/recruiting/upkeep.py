@@ -1,0 +1,118 @@
+"""One round of work for a paid study. Any number may run at once, or stop at any point."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from uuid import uuid4
+
+from django.db import DatabaseError
+from django.utils import timezone
+
+from evaluation.models.recruiting import Action, Recruitment
+from evaluation.recruiting import sending
+from evaluation.recruiting.accounts import owed
+from evaluation.recruiting.connection import connect
+from evaluation.recruiting.locks import locked
+from evaluation.recruiting.records import check_bonuses, synchronise
+from evaluation.recruiting.review import pay_by_rule
+from evaluation.recruiting.steering import steer
+from hits.recruiter import Declined, Recruiter, RecruiterError, Status
+
+logger = logging.getLogger(__name__)
+State = Action.State
+Step = Callable[[Recruitment, Recruiter], Iterator[None]]
+
+# The lease only saves wasted calls. Safety does not rest on it.
+LEASE = timedelta(minutes=3)
+STEP_SECONDS = 20
+REST_AFTER_TROUBLE = timedelta(seconds=30)
+# Resuming and adding places are the most that one change of state can take.
+LISTING_STEPS = 2
+
+
+def tend(recruitment_id: int) -> None:
+    now, lease = timezone.now(), uuid4()
+    row = Recruitment.objects.filter(pk=recruitment_id).exclude(confirmed_at=None)
+    if not row.filter(lease_until__lte=now).update(lease=lease, lease_until=now + LEASE):
+        return
+    recruitment = row.get()
+    sending.doubt_abandoned_sends(recruitment)
+    # A step that fails must not hold up the others: a pause goes out even if a reading fails.
+    steps: list[Step] = [_read, _settle, _steer, _pay, check_bonuses]
+    problems = [problem for step in steps if (problem := _run(step, recruitment))]
+    with locked(recruitment):
+        now = timezone.now()
+        due = now + REST_AFTER_TROUBLE if problems else None if _settled(recruitment) else now
+        row.filter(lease=lease).update(
+            lease=None, lease_until=now, tended_at=now, due_at=due, problem="".join(problems[:1])
+        )
+
+
+def _run(step: Step, recruitment: Recruitment) -> str:
+    """Returns what went wrong, if anything did."""
+    deadline = time.monotonic() + STEP_SECONDS
+    try:
+        for _ in step(recruitment, connect(recruitment.study, recruitment.plan.recruiter)):
+            if time.monotonic() > deadline:
+                break
+    except RecruiterError as error:
+        return str(error)
+    except DatabaseError:
+        raise
+    except Exception as error:
+        logger.exception("%s failed", recruitment)
+        return f"Something unexpected went wrong ({type(error).__name__}). The log has the details."
+    return ""
+
+
+def _read(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
+    if recruitment.listing and recruitment.sync_due <= timezone.now():
+        synchronise(recruitment, client)
+    yield
+
+
+def _settle(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
+    refusals = []
+    for action in _due(recruitment, State.UNKNOWN):
+        try:
+            sending.settle(recruitment, client, action)
+        except Declined as refusal:
+            refusals.append(refusal)  # One record that cannot be read must not hide the rest.
+        yield
+    if refusals:
+        raise refusals[0]
+
+
+def _steer(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
+    pay_by_rule(recruitment)  # First, so that people who are owed come before new places.
+    for _ in range(LISTING_STEPS):
+        if action := steer(recruitment):
+            sending.send(recruitment, client, action)
+        yield
+
+
+def _pay(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
+    for action in _due(recruitment, State.PLANNED):
+        if action.submission_id:
+            sending.send(recruitment, client, action)
+            yield
+
+
+def _due(recruitment: Recruitment, state: State) -> list[Action]:
+    """Longest waiting first, so a line that keeps failing goes to the back."""
+    due = recruitment.actions.filter(state=state, due_at__lte=timezone.now())
+    return list(due.select_related("submission").order_by("due_at", "pk"))
+
+
+def _settled(recruitment: Recruitment) -> bool:
+    people = recruitment.submissions
+    return recruitment.told == Recruitment.Told.STOPPED and not (
+        (recruitment.listing and recruitment.sync_due <= timezone.now())
+        or recruitment.listing_open
+        or recruitment.actions.filter(state__in=Action.UNFINISHED).exists()
+        or people.filter(status__in=[Status.ACTIVE, Status.SUBMITTED]).exists()
+        or people.exclude(check_due=None).exists()
+        or recruitment.in_use > people.filter(status__in=[Status.APPROVED, Status.REJECTED]).count()
+        or owed(recruitment).exists()
+    )

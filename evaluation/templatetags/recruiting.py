@@ -1,0 +1,35 @@
+from typing import Any
+
+from django import template
+
+from evaluation.models import Study
+from evaluation.models.recruiting import Recruitment
+from evaluation.recruiting.attention import needs_attention
+from evaluation.recruiting.checklist import Checklist
+from evaluation.recruiting.launching import cost_after_pilot
+from evaluation.recruiting.plans import paid_recruitment, plan_of
+from evaluation.recruiting.steering import completed, standing
+from hits.money import format_money, to_decimal
+
+register = template.Library()
+register.filter("decimal", to_decimal)
+register.filter("in_currency", format_money)
+
+
+@register.filter
+def money(cents: int, account: Recruitment | Checklist) -> str:
+    return account.money(cents)
+
+
+@register.simple_tag
+def recruiting_of(study: Study) -> dict[str, Any]:
+    facts: dict[str, Any] = {"plan": plan_of(study)}
+    if recruitment := paid_recruitment(study):
+        facts |= {
+            "recruitment": recruitment,
+            "standing": standing(recruitment),
+            "attention": len(needs_attention(recruitment)),
+            "after_pilot": cost_after_pilot(recruitment),
+            "completed": completed(recruitment),
+        }
+    return facts
