@@ -62,6 +62,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Job',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=40)),
+                ('state', models.CharField(choices=[('queued', 'Waiting'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], db_index=True, default='queued', max_length=20)),
+                ('progress', models.FloatField(default=0)),
+                ('message', models.TextField(blank=True)),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('lease', models.UUIDField(null=True)),
+                ('lease_until', models.DateTimeField(null=True)),
+                ('resent_at', models.DateTimeField(null=True)),
+                ('started_at', models.DateTimeField(null=True)),
+                ('finished_at', models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Project',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -96,6 +112,34 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Experiment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('plan', models.JSONField(help_text='A modeling.comparison.plan.Plan.')),
+                ('knowledge', models.JSONField(help_text='A modeling.tagging.documents.Knowledge.')),
+                ('tags', models.FileField(blank=True, max_length=300, upload_to='experiments/')),
+                ('statistics', models.JSONField(help_text='Counts of the tagged corpus.', null=True)),
+                ('corpus', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='experiments', to='evaluation.corpus')),
+                ('job', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, to='evaluation.job')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to='evaluation.project')),
+            ],
+            options={
+                'ordering': ['-pk'],
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='ExperimentRun',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=100)),
+                ('result', models.JSONField()),
+                ('experiment', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='evaluation.experiment')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Condition',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -126,6 +170,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='ExperimentFold',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('repeat', models.PositiveSmallIntegerField()),
+                ('fold', models.PositiveSmallIntegerField()),
+                ('experiment', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='folds', to='evaluation.experiment')),
+                ('job', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, to='evaluation.job')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
             name='Participant',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -150,22 +207,10 @@ class Migration(migrations.Migration):
                 'ordering': ['pk'],
             },
         ),
-        migrations.CreateModel(
-            name='Job',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(max_length=40)),
-                ('state', models.CharField(choices=[('queued', 'Waiting'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], db_index=True, default='queued', max_length=20)),
-                ('progress', models.FloatField(default=0)),
-                ('message', models.TextField(blank=True)),
-                ('attempts', models.PositiveIntegerField(default=0)),
-                ('lease', models.UUIDField(null=True)),
-                ('lease_until', models.DateTimeField(null=True)),
-                ('resent_at', models.DateTimeField(null=True)),
-                ('started_at', models.DateTimeField(null=True)),
-                ('finished_at', models.DateTimeField(null=True)),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='evaluation.project')),
-            ],
+        migrations.AddField(
+            model_name='job',
+            name='project',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='evaluation.project'),
         ),
         migrations.AddField(
             model_name='explanationset',
@@ -364,6 +409,8 @@ class Migration(migrations.Migration):
                 ('probability', models.FloatField()),
                 ('explainable', models.BooleanField()),
                 ('reading', models.JSONField()),
+                ('faithfulness', models.JSONField(default=dict, help_text='By kind of explanation and measure.')),
+                ('controls', models.JSONField(default=dict, help_text='The words of the control conditions.')),
                 ('document', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='predictions', to='evaluation.document')),
                 ('model', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='predictions', to='evaluation.trainedmodel')),
             ],
@@ -378,6 +425,8 @@ class Migration(migrations.Migration):
                 ('preset', models.CharField(max_length=40)),
                 ('folds', models.PositiveSmallIntegerField()),
                 ('seed', models.PositiveIntegerField()),
+                ('options', models.JSONField(default=dict, help_text='The device, transformer and vector files.')),
+                ('knowledge', models.JSONField(default=dict, help_text='A modeling.tagging.documents.Knowledge.')),
                 ('corpus', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='trainings', to='evaluation.corpus')),
                 ('job', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, to='evaluation.job')),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to='evaluation.project')),
@@ -442,12 +491,20 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('corpus', 'number'), name='one_document_per_number'),
         ),
         migrations.AddConstraint(
+            model_name='experimentrun',
+            constraint=models.UniqueConstraint(fields=('experiment', 'key'), name='one_result_per_run'),
+        ),
+        migrations.AddConstraint(
             model_name='condition',
             constraint=models.UniqueConstraint(fields=('explanations', 'name'), name='one_condition_per_name'),
         ),
         migrations.AddConstraint(
             model_name='item',
             constraint=models.UniqueConstraint(fields=('explanations', 'key'), name='one_item_per_key'),
+        ),
+        migrations.AddConstraint(
+            model_name='experimentfold',
+            constraint=models.UniqueConstraint(fields=('experiment', 'repeat', 'fold'), name='one_job_per_fold'),
         ),
         migrations.AddConstraint(
             model_name='participant',
