@@ -24,6 +24,7 @@ def upload_corpus(*, project: Project, file: File, name: str = "", note: str = "
         sha256=file_hash(file),
         note=note,
     )
+    corpus.sensitive = project.corpus_set.filter(sha256=corpus.sha256, sensitive=True).exists()
     corpus.file.save(corpus.sha256[:16], file)
     return corpus
 
@@ -84,6 +85,11 @@ def import_corpus(
     except BaseException:
         delete_corpus(corpus=corpus)
         raise
+
+
+def mark_sensitive(*, corpus: Corpus) -> None:
+    """There is no way back, and it holds for every upload of the same file."""
+    Corpus.objects.filter(project=corpus.project_id, sha256=corpus.sha256).update(sensitive=True)
 
 
 @transaction.atomic

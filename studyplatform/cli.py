@@ -19,6 +19,8 @@ Step by step
   explain     draw the items and build their explanations
   study       create, launch, rehearse, watch and report a study
   compare     cross-validate models on a corpus
+  analyze     the statistics of any ratings file, MTurk batch or replication archive
+  power       how many items and raters it takes to detect a difference
 
 On a server
   worker      run jobs from Redis

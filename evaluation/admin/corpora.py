@@ -10,7 +10,13 @@ from evaluation.admin.access import concerns
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
 from evaluation.admin.projects import UploadForm
 from evaluation.admin.training import TrainingForm
-from evaluation.corpora import delete_corpus, import_documents, upload_corpus, uploaded_table
+from evaluation.corpora import (
+    delete_corpus,
+    import_documents,
+    mark_sensitive,
+    upload_corpus,
+    uploaded_table,
+)
 from evaluation.models import Corpus
 from evaluation.training import start_training
 
@@ -83,12 +89,20 @@ def _choose_columns(request: HttpRequest, corpus: Corpus) -> HttpResponse:
 
 
 @action
+def sensitive(request: HttpRequest, pk: int) -> HttpResponse:
+    corpus = fetch(request, Corpus, pk)
+    mark_sensitive(corpus=corpus)
+    return redirect(corpus)
+
+
+@action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     delete_corpus(corpus=fetch(request, Corpus, pk))
     return redirect("corpus-list")
 
 
 routes = [
+    route("corpora/<int:pk>/sensitive/", sensitive, "corpus-sensitive"),
     route("corpora/", index, "corpus-list"),
     route("corpora/upload/", upload, "corpus-upload"),
     route("corpora/<int:pk>/", detail, "corpus"),

@@ -8,6 +8,7 @@ _WORK = [
     ("Models", "neurology", "training-list"),
     ("Explanations", "lightbulb", "explanationset-list"),
     ("Studies", "how_to_vote", "study-list"),
+    ("Analyze a file", "query_stats", "analyze"),
     ("Projects", "folder", "project-list"),
 ]
 _ADMINISTRATION = [

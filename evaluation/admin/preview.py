@@ -22,11 +22,14 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk, changes=False)
     if blockers := launch_blockers(study):
         raise Refused(f"There is nothing to preview yet. {blockers[0]}")
+    study.design = study.design.model_copy(update={"sensitive": study.sensitive})
     pages = Pages(study, preview_exit=study.get_absolute_url())
     if request.method != "POST":
         return pages.consent()
     if request.POST.get("consent") == "no":
         return pages.notice("declined")
+    if request.POST.get("leave"):
+        return pages.finished(Exit("PREVIEW"), withdrawn=True)
 
     sitting = _first_sitting(study)
     places = {str(place): place for place in range(len(sitting.steps))}

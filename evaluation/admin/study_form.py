@@ -10,12 +10,18 @@ from evaluation.models import ExplanationSet, Study
 from evaluation.studies.design import FLAGS, Design, Question, QuizQuestion
 from evaluation.task_types import TASKS
 
-# Each section's settings. The first three are open; the rest unfold.
+# Each section's settings. The first two are open; the rest unfold.
 SECTIONS = {
     "Task": ["task", "show_document", "foil_share"],
     "Size": ["conditions", "baseline", "raters", "block_size", "between"],
     "What participants read": ["word_title", "word_consent", "word_instructions", "word_debrief"],
     "Practice and quality": ["practice", "checks", "exclude_when", "min_seconds", "keep_out"],
+    "Ethics and sensitive texts": [
+        "sensitive",
+        "ethics_approval",
+        "content_warning",
+        "support_contacts",
+    ],
     "Analysis plan": ["main_outcome", "equivalence_margin"],
     "More settings": ["lease_minutes", "seed", "skip_incomplete"],
 }
@@ -98,6 +104,7 @@ class StudyForm(forms.Form):
         initial = design.model_dump() | {"name": (study or explanations).name}
         initial |= {f"word_{key}": text for key, text in design.own_words.items()}
         initial.setdefault("word_consent", design.words["consent"])
+        initial["sensitive"] = design.sensitive or explanations.sensitive
         # What merely follows from the task stays unset, so that it follows a change of task.
         usual = Design(task=design.task)
         for setting in ("show_document", "main_outcome"):
@@ -129,6 +136,8 @@ class StudyForm(forms.Form):
             "exclude_when": _ticks("exclude_when", FLAGS.items()),
             "keep_out": _ticks("keep_out", earlier.values_list("pk", "name"), int),
         }
+        for name in ("content_warning", "support_contacts"):
+            self.fields[name].widget = forms.Textarea({"rows": 3})
         for key, default in design.default_words.items():
             self.fields[f"word_{key}"] = _wording_field(key, default)
         self.lists = {

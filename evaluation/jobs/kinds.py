@@ -14,5 +14,6 @@ class JobKind:
 JOB_KINDS = {
     "train": JobKind("evaluation.training.run_training", queue="training"),
     "experiment": JobKind("evaluation.experiments.jobs.run", queue="training"),
+    "ksat": JobKind("evaluation.ksat.jobs.run", queue="training"),
     "rehearse": JobKind("evaluation.studies.rehearsal.run_rehearsal"),
 }

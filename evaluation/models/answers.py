@@ -46,6 +46,8 @@ class Participation(models.Model):
         RETURNED = "returned"
         SCREENED_OUT = "screened_out", "Screened out"
         EXCLUDED = "excluded"
+        # Left early by choice, where the study offers that: paid, but not counted.
+        WITHDRAWN = "withdrawn"
         ERASED = "erased"
         # Finished after the block had gone to someone else: kept, but not counted.
         SURPLUS = "surplus"
@@ -96,6 +98,10 @@ class Participation(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("participation", args=[Signer(salt=SIGNING_SALT, sep=".").sign(self.token)])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.finished_at) or self.state in (self.State.SCREENED_OUT, self.State.ERASED)
 
     @property
     def duration(self) -> timedelta | None:

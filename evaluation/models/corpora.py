@@ -12,6 +12,7 @@ class Corpus(ProjectRecord):
     text_column = models.TextField(blank=True)
     label_column = models.TextField(blank=True)
     size = models.PositiveIntegerField(default=0)
+    sensitive = models.BooleanField(default=False)
     note = models.TextField(blank=True)
 
     class Meta(ProjectRecord.Meta):

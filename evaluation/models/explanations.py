@@ -14,6 +14,10 @@ class ExplanationSet(ProjectRecord):
     recipe = models.JSONField(default=dict, help_text="How the items were drawn and worded.")
     notes = models.JSONField(default=list, help_text="What a reader of the results must know.")
 
+    @property
+    def sensitive(self) -> bool:
+        return self.items.filter(document__corpus__sensitive=True).exists()
+
 
 class Condition(models.Model):
     """A way of explaining."""

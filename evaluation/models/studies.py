@@ -58,6 +58,10 @@ class Study(ProjectRecord):
         self.settings = design.model_dump()
 
     @property
+    def sensitive(self) -> bool:
+        return self.design.sensitive or self.explanations.sensitive
+
+    @property
     def arms(self) -> int:
         """How many different trials there are of each item."""
         return len(self.design.task_type.arms(self.design.conditions))

@@ -10,7 +10,7 @@ from evaluation.models import Answer, Participation, Trial
 from evaluation.participants.claims import lease_end, lock_study, retake_block
 from evaluation.participants.clocks import Measures
 from evaluation.participants.forms import passes_comprehension
-from evaluation.participants.quality import apply_rules, raised_flags, refill
+from evaluation.participants.quality import apply_rules, locked, raised_flags, refill
 from evaluation.participants.sittings import Sitting
 
 State, Stage = Participation.State, Participation.Stage
@@ -50,7 +50,7 @@ def record_step(
         changes["responses"] = participation.responses | {name: values}
     row = Participation.objects.filter(pk=participation.pk)
     # The token changes when someone is erased.
-    if not row.filter(step=place, token=participation.token).update(
+    if not row.filter(step=place, token=participation.token, finished_at=None).update(
         **changes, active_at=timezone.now(), lease_until=lease_end(sitting.study)
     ):
         return row.get()
@@ -62,6 +62,17 @@ def record_step(
         participation.step = changes["step"]
         return participation
     return _settle(row.get(), sitting, measures, screened_out=following is None)
+
+
+@transaction.atomic
+def withdraw(*, participation: Participation) -> Participation:
+    """Leave early. They are owed their pay, and their answers do not count."""
+    current = locked(participation)
+    if not current.is_over:
+        current.state, current.finished_at = State.WITHDRAWN, timezone.now()
+        current.save(update_fields=["state", "finished_at"])
+        refill(current.block_id)
+    return current
 
 
 def _settle(

@@ -58,8 +58,9 @@ class Pages:
             **context,
         )
 
-    def finished(self, way_out: Exit) -> HttpResponse:
-        return self._render("finished", exit=way_out)
+    def finished(self, way_out: Exit, *, withdrawn: bool = False) -> HttpResponse:
+        heading = self.study.design.words["withdrawn" if withdrawn else "finished"]
+        return self._render("finished", heading=heading, exit=way_out)
 
     def notice(
         self, wording: str, way_out: Exit | None = None, *, status: int = 200
@@ -94,6 +95,9 @@ class Pages:
             "words": design.words,
             "language": design.language,
             "direction": design.direction,
+            "may_leave": design.sensitive,
+            "warning": design.content_warning,
+            "support": design.support_contacts,
             "simulated": self.study.simulated,
             "preview_exit": self.preview_exit,
         }

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods
 
 from evaluation.models import Participation
 from evaluation.models.answers import SIGNING_SALT
-from evaluation.participants.answers import record_step
+from evaluation.participants.answers import record_step, withdraw
 from evaluation.participants.clocks import measures
 from evaluation.participants.forms import StepForm
 from evaluation.participants.pages import Pages
@@ -33,8 +33,10 @@ def participation(request: HttpRequest, signed: str) -> HttpResponse:
     """One address for the whole sitting: it always replies with the person's next page."""
     current = _participation(signed)
     sitting = frozen_sitting(current.block_id, current.token)
+    if request.POST.get("leave") and sitting.study.design.sensitive:
+        current = withdraw(participation=current)
     # A stale tab or a resent form names another step, and the first answer stands.
-    if not _is_over(current) and request.POST.get("step") == str(current.step):
+    if not current.is_over and request.POST.get("step") == str(current.step):
         step = sitting.steps[current.step]
         form = StepForm(request.POST, study=sitting.study, step=step)
         if not form.is_valid():
@@ -53,18 +55,14 @@ def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
     if current.state == Participation.State.ERASED:
         raise Http404
     if current.finished_at:
-        return pages.finished(exit_for(study, current, "finished"))
-    if _is_over(current):
+        withdrawn = current.state == Participation.State.WITHDRAWN
+        return pages.finished(exit_for(study, current, "finished"), withdrawn=withdrawn)
+    if current.is_over:
         return pages.notice("screened_out", exit_for(study, current, "screened_out"))
     step, chosen = sitting.steps[current.step], ""
     if step.trial and step.page == "feedback":
         chosen = current.answers.get(trial=step.trial.id).values[study.design.task_type.field]
     return pages.step(step, current.step, StepForm(None, study=study, step=step), chosen=chosen)
-
-
-def _is_over(current: Participation) -> bool:
-    ended = (Participation.State.SCREENED_OUT, Participation.State.ERASED)
-    return bool(current.finished_at) or current.state in ended
 
 
 def _participation(signed: str) -> Participation:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from evaluation.models import Answer, Study, Trial, TrialStimulus
+from evaluation.models import Answer, Participation, Study, Trial, TrialStimulus
 
 _COLUMNS = {
     "worker": "participation__participant__pseudonym",
@@ -52,7 +52,7 @@ def answer_frame(study: Study) -> pd.DataFrame:
 def questionnaire_frame(study: Study) -> pd.DataFrame:
     """One row for each person who reached the end."""
     names = [f"q_{question.name}" for question in study.design.questionnaire]
-    people = study.participations.exclude(finished_at=None).order_by("pk")
+    people = study.participations.filter(stage=Participation.Stage.FINISHED).order_by("pk")
     return pd.DataFrame(
         [
             [worker, status, *(responses.get("questionnaire", {}).get(name) for name in names)]

@@ -11,12 +11,15 @@ from evaluation.training import collapse_warnings
 MOSTLY = 0.5
 MAX_OPTIONS = 50
 _LISTED = 20
+_CARE = ("ethics_approval", "content_warning", "support_contacts")
 
 
 def launch_blockers(study: Study) -> list[str]:
     design, materials = study.design, _materials(study)
     items, labels = materials.complete, materials.labels
     blockers = []
+    if study.sensitive and (lacking := [name for name in _CARE if not getattr(design, name)]):
+        blockers.append(f"A study of sensitive texts needs: {', '.join(lacking)}.")
     if materials.missing and not design.skip_incomplete:
         blockers.append(
             f"{_missing_cells(materials)} Import a complete table, drop a condition, or choose to "

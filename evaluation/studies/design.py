@@ -119,6 +119,16 @@ class Design(_Strict):
     )
     keep_out: list[int] = Field([], title="Keep out people from these studies")
 
+    sensitive: bool = Field(
+        False,
+        title="The texts are sensitive",
+        description="Always so on a sensitive corpus. It then needs the three fields below, lets "
+        "people leave at any time with pay, and keeps its texts out of the replication archive.",
+    )
+    ethics_approval: Text = Field("", description="The board, and its reference.")
+    content_warning: Text = Field("", description="Markdown. Shown before consent.")
+    support_contacts: Text = Field("", description="Markdown. Shown on every page.")
+
     language: str = Field(
         "en",
         pattern=r"^[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*$",

@@ -17,7 +17,7 @@ State, Stage = Participation.State, Participation.Stage
 ACTIVE_WITHIN = timedelta(minutes=2)
 # The pace is that of this many of the latest finishers.
 PACE_OF = 20
-_LEFT = (State.ABANDONED, State.RETURNED, State.SCREENED_OUT)
+_LEFT = (State.ABANDONED, State.RETURNED, State.SCREENED_OUT, State.WITHDRAWN)
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def study_monitor(study: Study) -> Monitor:
             "state", "stage", "started_at", "active_at", "finished_at", "flags", named=True
         )
     )
-    finishers = [person for person in people if person.finished_at]
+    finishers = [person for person in people if person.stage == Stage.FINISHED]
     durations = [(p.finished_at - p.started_at).total_seconds() for p in finishers if p.finished_at]
     flags = Counter(flag for person in finishers for flag in person.flags)
     return Monitor(

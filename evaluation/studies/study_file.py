@@ -67,7 +67,10 @@ def create_from_settings(*, project: Project, settings: dict[str, Any]) -> Study
 
 def study_files(study: Study) -> dict[str, str]:
     """The files by name. They make the same study on any installation."""
-    design = study.design.model_dump(exclude_none=True) | {"wording": study.design.own_words}
+    design = study.design.model_dump(exclude_none=True) | {
+        "wording": study.design.own_words,
+        "sensitive": study.sensitive,
+    }
     settings = {"format": FORMAT, "name": study.name, "explanations": EXPLANATIONS_FILE}
     settings |= design | {"recruiting": export_plan(study)}
     return {

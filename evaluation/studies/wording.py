@@ -45,6 +45,11 @@ DEFAULT_WORDING = {
     "offline": "Your answer is not saved yet, because we cannot reach the server. Keep this page "
     "open: we are trying again.",
     "finished": "Thank you. All your answers are saved.",
+    "warning": "Content warning",
+    "support": "If you need support",
+    "may_leave": "You can leave on any page, and still get any pay in full.",
+    "withdraw": "Leave the study",
+    "withdrawn": "You have left the study. Thank you for your time.",
     "code": "Your completion code",
     "leave": "Finish and go back",
     "full": "All places in this study are taken at the moment. Thank you for your interest.",

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from evaluation.models import Answer, Participant, Participation, Stimulus
 from evaluation.participants.claims import release_expired_blocks
-from evaluation.reports.results import counted_answers
+from evaluation.studies.answer_frame import answer_frame
 from evaluation.studies.launch import close_study
 from tests.support.samples import Person, hidden_fields, make_study, soup
 
@@ -162,7 +162,7 @@ def test_an_abandoned_block_is_issued_again_and_a_late_finisher_is_surplus(clien
     replacement.finish()
     assert states() == ["surplus", "completed", "completed"]
     assert Answer.objects.count() == 9
-    assert list(counted_answers(study)["conf"]) == [4] * 6
+    assert list(answer_frame(study).query("status == 'completed'")["conf"]) == [4] * 6
 
 
 def test_someone_who_comes_back_in_time_keeps_their_block(client):

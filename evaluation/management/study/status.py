@@ -3,6 +3,8 @@ from typing import Any
 from evaluation.addresses import site_address
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
+from evaluation.recruiting.accounts import money_summary
+from evaluation.recruiting.plans import participant_link
 from evaluation.studies.checks import launch_blockers, launch_warnings
 from evaluation.studies.progress import study_progress
 
@@ -15,7 +17,7 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
 
 def show_status(command: StudyplatformCommand, study: Study) -> None:
     progress = study_progress(study)
-    link = site_address() + study.entry_path if study.is_open else None
+    link = participant_link(study, site_address())
     warnings = [] if study.simulated else launch_warnings(study)
     blockers = launch_blockers(study) if study.is_draft else []
     people = [f"{count:,} {state}" for state, count in progress.people.items() if count]
@@ -27,10 +29,14 @@ def show_status(command: StudyplatformCommand, study: Study) -> None:
         *(f"Warning: {warning}" for warning in warnings),
         *(f"It cannot launch: {blocker}" for blocker in blockers),
     ]
+    if money := money_summary(study):
+        lines += [f"  {label}: {text}" for label, text in money.facts]
+        lines.append(f"  Review and pay with: studyplatform study payments {study.pk}")
     if link:
         lines.append(f"Participant link (while `studyplatform serve` runs): {link}")
     if not blockers:
-        step = "launch" if study.is_draft else "status" if link and not progress.full else "report"
+        running = study.is_open and not progress.full
+        step = "launch" if study.is_draft else "status" if running else "report"
         lines.append(f"Next: studyplatform study {step} {study.pk}")
     command.show(
         {

@@ -6,7 +6,7 @@ from typing import Any
 from evaluation.addresses import site_address
 from evaluation.management.base import StudyplatformCommand, add_column_flags, add_json_flag
 from evaluation.management.demo import run_demo
-from evaluation.reports.downloads import write_downloads
+from evaluation.reports.downloads import REPORT, write_downloads
 from evaluation.reports.results import study_table8
 from evaluation.studies.progress import study_progress
 from studyplatform.server import Server, add_port_flag
@@ -39,12 +39,12 @@ class Command(StudyplatformCommand):
                 "items": progress.items,
                 "answers": progress.counted_answers,
                 "simulated": demo.rehearsal.simulated,
-                "report": str(folder / "table8.csv"),
+                "report": str(folder / REPORT),
                 "table8": table.to_records(),
                 "notes": table.notes,
                 "link": link,
             },
-            f"\n{table.to_text()}\nThe table and the raw answers are in {folder}\n",
+            f"\n{table.to_text()}\nThe report is {folder / REPORT}, beside the raw answers.\n",
         )
         if server:
             server.run(announce=sys.stderr if self.as_json else sys.stdout, try_it=link)
