@@ -6,6 +6,7 @@ from typing import BinaryIO, cast
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import ProtectedError
 
 from analysis.corpus import guess_columns, read_corpus
 from analysis.tables import Table, read_table
@@ -94,7 +95,8 @@ def mark_sensitive(*, corpus: Corpus) -> None:
 
 @transaction.atomic
 def delete_corpus(*, corpus: Corpus) -> None:
-    if corpus.trainings.exists():
-        raise Refused("Models were trained on this corpus. Delete them first.")
-    corpus.delete()
+    try:
+        corpus.delete()
+    except ProtectedError:
+        raise Refused("Models or experiments use this corpus. Delete them first.") from None
     transaction.on_commit(lambda: corpus.file.delete(save=False))

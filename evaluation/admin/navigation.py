@@ -6,6 +6,7 @@ from django.urls import reverse
 _WORK = [
     ("Corpora", "description", "corpus-list"),
     ("Models", "neurology", "training-list"),
+    ("Experiments", "experiment", "experiment-list"),
     ("Explanations", "lightbulb", "explanationset-list"),
     ("Studies", "how_to_vote", "study-list"),
     ("Analyze a file", "query_stats", "analyze"),
