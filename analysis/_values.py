@@ -11,6 +11,7 @@ from analysis.errors import InputError
 from analysis.plan import LARGEST_VALUE
 
 _YES_NO = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "{}")
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?"
 _WITH_COMMA = r"[-+]?[0-9]+,[0-9]+(?:e[-+]?[0-9]+)?"
 _THOUSANDS = r"[-+]?[1-9][0-9]{0,2},[0-9]{3}"
@@ -57,7 +58,8 @@ def outcome_values(
         limit=12,
     )
     named += ", among others" if strays.nunique() > 12 else ""
-    if not values.count() or (len(strays) > 4 * values.count() and not scored.notna().any()):
+    words = (~keys[strays.index].isin(_MISSING)).sum()
+    if not values.count() or (words > values.count() and not scored.notna().any()):
         raise InputError(
             f"{file}: the values under {column} are not numbers, or Yes and No: {named}. Choose "
             "another outcome, or give each answer a score, like “Agree=4” (--score)."

@@ -48,6 +48,11 @@ _NUMBERS = {
     "followed": "1 if the rater chose the label that was advised.",
     "first_chosen": "1 if `condition` was preferred, 0 if `other` was.",
 }
+_WITHHELD = """\
+This study's texts are sensitive, so the archive holds no document and no explanation. They are
+left out of stimuli.csv and design.json, which therefore does not match the plan's hash.
+
+"""
 _CODEBOOK = """\
 # Replication archive
 
@@ -81,15 +86,24 @@ class _Manifest(BaseModel):
 
 
 def write_archive(
-    answers: pd.DataFrame, *, stimuli: pd.DataFrame, design: str, plan: Plan, record: Record
+    answers: pd.DataFrame,
+    *,
+    stimuli: pd.DataFrame,
+    design: str,
+    plan: Plan,
+    record: Record,
+    withheld: bool = False,
 ) -> bytes:
-    """Only the columns that the codebook knows, and the plan's outcomes, go in."""
+    """Only the columns that the codebook knows, and the plan's outcomes, go in.
+
+    `withheld` says that the caller has taken the texts out of `stimuli` and `design`.
+    """
     extra = "An extra rating question. design.json has its wording and its scale."
     meanings = {outcome.name: extra for outcome in plan.outcomes} | _TEXTS | _NUMBERS
     answers = answers.assign(source="simulated" if plan.simulated else "person")
     answers = answers[[column for column in answers.columns if column in meanings]]
     codebook = _CODEBOOK.format(
-        label=f"{SIMULATED}\n\n" * plan.simulated,
+        label=f"{SIMULATED}\n\n" * plan.simulated + _WITHHELD * withheld,
         columns="\n".join(f"| `{column}` | {meanings[column]} |" for column in answers.columns),
     )
     roles = [
@@ -141,7 +155,7 @@ def read_archive(content: bytes, name: str) -> tuple[pd.DataFrame, Plan, Record]
             answers[column] = answers[column].replace("", "nan").map(float)
         else:
             answers[column] = answers[column].map(without_guard)
-    for column in {"condition", "other"} & set(needed):
+    for column in sorted({"condition", "other"} & set(needed)):
         unknown = answers[column][~answers[column].isin(plan.conditions)]
         _refuse_any(unknown, place, "is not one of the plan's conditions")
     return answers, plan, manifest.record

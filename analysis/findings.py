@@ -105,7 +105,7 @@ def _add_study_extras(findings: Findings, answers: pd.DataFrame) -> None:
     usable = answers.assign(
         **{name: numbers(answers, name) for name in ("pred", "foil", "conf", "correct")}
     )
-    if (usable["foil"] == 1).any():
+    if ((usable["foil"] == 1) & usable["pred"].notna()).any():
         usable = usable.dropna(subset="pred")
         findings.detection = signal_detection(usable, list(plan.conditions), plan.baseline)
         usable = usable.assign(correct=(usable["pred"] != usable["foil"]).astype(float))

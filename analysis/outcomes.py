@@ -153,14 +153,16 @@ def _add_headline(result: OutcomeResult, rows: pd.DataFrame, testable: list[Comp
     fit: MixedFit | ClusteredFit
     try:
         if result.outcome.kind == "preference":
-            fit, result.method = bradley_terry(rows), "bradley_terry"
+            fit, notes = bradley_terry(rows)
+            result.method = "bradley_terry"
         else:
             fit, notes = headline_fit(rows)
             result.method = "full_mixed" if isinstance(fit, MixedFit) else "cluster_robust"
-            result.notes += notes
-    except Untestable:
+        result.notes += notes
+    except Untestable as refusal:
+        reason = str(refusal)
         if result.outcome.name == "pred" and rows["value"].nunique() == 1:
-            reason = Untestable(f"everyone said {'Yes' if rows['value'].iloc[0] else 'No'}")
+            reason = f"everyone said {'Yes' if rows['value'].iloc[0] else 'No'}"
         result.notes.append(f"No model can be fitted: {reason}.")
         return
     if isinstance(fit, MixedFit):

@@ -93,8 +93,11 @@ def read_ratings(
         answers[asked] = values
         outcomes.append(_outcome(asked, header, values))
         notes += strays
-    for target, headers in (("true_topic", ("true_topic", "topic")), ("band", ("band",))):
-        if found := next(filter(table.has, headers), None):
+    headers = [_header(table, asked) for asked in wanted]
+    if empty := int((table.frame[headers] == "").all(axis=1).sum()):
+        notes.append(f"Left out: {empty:,} row{'s' * (empty > 1)} with no value.")
+    for target, choices in (("true_topic", ("true_topic", "topic")), ("band", ("band",))):
+        if found := next(filter(table.has, choices), None):
             answers[target] = table.frame[table.column(found)].map(without_guard)
 
     conditions = _conditions(answers["condition"], table.name, notes)

@@ -34,14 +34,14 @@ def rate(trial: Callable[[int], list[bool]], count: int, jobs: int, name: str) -
     return {"rate": round(mean, 4), "interval": interval, "studies": count}
 
 
-def measure(parts: list[str], *, nulls: int, others: int, jobs: int) -> dict[str, Any]:
+def measure(parts: list[str], *, count: int, others: int, jobs: int) -> dict[str, Any]:
     result: dict[str, Any] = {"simulated": True}
     if "verification" in parts:
         for name, suffix in (("conf", ""), ("pred", "_pred"), ("time", "_time")):
-            found = rate(partial(studies.verification, name), nulls, jobs, name)
+            found = rate(partial(studies.verification, name), count, jobs, name)
             result[f"false_positive_rate{suffix}"] = found["rate"]
             result[f"interval{suffix}"] = found["interval"]
-        result["studies"] = nulls
+        result["studies"] = count
     if "tasks" in parts:
         result["tasks"] = {
             name: rate(trial, others, jobs, name) for name, trial in studies.NULL_TASKS.items()
@@ -49,7 +49,7 @@ def measure(parts: list[str], *, nulls: int, others: int, jobs: int) -> dict[str
     if "power" in parts:
         result["power"] = {}
         for name, (question, items) in studies.POWER_CASES.items():
-            simulated = rate(partial(studies.planted, question, items), others, jobs, name)
+            simulated = rate(partial(studies.planted, question, items), count, jobs, name)
             asked = replace(question, variances=studies.on_five_points(question.variances))
             predicted = round(forecast(asked, items).power, 4)
             result["power"][name] = {"predicted": predicted, "simulated": simulated}
@@ -62,8 +62,8 @@ def measure(parts: list[str], *, nulls: int, others: int, jobs: int) -> dict[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=2000, help="null verification studies")
-    parser.add_argument("--others", type=int, default=500, help="studies for each other figure")
+    parser.add_argument("--studies", type=int, default=2000, help="for each main figure")
+    parser.add_argument("--others", type=int, default=500, help="studies for each other task")
     parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--jobs", type=int, default=2, help="processes")
     parser.add_argument("--json", action="store_true")
@@ -71,7 +71,7 @@ def main() -> None:
     if min(options.studies, options.others) < 2 or options.jobs < 1:
         parser.error("give at least two studies and one job")
     parts = [options.only] if options.only else list(PARTS)
-    result = measure(parts, nulls=options.studies, others=options.others, jobs=options.jobs)
+    result = measure(parts, count=options.studies, others=options.others, jobs=options.jobs)
     lines = (f"{key}: {value}" for key, value in result.items())
     print(json.dumps(result, indent=2) if options.json else "\n".join(lines))
 

@@ -115,7 +115,7 @@ def preference(seed: int) -> list[bool]:
     appeal = draw_scores(shown, Variances(0, 0, 0.2, 0.2, 0.6), chance_for("preference", seed))
     first, second = appeal.reshape(2, -1)
     named = choices.astype({"condition": str, "other": str})
-    fit = bradley_terry(named.assign(value=first + 0.2 > second))
+    fit, _ = bradley_terry(named.assign(value=first + 0.2 > second))
     return [fit.difference(str(other), "0").p < ALPHA for other in range(1, CONDITIONS)]
 
 

@@ -104,7 +104,7 @@ def fit_mixed(answers: pd.DataFrame, *, interactions: bool = True, rough: bool =
         )
     except LinAlgError:
         raise Untestable("the mixed model did not converge on these answers") from None
-    if point.ratios.max() > CEILING / 100:
+    if point.ratios.max() > CEILING / 2:
         raise Untestable("raters and items explain the answers exactly, which leaves no error")
 
     residual = point.residual * scale**2

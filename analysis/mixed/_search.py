@@ -8,8 +8,8 @@ from analysis.mixed._likelihood import Likelihood, Point
 
 # Stands for a variance of zero, at which the gradient's formula would divide by zero.
 FLOOR = 1e-8
-# Beyond this, the residual variance has vanished.
-CEILING = 1e6
+# At this ratio, the residual variance has vanished.
+CEILING = 1e5
 _NEWTON_STEPS = 40
 _HALVINGS = 6
 
@@ -46,7 +46,7 @@ def best_point(likelihood: Likelihood, active: np.ndarray, tolerance: float) -> 
     point = likelihood.at(np.where(active, moment_ratios(likelihood), FLOOR))
     for _ in range(_NEWTON_STEPS):
         step = _bounded_step(point, active)
-        if -point.gradient @ step < tolerance:
+        if point.ratios.max() == CEILING or -point.gradient @ step < tolerance:
             return point
         for halving in range(_HALVINGS):
             trial = likelihood.at(np.clip(point.ratios + step / 2**halving, FLOOR, CEILING))

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
+from typing import TYPE_CHECKING
 
-import matplotlib
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _WIDTH = 7.2
 _ACCENT, _GREY = "#2456a6", "#6b7280"
@@ -54,7 +54,7 @@ def interval_plot(labels: Sequence[str], panels: Sequence[Panel]) -> str:
             axes.set_title(_label(panel.title))
             axes.set_yticks(range(len(labels)), [_label(label) for label in labels])
             axes.set_ylim(len(labels) - 0.5, -0.5)
-            axes.xaxis.set_major_locator(MaxNLocator(4))
+            axes.locator_params(axis="x", nbins=4)
             axes.margins(x=0.08)
             axes.tick_params(axis="y", length=0)
             axes.spines["left"].set_visible(False)
@@ -72,17 +72,17 @@ def distribution_plot(counts: Sequence[tuple[str, Mapping[float, int]]]) -> str:
         for rank, point in enumerate(points):
             depth = 0.12 + 0.8 * (rank + 0.5) / len(points)
             shares = [own.get(point, 0) / sum(own.values()) for _, own in counts]
-            colour = matplotlib.colormaps["Blues"](depth)
+            colour = tuple(1 - depth * (1 - channel) for channel in (0.03, 0.25, 0.58))
             bars = axes.barh(
                 range(len(counts)), shares, 0.7, left, color=colour, ec="white", label=f"{point:g}"
             )
             texts = [f"{each:.0%}" if each >= 0.06 else "" for each in shares]
-            ink = "white" if depth > 0.6 else "black"
+            ink = "white" if depth > 0.68 else "black"
             axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=7.5)
             left = [start + each for start, each in zip(left, shares, strict=True)]
         axes.set_yticks(range(len(counts)), [_label(title) for title, _ in counts])
         axes.set(xlim=(0, 1), ylim=(len(counts) - 0.5, -0.5))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter("{x:.0%}")
         axes.tick_params(axis="y", length=0)
         figure.legend(loc="outside upper center", ncols=len(points), columnspacing=1)
         return _svg(figure)
@@ -96,21 +96,25 @@ def power_plot(curves: Mapping[str, Sequence[tuple[int, float]]], target: float)
         for (label, points), (line, colour) in zip(curves.items(), styles, strict=False):
             axes.plot(*zip(*points, strict=True), line, color=colour, label=label)
         axes.set(xlabel="Items", ylabel="Power", ylim=(0, 1.02), xlim=(0, None))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axes.yaxis.set_major_formatter("{x:.0%}")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.legend(loc="best", title="Raters per explanation")
         return _svg(figure)
 
 
 @contextmanager
-def _figure(height: float) -> Iterator[Figure]:
+def _figure(height: float) -> Iterator["Figure"]:
+    # Imported here, because it takes a second and most commands draw nothing.
+    import matplotlib
+    from matplotlib.figure import Figure
+
     with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         # Matplotlib only measures the text; whatever shows the SVG finds the glyphs.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield Figure(figsize=(_WIDTH, height), layout="constrained")
 
 
-def _svg(figure: Figure) -> str:
+def _svg(figure: "Figure") -> str:
     text = io.StringIO()
     figure.savefig(
         text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])

@@ -4,11 +4,11 @@ import json
 import re
 from base64 import b64encode
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
 import typst
 
 from analysis.report.document import SIMULATED, Chart, Document, Number, Table
@@ -39,7 +39,7 @@ def to_pdf(document: Document) -> bytes:
     return typst.compile(
         (_TEMPLATES / "report.typ").read_bytes(),
         root=_TEMPLATES,
-        font_paths=[Path(matplotlib.get_data_path()) / "fonts" / "ttf"],
+        font_paths=[str(files("matplotlib") / "mpl-data" / "fonts" / "ttf")],
         sys_inputs={"report": json.dumps(content)},
     )
 

@@ -99,20 +99,41 @@ def _design(report: StudyReport) -> str:
 
 
 def _archive(report: StudyReport) -> bytes:
-    design = _design(report)
-    stimuli = [
-        (item["item"], condition, shown["label"], item["true_label"], stimulus_text(shown))
-        for item in json.loads(design)["items"]
-        for condition, shown in item["stimuli"].items()
-    ]
-    columns = ["item", "condition", "label", "true_label", "explanation"]
+    text, sensitive = _design(report), report.study.sensitive
+    design = json.loads(text)
+    stimuli = pd.DataFrame(
+        [
+            (item["item"], condition, shown["label"], item["true_label"], stimulus_text(shown))
+            for item in design["items"]
+            for condition, shown in item["stimuli"].items()
+        ],
+        columns=["item", "condition", "label", "true_label", "explanation"],
+    )
     return write_archive(
         report.answers,
-        stimuli=pd.DataFrame(stimuli, columns=columns),
-        design=design,
+        stimuli=stimuli.drop(columns="explanation") if sensitive else stimuli,
+        design=_without_texts(design) if sensitive else text,
         plan=study_plan(report.study),
         record=report.record,
+        withheld=sensitive,
     )
+
+
+def _without_texts(design: dict) -> str:
+    """By naming what stays, so that a field added later is withheld too."""
+
+    def only(record: dict, *names: str) -> dict:
+        return {name: record[name] for name in names if name in record}
+
+    kept = only(design, "format", "simulated", "design") | {
+        "texts_withheld": True,
+        "items": [only(item, "item", "true_label") for item in design["items"]],
+        "blocks": [
+            [only(trial, "role", "label", "item", "conditions", "expected") for trial in block]
+            for block in design["blocks"]
+        ],
+    }
+    return json.dumps(kept, sort_keys=True, ensure_ascii=False)
 
 
 def _is_verification(study: Study) -> bool:

@@ -15,6 +15,7 @@ _ENDS = {
     State.SCREENED_OUT: "Failed the comprehension check",
     State.ABANDONED: "Left before the end",
     State.RETURNED: "Returned the study",
+    State.WITHDRAWN: "Withdrew before the end",
     State.EXCLUDED: "Finished, and excluded",
     State.SURPLUS: "Finished after their block was given away",
     State.ERASED: "Erased",

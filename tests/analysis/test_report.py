@@ -1,0 +1,129 @@
+import csv
+import io
+import json
+import shutil
+import subprocess
+import zipfile
+from base64 import b64decode
+from functools import cache
+
+import openpyxl
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from lxml import etree
+
+from analysis.any_file import analyse_file
+from analysis.archive import write_archive
+from analysis.errors import InputError
+from analysis.findings import analyse
+from analysis.report import FILES, Record, build_report, zipped
+from tests.analysis.studies import AWKWARD_NAMES, task_answers, task_plan
+
+pytestmark = pytest.mark.filterwarnings("error")
+RECORD = Record(title="<i>#T</i>", deviations=["\\input{x} *a*"], plan=[("Seed", "0")])
+
+
+@cache
+def document(names=tuple(AWKWARD_NAMES)):
+    plan = task_plan("verification", names, simulated=True, equivalence_margin=0.1)
+    return build_report(analyse(task_answers("verification", names), plan), RECORD)
+
+
+def written(name):
+    return FILES[name].write(document())
+
+
+def needs(program):
+    if not shutil.which(program):
+        pytest.skip(f"needs {program}")
+
+
+def test_html_keeps_names_as_text_and_loads_nothing():
+    page = BeautifulSoup(written("report.html"), "html.parser")
+    assert [cell.text for cell in page.select("#table8 td:first-child")] == AWKWARD_NAMES
+    assert not page.select("b, i, script, link, [href], img:not([src^='data:'])")
+    assert "simulated" in page.select_one(".simulated").text
+    chart = etree.fromstring(b64decode(page.select_one("img")["src"].partition(",")[2]))
+    assert set(AWKWARD_NAMES[1:]) <= set(chart.itertext())
+
+
+def test_every_page_of_the_pdf_says_simulated_and_names_are_text():
+    needs("pdftotext")
+    done = subprocess.run(["pdftotext", "-", "-"], input=written("report.pdf"), capture_output=True)
+    text = done.stdout.decode()
+    assert all("are simulated" in page for page in text.split("\f")[:-1])
+    assert all(name in text for name in [*AWKWARD_NAMES[:3], "$x^2$", "<i>#T</i>", "*a*"])
+
+
+def test_spreadsheets_hold_no_formula_and_keep_numbers():
+    book = openpyxl.load_workbook(io.BytesIO(written("tables.xlsx")))
+    assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
+    assert [book["table8"][place].value for place in ("A3", "B3")] == ["=1+1", 72]
+    text = zipfile.ZipFile(io.BytesIO(written("tables-csv.zip"))).read("table8.csv").decode()
+    first = list(csv.reader(io.StringIO(text)))[1]
+    assert (first[0], first[1], first[-1]) == ("'=1+1", "72", "simulated")
+
+
+def test_markdown_escapes_names():
+    assert all(name in written("tables.md").decode() for name in (r"| \<b\> |", r"50%\_a\&b"))
+
+
+def test_the_latex_tables_compile(tmp_path):
+    needs("pdflatex")
+    tables = FILES["tables.tex"].write(document(tuple(AWKWARD_NAMES[:3]))).decode()
+    source = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}"
+    (tmp_path / "t.tex").write_text(source + r"\end{document}", encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "t.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
+    assert done.returncode == 0, done.stdout[-800:]
+
+
+def archive_of(task, between=False):
+    answers = task_answers(task, AWKWARD_NAMES, between=between).assign(q_story="I am Ann")
+    answers.loc[answers["worker"] == "w0", "status"] = "excluded"
+    answers.loc[::17, "time"] = None
+    plan = task_plan(task, AWKWARD_NAMES)
+    stimuli = pd.DataFrame({"item": ["i0"]})
+    content = write_archive(answers, stimuli=stimuli, design="{}", plan=plan, record=RECORD)
+    return content, analyse(answers, plan)
+
+
+@pytest.mark.parametrize("task", ["verification", "decision", "preference"])
+def test_an_archive_gives_the_same_numbers_without_free_text(task):
+    content, findings = archive_of(task)
+    again = analyse_file(io.BytesIO(content)).findings
+    assert again.to_json() == findings.to_json()
+    assert again.breakdowns == findings.breakdowns
+    assert b"Ann" not in zipfile.ZipFile(io.BytesIO(content)).read("answers.csv")
+
+
+@pytest.mark.parametrize(("task", "between"), [("decision", True), ("preference", False)])
+def test_the_archives_r_script_gives_the_same_numbers(task, between, tmp_path):
+    needs("Rscript")
+    content, findings = archive_of(task, between)
+    zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path)
+    done = subprocess.run(["Rscript", "replicate.R"], cwd=tmp_path, capture_output=True, text=True)
+    if "there is no package" in done.stderr:
+        pytest.skip("needs R's lmerTest and sandwich")
+    assert done.returncode == 0, done.stderr
+    ours = findings.to_json()["outcomes"]
+    rows = pd.read_csv(tmp_path / "replicated.csv").to_dict("records")
+    assert len(rows) == 3 * len(ours)
+    for row in rows:
+        found = ours[row.pop("outcome")][row.pop("condition")]
+        assert {key: found[key] for key in row} == pytest.approx(row, rel=1e-3, abs=1e-6)
+
+
+def test_a_damaged_or_newer_archive_is_refused():
+    archive = zipfile.ZipFile(io.BytesIO(archive_of("preference")[0]))
+    files = {name: archive.read(name).decode() for name in archive.namelist()}
+    newer = json.dumps(json.loads(files["analysis.json"]) | {"format": 2})
+    changes = {
+        "Upgrade studyplatform": files | {"analysis.json": newer},
+        "no readable answers.csv": {"analysis.json": files["analysis.json"]},
+        "“x” under condition": files | {"answers.csv": files["answers.csv"].replace("<b>", "x")},
+    }
+    for message, changed in changes.items():
+        with pytest.raises(InputError, match=message):
+            analyse_file(io.BytesIO(zipped(changed)))

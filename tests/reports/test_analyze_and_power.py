@@ -1,0 +1,68 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from django.urls import reverse
+
+from tests.analysis.generated import ratings
+from tests.reports.test_study_reports import command
+from tests.support.samples import soup
+
+R = json.loads((Path(__file__).parents[1] / "analysis" / "reference.json").read_text())
+
+
+@pytest.fixture
+def file(tmp_path):
+    ratings().to_csv(tmp_path / "ratings.csv", index=False)
+    return tmp_path / "ratings.csv"
+
+
+def test_analyze_needs_no_database_and_no_torch(file, tmp_path):
+    code = "import sys, studyplatform.cli as cli; cli.main(); assert 'torch' not in sys.modules"
+    environment = os.environ | {
+        "STUDYPLATFORM_HOME": str(tmp_path / "home"),
+        "DATABASE_URL": "",
+        "DJANGO_SETTINGS_MODULE": "studyplatform.settings",
+    }
+    arguments = [sys.executable, "-c", code, "analyze", file, "--baseline", "a", "--json"]
+    done = subprocess.run(arguments, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+    found = json.loads(done.stdout)
+    assert found["answers"] == 198
+    b, expected = found["outcomes"]["value"]["b"], R["mixed"]["crossed"]["b_a"]
+    assert {key: b[key] for key in expected} == pytest.approx(expected, rel=1e-3)
+    assert b["p_ttest"] == pytest.approx(R["classical"]["b"]["student"]["p"], rel=1e-6)
+    assert not list(tmp_path.rglob("*.sqlite*"))
+
+
+def test_the_upload_page_explains_shows_and_downloads(admin_client, file):
+    def send(**fields):
+        with file.open("rb") as upload:
+            return admin_client.post(reverse("analyze"), {"file": upload, **fields})
+
+    assert "Choose one of “a”, “b” and “c”" in soup(send()).select_one("#analysis").text
+    estimate = f"{R['mixed']['crossed']['b_a']['estimate']:.3f}".replace("-", "−")
+    assert estimate in soup(send(baseline="a")).find(id="1-value-effects").text
+    assert send(baseline="a", download="report.pdf").getvalue().startswith(b"%PDF")
+
+
+def test_power_takes_its_variances_from_a_pilot(file):
+    found = command("power", "--pilot", file, "--difference", 0.4, "--items", 50)
+    expected = {k.replace(":", "_"): v for k, v in R["mixed"]["crossed"]["variances"].items()}
+    assert found["variances"] == pytest.approx(expected, rel=1e-3)
+    assert found["planned"]["answers"] == 50 * 4 * 5
+    assert (
+        found["curve"][0]["power"] < 0.8 <= found["needed"]["power"] < found["curve"][-1]["power"]
+    )
+
+
+def test_the_power_panel_answers_with_a_curve_or_what_to_correct(admin_client):
+    answer = soup(admin_client.post(reverse("power"), {"items": 200}))
+    assert "4,000 answers from 200 people" in answer.text
+    assert answer.select("img")
+    refusal = soup(admin_client.post(reverse("power"), {"difference": "nan"}))
+    assert "Difference to detect" in refusal.select_one(".error").text
