@@ -16,7 +16,7 @@ import pandas as pd
 import torch
 
 from analysis.corpus import read_corpus
-from modeling.catalog import PRESETS
+from modeling.catalog import MODELS, PRESETS
 from modeling.classifier import entries, to_ids
 from modeling.devices import cpu_threads
 from modeling.networks.base import Blueprint, build_network
@@ -57,8 +57,8 @@ def measure(corpus: pd.DataFrame, *, preset: str, batches: int, threads: int) ->
     learners = {}
     for path in ("stock", "tuned"):
         torch.manual_seed(0)
-        blueprint = Blueprint(recipe, len(labels), tables, tuned=path == "tuned")
-        learners[path] = Learner(build_network("kw-attn", blueprint))
+        blueprint = Blueprint(MODELS["kw-attn"], recipe, len(labels), tables, tuned=path == "tuned")
+        learners[path] = Learner(build_network(blueprint))
     seconds = dict.fromkeys(learners, 0.0)
     with cpu_threads(threads):
         for learner in learners.values():

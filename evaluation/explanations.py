@@ -1,5 +1,8 @@
 """Drawing a study's items from trained models, and explaining each in every way."""
 
+from collections import defaultdict
+from statistics import fmean
+
 import pandas as pd
 from django.db import transaction
 from django.db.models import Count, F, Min, Q
@@ -7,7 +10,7 @@ from django.db.models import Count, F, Min, Q
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Item, Prediction, Stimulus, Training
 from evaluation.training import check_seed
-from modeling.explanations import KINDS, WORDINGS, explain
+from modeling.explanations import CONTROLS, WORDINGS, explain, kinds_of
 from modeling.readings import Reading
 from modeling.sampling import draw_sample
 
@@ -22,8 +25,13 @@ def build_explanations(
     wording: str = "paper",
     fallback: str = "none",
     seed: int = 0,
+    mistakes: float = 0,
+    controls: bool = False,
 ) -> ExplanationSet:
-    """The same recipe on the same models gives the set that already exists."""
+    """The same recipe on the same models gives the set that already exists.
+
+    `mistakes` is the share of items that the models got wrong. `controls` adds two conditions.
+    """
     if not training.job.done:
         raise Refused("These models have not finished training.")
     if not 1 <= items <= MAX_ITEMS:
@@ -32,8 +40,25 @@ def build_explanations(
         raise Refused(f"There is no wording {wording!r}. Choose from {', '.join(WORDINGS)}.")
     check_seed(seed)
     recipe = {"items": items, "wording": wording, "fallback": fallback, "seed": seed}
-    sample = draw_sample(_candidates(training), size=items, seed=seed, fallback=fallback)
-    readings = held_out_readings(training, list(sample.items.index))
+    recipe |= {"mistakes": float(mistakes), "controls": controls}
+    sample = draw_sample(
+        _candidates(training), size=items, seed=seed, fallback=fallback, mistakes=mistakes
+    )
+    predictions = Prediction.objects.filter(
+        model__training=training, document_id__in=list(sample.items.index)
+    ).annotate(model_name=F("model__name"))
+    kinds = kinds_of(training.model_names)
+    wanted = {name: (kind.title, kind.description) for name, kind in kinds.items()}
+    wanted |= CONTROLS if controls else {}
+    shown: dict[tuple[int | None, str], tuple[str, list[str]]] = {}
+    measures = defaultdict(list)
+    for prediction in predictions:
+        reading = Reading.from_json(prediction.reading)
+        own = {name: explain(name, reading, wording) for name in kinds_of([prediction.model_name])}
+        for name, terms in (own | prediction.controls).items():
+            shown[prediction.document_id, name] = reading.label, terms
+        for name, measured in prediction.faithfulness.items():
+            measures[name].append(measured)
 
     with transaction.atomic():
         Training.objects.select_for_update().get(pk=training.pk)
@@ -48,9 +73,9 @@ def build_explanations(
         )
         conditions = {
             name: explanations.conditions.create(
-                name=name, title=kind.title, description=kind.description
+                name=name, title=title, description=description, faithfulness=_means(measures[name])
             )
-            for name, kind in KINDS.items()
+            for name, (title, description) in wanted.items()
         }
         drawn = Item.objects.bulk_create(
             Item(
@@ -67,14 +92,18 @@ def build_explanations(
         Stimulus.objects.bulk_create(
             Stimulus(
                 item=item,
-                condition=conditions[name],
-                label=(reading := readings[item.document_id, kind.model]).label,
-                content={"keywords": explain(name, reading, wording)},
+                condition=condition,
+                label=shown[item.document_id, name][0],
+                content={"keywords": shown[item.document_id, name][1]},
             )
             for item in drawn
-            for name, kind in KINDS.items()
+            for name, condition in conditions.items()
         )
     return explanations
+
+
+def _means(rows: list[dict[str, float]]) -> dict[str, float] | None:
+    return {name: fmean(row[name] for row in rows) for name in rows[0]} if rows else None
 
 
 def held_out_readings(
@@ -101,9 +130,20 @@ def _candidates(training: Training) -> pd.DataFrame:
     verdicts = pd.DataFrame.from_records(
         Prediction.objects.filter(model__in=models)
         .values("document_id")
-        .annotate(lowest=Min("probability"), right=Count("pk", filter=right))
+        .annotate(
+            lowest=Min("probability"),
+            right=Count("pk", filter=right),
+            long_enough=Count("pk", filter=Q(explainable=True)),
+            labels=Count("label", distinct=True),
+        )
     ).set_index("document_id")
     documents = pd.DataFrame.from_records(
         training.corpus.documents.order_by("number").values("pk", "number", "text", "label")
     ).set_index("pk")
-    return documents.assign(usable=verdicts["right"] == len(models), probability=verdicts["lowest"])
+    # A mistake must be the same one under every condition, or conditions would differ in advice.
+    agreed = (verdicts["long_enough"] == len(models)) & (verdicts["labels"] == 1)
+    return documents.assign(
+        usable=verdicts["right"] == len(models),
+        mistaken=agreed & (verdicts["right"] == 0),
+        probability=verdicts["lowest"],
+    )

@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -16,37 +19,60 @@ from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Corpus, Prediction, TrainedModel, Training
-from modeling.catalog import PRESETS
+from modeling.comparison.plan import Plan
+from modeling.readings import Reading
+from modeling.tagging.documents import Knowledge
 
-PAPER_MODELS = ("attn", "kw-attn")
 DEFAULT_FOLDS = 5
 MAX_FOLDS = 20
 MAX_SEED = 2**31 - 1
+_OPTIONS = ("device", "transformer", "word_vectors", "concept_vectors")
+_trying = Lock()  # one process at a time: each loads torch
 
 
 @transaction.atomic
 def start_training(
-    *, corpus: Corpus, preset: str = "best", folds: int = DEFAULT_FOLDS, seed: int = 0
+    *,
+    corpus: Corpus,
+    folds: int = DEFAULT_FOLDS,
+    knowledge: Knowledge | None = None,
+    **choices: Any,
 ) -> Training:
-    if not corpus.imported:
-        raise Refused("Choose the corpus's text and label columns first.")
-    if preset not in PRESETS:
-        raise Refused(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
-    if not 2 <= folds <= MAX_FOLDS:
-        raise Refused(f"Choose 2 to {MAX_FOLDS} folds.")
-    check_seed(seed)
+    """The choices are a `Plan`'s: models, preset, seed, device, transformer and vector files."""
+    plan = Plan(folds=folds, **choices)
+    check_settings(corpus, plan)
     # A double click finds the first click's training.
     Corpus.objects.select_for_update().get(pk=corpus.pk)
-    settings = {"preset": preset, "folds": folds, "seed": seed, "model_names": list(PAPER_MODELS)}
+    settings = {
+        "preset": plan.preset,
+        "folds": folds,
+        "seed": plan.seed,
+        "model_names": plan.models,
+        "options": {name: getattr(plan, name) for name in _OPTIONS},
+        "knowledge": asdict(knowledge or Knowledge()),
+    }
     return corpus.trainings.filter(
         job__state__in=["queued", "running"], **settings
     ).first() or Training.objects.create(
         project=corpus.project,
-        name=f"{corpus.name[:180]}, {preset} preset",
+        name=f"{corpus.name[:180]}, {plan.preset} preset",
         corpus=corpus,
         job=submit_job(project=corpus.project, kind="train"),
         **settings,
     )
+
+
+def check_settings(corpus: Corpus, plan: Plan) -> None:
+    if not corpus.imported:
+        raise Refused("Choose the corpus's text and label columns first.")
+    if not 2 <= plan.folds <= MAX_FOLDS:
+        raise Refused(f"Choose 2 to {MAX_FOLDS} folds.")
+    check_seed(plan.seed)
+
+
+def corpus_columns(corpus: Corpus) -> dict[str, list[str]]:
+    rows = list(corpus.documents.order_by("number").values_list("text", "label"))
+    return {"text": [text for text, _ in rows], "label": [label for _, label in rows]}
 
 
 def check_seed(seed: int) -> None:
@@ -56,10 +82,7 @@ def check_seed(seed: int) -> None:
 
 def run_training(running: RunningJob) -> None:
     training = Training.objects.get(job=running.job)
-    ids, texts, labels = zip(
-        *training.corpus.documents.order_by("number").values_list("pk", "text", "label"),
-        strict=True,
-    )
+    ids = list(training.corpus.documents.order_by("number").values_list("pk", flat=True))
     # Each attempt has its own folder, so a worker that lost the job cannot overwrite the winner.
     stored = f"models/{training.pk}/{running.job.lease}"
     with TemporaryDirectory() as scratch:
@@ -67,12 +90,14 @@ def run_training(running: RunningJob) -> None:
             summaries = child.call(
                 "train",
                 progress=running.report,
-                corpus={"text": texts, "label": labels},
+                corpus=corpus_columns(training.corpus),
                 folder=scratch,
                 models=training.model_names,
                 preset=training.preset,
                 folds=training.folds,
                 seed=training.seed,
+                knowledge=training.knowledge,
+                **training.options,
             )
         running.report(1, "Saving the models")
         for name in summaries:
@@ -81,6 +106,24 @@ def run_training(running: RunningJob) -> None:
             for name, summary in summaries.items():
                 model = training.trained.create(name=name, folder=f"{stored}/{name}", **summary)
                 _store_predictions(model, Path(scratch, f"{name}.jsonl"), ids)
+
+
+def try_text(training: Training, text: str) -> dict[str, Reading]:
+    """What each model of the first fold makes of a new text."""
+    if not training.job.done:
+        raise Refused("These models have not finished training.")
+    if not _trying.acquire(blocking=False):
+        raise Refused("Another text is being read. Try again in a few seconds.")
+    try:
+        with TemporaryDirectory() as scratch, TorchProcess() as child:
+            readings = {}
+            for model in training.trained.all():
+                _fetch_folder(f"{model.folder}/fold-0", Path(scratch))
+                found = child.call("read_text", folder=scratch, text=text)
+                readings[model.name] = Reading.from_json(found)
+            return readings
+    finally:
+        _trying.release()
 
 
 @transaction.atomic
@@ -98,6 +141,15 @@ def _store_folder(source: Path, target: str) -> None:
         if path.is_file():
             with path.open("rb") as file:
                 default_storage.save(f"{target}/{path.relative_to(source).as_posix()}", File(file))
+
+
+def _fetch_folder(source: str, target: Path) -> None:
+    try:
+        for name in default_storage.listdir(source)[1]:
+            with default_storage.open(f"{source}/{name}") as file:
+                (target / name).write_bytes(file.read())
+    except FileNotFoundError as error:
+        raise Refused("The files of these models are missing. Train them again.") from error
 
 
 def _delete_folder(folder: str) -> None:

@@ -1,19 +1,28 @@
-"""The tables of models, taggers and presets. Code is named by path, so that this needs no torch."""
+"""The tables of models, knowledge sources and presets. Code is named by path, to need no torch."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
 
+from modeling.encoder import DEFAULT_ENCODER
 from modeling.errors import ModelingError
 
 Entry = TypeVar("Entry")
+DEVICES = ("auto", "cpu", "cuda")
 
 
 @dataclass(frozen=True)
 class ModelInfo:
     title: str
-    uses_concepts: bool
     network: str  # "module:class" of a modeling.networks.base.Network
+    uses_concepts: bool = True
+    balances: bool = False  # whether it learns the weight p
+    levels: int = 1
+    transformer: Literal["frozen", "fine-tuned"] | None = None
+
+    @property
+    def tables(self) -> list[str]:
+        return ["words"] * (not self.transformer) + ["concepts"] * self.uses_concepts
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,9 @@ class Preset:
     pretrained_words: bool
     learning_rate: float
     vector_learning_rate: float
+    transformer: str
+    transformer_learning_rate: float  # for fine-tuning its own weights
+    head_learning_rate: float  # for the layers on a transformer
     vector_size: int = 100
     gru_size: int = 50
     batch_size: int = 32
@@ -29,18 +41,70 @@ class Preset:
     patience: int = 3
     dropout: float = 0.0
     word_dropout: float = 0.0
+    label_smoothing: float = 0.0
+    average_weights: bool = False
     concept_loss: float = 0.0
     balance_penalty: float = 0.0
+    word_vectors: str = ""  # word2vec-format files
+    concept_vectors: str = ""
 
 
-MODELS: dict[str, ModelInfo] = {
-    "attn": ModelInfo("ATTN", False, "modeling.networks.attn:Attn"),
-    "kw-attn": ModelInfo("KW-ATTN", True, "modeling.networks.kw_attn:KwAttn"),
+@dataclass(frozen=True)
+class SourceInfo:
+    title: str
+    tagger: str  # "module:function", a modeling.tagging.documents.Tagger
+    needs_file: bool = False
+    variable: str = ""  # the environment variable that it needs
+
+
+_ATTN, _KW_ATTN = "modeling.networks.attn:Attn", "modeling.networks.kw_attn:KwAttn"
+GRU_MODELS = {
+    "attn": ModelInfo("ATTN", _ATTN, uses_concepts=False),
+    "concept-replace": ModelInfo("Concept-replace", "modeling.networks.attn:ConceptReplace"),
+    "concept-concat": ModelInfo("Concept-concat", "modeling.networks.attn:ConceptConcat"),
+    "attn-concat": ModelInfo("Attn-concat", "modeling.networks.attn:AttnConcat"),
+    "attn-gating": ModelInfo("Attn-gating", "modeling.networks.attn:AttnGating"),
+    "kw-attn": ModelInfo("KW-ATTN", _KW_ATTN, balances=True),
 }
+_BERTS = {
+    "bert": ModelInfo("BERT", _ATTN, uses_concepts=False, transformer="frozen"),
+    "kw-bert": ModelInfo("KW-BERT", _KW_ATTN, balances=True, transformer="frozen"),
+}
+MODELS: dict[str, ModelInfo] = {
+    **GRU_MODELS,
+    **{f"{n}-2l": replace(m, title=f"{m.title} 2L", levels=2) for n, m in GRU_MODELS.items()},
+    **_BERTS,
+    **{
+        f"{name}-finetuned": replace(m, title=f"{m.title} fine-tuned", transformer="fine-tuned")
+        for name, m in _BERTS.items()
+    },
+}
+PAPER_MODELS = ("attn", "kw-attn")
 
-# Each is a modeling.tagging.documents.Tagger.
-TAGGERS: dict[str, str] = {"wordnet": "modeling.tagging.wordnet_tagger:tag_with_wordnet"}
-DEFAULT_TAGGER = "wordnet"
+SOURCES: dict[str, SourceInfo] = {
+    "wordnet": SourceInfo("WordNet", "modeling.tagging.wordnet_tagger:tag_with_wordnet"),
+    "table": SourceInfo(
+        "A table of terms and concepts", "modeling.tagging.lexicon:tag_with_terms", needs_file=True
+    ),
+    "babelnet": SourceInfo(
+        "Babelfy and BabelNet",
+        "modeling.tagging.babelnet:tag_with_babelnet",
+        variable="STUDYPLATFORM_BABELNET_KEY",
+    ),
+    "umls": SourceInfo(
+        "UMLS semantic types", "modeling.tagging.umls:tag_with_umls", variable="STUDYPLATFORM_UMLS"
+    ),
+    "metamap": SourceInfo(
+        "MetaMap or MetaMapLite, installed here",
+        "modeling.tagging.metamap:tag_with_metamap",
+        variable="STUDYPLATFORM_METAMAP",
+    ),
+    "metamap-output": SourceInfo(
+        "MetaMap's or MetaMapLite's output",
+        "modeling.tagging.lexicon:tag_with_terms",
+        needs_file=True,
+    ),
+}
 
 PRESETS: dict[str, Preset] = {
     "paper": Preset(
@@ -48,15 +112,24 @@ PRESETS: dict[str, Preset] = {
         pretrained_words=False,
         learning_rate=0.005,
         vector_learning_rate=0.005,
+        transformer="bert-base-uncased",
+        transformer_learning_rate=1e-6,
+        head_learning_rate=0.002,
     ),
     "best": Preset(
         "Pretrained word vectors, dropout, and a loss that keeps the concepts in use.",
         pretrained_words=True,
         learning_rate=0.003,
-        vector_learning_rate=0.003,
+        vector_learning_rate=0.001,
+        transformer=DEFAULT_ENCODER,
+        transformer_learning_rate=3e-5,
+        head_learning_rate=0.002,
+        vector_size=200,
         patience=2,
         dropout=0.3,
         word_dropout=0.1,
+        label_smoothing=0.03,
+        average_weights=True,
         concept_loss=0.3,
         balance_penalty=2.0,
     ),

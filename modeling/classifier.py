@@ -1,8 +1,8 @@
 """A trained model: it reads documents, and can be saved and loaded."""
 
 import json
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -11,14 +11,14 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from modeling.catalog import Preset
-from modeling.devices import choose_device, cpu_threads
+from modeling.catalog import MODELS, Preset, look_up
+from modeling.devices import choose_device, explaining_memory
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
-from modeling.networks.base import Blueprint, Network, build_network
+from modeling.networks.base import Blueprint, Network, Output, build_network
 from modeling.networks.batch import Batch
 from modeling.readings import Reading, Token
-from modeling.tagging.documents import Document, tag
+from modeling.tagging.documents import Document, Knowledge, tag
 from modeling.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
@@ -31,41 +31,48 @@ class Classifier:
     model: str
     labels: list[str]
     network: Network
-    vocabularies: dict[str, Vocabulary]  # "words", and "concepts" if the model uses them
-    tagger: str
+    vocabularies: dict[str, Vocabulary]  # "words" and "concepts", as far as the model has them
+    knowledge: Knowledge
     encoder: SentenceEncoder
 
     def predict(self, texts: Sequence[str]) -> list[Reading]:
         """Tag and read new texts."""
         if isinstance(texts, str):
             raise ModelingError("predict takes a list of texts. Put a single text in a list.")
-        return self.read(tag(texts, tagger=self.tagger, encoder=self.encoder))
+        return self.read(tag(texts, knowledge=self.knowledge, encoder=self.encoder))
 
     def read(self, documents: Sequence[Document]) -> list[Reading]:
         """Read documents that are already tagged."""
+        with self._outputs(documents) as outputs:
+            return [reading for each in outputs for reading in self._readings(*each)]
+
+    def probabilities(self, documents: Sequence[Document]) -> np.ndarray:
+        """(documents, labels)."""
+        with self._outputs(documents) as outputs:
+            return torch.cat([output.logits.softmax(dim=1) for _, output in outputs]).cpu().numpy()
+
+    @contextmanager
+    def _outputs(self, documents: Sequence[Document]) -> Iterator[Iterator[tuple[Batch, Output]]]:
         device = next(self.network.parameters()).device
         self.network.eval()
-        readings: list[Reading] = []
-        with ExitStack() as stack, torch.no_grad():
+        with ExitStack() as stack, torch.no_grad(), explaining_memory():
             vocabularies = {}
             for name, known in self.vocabularies.items():
                 vocabularies[name], rows = known.with_unseen(entries(documents, name), self.encoder)
                 if rows is not None:
-                    stack.enter_context(self.network.encoder(name).extended(torch.from_numpy(rows)))
-            stack.enter_context(cpu_threads(1))
-            for start in range(0, len(documents), READING_BATCH):
-                chunk = documents[start : start + READING_BATCH]
-                batch = Batch.of([to_ids(document, vocabularies) for document in chunk], device)
-                readings += self._read_batch(chunk, batch)
-        return readings
+                    stack.enter_context(self.network.table(name).extended(torch.from_numpy(rows)))
+            stack.enter_context(self.network.threads())
+            starts = range(0, len(documents), READING_BATCH)
+            chunks = (documents[start : start + READING_BATCH] for start in starts)
+            batches = (Batch.of([to_ids(d, vocabularies) for d in c], device, c) for c in chunks)
+            yield ((batch, self.network(batch)) for batch in batches)
 
-    def _read_batch(self, documents: Sequence[Document], batch: Batch) -> list[Reading]:
-        output = self.network(batch)
+    def _readings(self, batch: Batch, output: Output) -> list[Reading]:
         probabilities, classes = output.logits.softmax(dim=1).max(dim=1)
         weights = torch.stack([output.attention, output.balance], dim=1).tolist()
         uses_concepts = "concepts" in self.vocabularies
         readings = []
-        for row, document in enumerate(documents):
+        for row, document in enumerate(batch.sources):
             first, end = batch.documents.bounds[row : row + 2]
             tokens = tuple(
                 Token(document.text[a:b], a, b, concept if uses_concepts else None, *map(_short, w))
@@ -85,7 +92,7 @@ class Classifier:
             "model": self.model,
             "preset": asdict(self.network.preset),
             "labels": self.labels,
-            "tagger": self.tagger,
+            "knowledge": {"source": self.knowledge.source, "terms": self.knowledge.terms},
             "encoder": self.encoder.name,
             "vocabularies": {name: list(known.ids) for name, known in self.vocabularies.items()},
         }
@@ -112,18 +119,19 @@ class Classifier:
                 vocabularies[name] = Vocabulary(
                     known, None if projection is None else projection.numpy()
                 )
-                tables[name] = tensors[f"encoders.{name}.W_e.weight"]
+                tables[name] = tensors[f"tables.{name}.W_e.weight"]
             model, labels, preset = settings["model"], settings["labels"], settings["preset"]
-            blueprint = Blueprint(Preset(**preset), len(labels), tables, target.type == "cpu")
-            network = build_network(model, blueprint)
+            info, tuned = look_up(MODELS, model, "model"), target.type == "cpu"
+            network = build_network(Blueprint(info, Preset(**preset), len(labels), tables, tuned))
             network.load_state_dict(tensors)
-            tagger, encoder = settings["tagger"], SentenceEncoder(settings["encoder"])
+            knowledge = Knowledge(**settings["knowledge"])
+            encoder = SentenceEncoder(settings["encoder"])
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise ModelingError(
                 f"{folder} holds no model that can be loaded ({error}). "
                 "Give the folder of one fold, such as kw-attn/fold-0, or train again."
             ) from error
-        return cls(model, labels, network.to(target), vocabularies, tagger, encoder)
+        return cls(model, labels, network.to(target), vocabularies, knowledge, encoder)
 
 
 def entries(documents: Sequence[Document], name: str) -> list[str]:
@@ -133,8 +141,9 @@ def entries(documents: Sequence[Document], name: str) -> list[str]:
 
 
 def to_ids(document: Document, vocabularies: dict[str, Vocabulary]) -> np.ndarray:
-    """(2, tokens): word ids above concept ids. A text without words reads as one unknown word."""
-    ids = np.zeros((2, max(1, len(document.spans))), dtype=np.int64)
+    """Word ids, concept ids and sentence numbers. A text without words is one unknown word."""
+    ids = np.zeros((3, max(1, len(document.spans))), dtype=np.int32)
+    ids[2] = document.sentence_numbers or 0
     for row, name in enumerate(("words", "concepts")):
         if name in vocabularies and document.spans:
             known = vocabularies[name].ids

@@ -1,58 +1,85 @@
 """Cross-fitting: every document is read by models that were not trained on it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from modeling.experiment import run_folds
-from modeling.progress import Progress, silent
+from modeling.catalog import MODELS
+from modeling.comparison.plan import Plan
+from modeling.devices import choose_device
+from modeling.faithfulness import control_words, measure_faithfulness
+from modeling.progress import Progress, portion, silent, titled
 from modeling.readings import Reading
 from modeling.splits import make_splits
+from modeling.tagging.documents import Knowledge
+from modeling.training import TaggedCorpus, train
+
+# For the progress bar, in units of training one GRU on one split.
+_TAGGING_COST = 12
 
 
 @dataclass(frozen=True)
 class CrossFit:
-    readings: list[Reading]  # per corpus row, from the fold that held it out
-    folds: list[int]  # that fold, per row, counted from 0
+    """Each list but `scores` has an entry per corpus row."""
+
+    readings: list[Reading]  # from the fold that held it out
+    folds: list[int]  # that fold, counted from 0
     scores: list[float]  # macro-F1 per fold
+    faithfulness: list[dict[str, dict[str, float]]]  # by kind and measure
+    controls: list[dict[str, list[str]]]  # only the first model's are filled, and measured
 
 
 def cross_fit(
     corpus: pd.DataFrame,
     *,
-    models: Sequence[str] = ("attn", "kw-attn"),
-    preset: str = "best",
-    folds: int = 5,
-    seed: int = 0,
-    device: str = "auto",
     folder: Path,
-    progress: Progress | None = None,
+    folds: int = 5,
+    knowledge: Knowledge | None = None,
+    progress: Progress = silent,
+    **options: Any,
 ) -> dict[str, CrossFit]:
-    """Tag, train and read `corpus`. Each fold's model is saved in `folder/<model>/fold-<k>/`."""
-    splits = make_splits(corpus, folds=folds, seed=seed)
-    readings: dict[str, dict[int, Reading]] = {model: {} for model in models}
-    scores: dict[str, list[float]] = {model: [] for model in models}
-    for result in run_folds(
-        corpus,
-        splits,
-        models=models,
-        preset=preset,
-        seed=seed,
-        device=device,
-        progress=progress or silent,
-    ):
-        model = result.classifier.model
-        result.classifier.save(Path(folder) / model / f"fold-{result.fold}")
-        readings[model].update(zip(splits[result.fold].test.tolist(), result.readings, strict=True))
-        scores[model].append(result.macro_f1)
+    """Tag, train and read `corpus`. Each fold's model is saved in `folder/<model>/fold-<k>/`.
 
-    rows = range(len(corpus))
-    fold_of = {row: fold for fold, split in enumerate(splits) for row in split.test.tolist()}
-    return {
-        model: CrossFit(
-            [by_row[row] for row in rows], [fold_of[row] for row in rows], scores[model]
+    The options are a `Plan`'s: models, preset, seed, device, transformer and the vector files.
+    """
+    plan = Plan(folds=folds, **options)
+    splits, device = make_splits(corpus, folds=folds, seed=plan.seed), choose_device(plan.device)
+    costs = {name: 1 + MODELS[name].balances for name in plan.models}
+    spent, total = _TAGGING_COST, _TAGGING_COST + len(splits) * sum(costs.values())
+    tagged = TaggedCorpus.of(corpus, knowledge, portion(progress, 0, spent / total))
+    controls = control_words(tagged.documents, plan.seed)
+
+    by_row: dict[str, list[Any]] = {model: [None] * len(corpus) for model in costs}
+    scores: dict[str, list[float]] = {model: [] for model in costs}
+    for (fold, split), (model, cost) in product(enumerate(splits), costs.items()):
+        title = f"Training {MODELS[model].title}, fold {fold + 1} of {len(splits)}"
+        report = titled(portion(progress, spent / total, (spent + cost) / total), title)
+        report(0, "starting")
+        classifier = train(
+            tagged,
+            split,
+            model=model,
+            preset=plan.recipe,
+            seed=plan.seed + fold,
+            device=device,
+            progress=report,
         )
-        for model, by_row in readings.items()
-    }
+        report(1, "testing")
+        classifier.save(Path(folder) / model / f"fold-{fold}")
+        documents = tagged.documents_at(split.test)
+        readings = classifier.read(documents)
+        shown = [controls[row] if model == plan.models[0] else {} for row in split.test]
+        measured = measure_faithfulness(classifier, documents, readings, shown)
+        for row, reading, *rest in zip(split.test, readings, measured, shown, strict=True):
+            by_row[model][row] = (reading, fold, *rest)
+        scores[model].append(tagged.macro_f1(split.test, [each.label for each in readings]))
+        spent += cost
+
+    fits = {}
+    for model, rows in by_row.items():
+        readings, held_out_by, measured, shown = map(list, zip(*rows, strict=True))
+        fits[model] = CrossFit(readings, held_out_by, scores[model], measured, shown)
+    return fits

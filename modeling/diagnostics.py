@@ -1,5 +1,6 @@
 """Whether a model uses the concepts that its explanations display."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -28,3 +29,13 @@ def balance_summary(readings: Iterable[Reading]) -> dict[str, Any]:
         "replaced_share": replaced_share,
         "collapsed": not lowest <= replaced_share <= highest,
     }
+
+
+def concept_attention(readings: Iterable[Reading]) -> dict[str, list[float]]:
+    """Each concept's attention α p over its occurrences: count, sum, sum of squares, maximum."""
+    found = defaultdict(list)
+    for reading in readings:
+        for token in reading.tokens:
+            if token.concept:
+                found[token.concept].append(token.attention * token.balance)
+    return {c: [len(v), sum(v), sum(x * x for x in v), max(v)] for c, v in found.items()}

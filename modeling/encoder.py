@@ -23,8 +23,7 @@ class SentenceEncoder:
 
     def __init__(self, name: str | None = None) -> None:
         self.name = name or os.environ.get("STUDYPLATFORM_ENCODER") or DEFAULT_ENCODER
-        self._identity = _identity(self.name)
-        self._cache = VectorCache(self._identity)
+        self._cache = VectorCache(identity_of(self.name))
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> np.ndarray:
         """One unit row of float32 per text."""
@@ -46,7 +45,7 @@ class SentenceEncoder:
     def _compute(self, texts: list[str]) -> dict[str, np.ndarray]:
         import torch  # here, so that a warm cache costs no import
 
-        tokenizer, model = _load(self.name, self._identity)
+        tokenizer, model = load_transformer(self.name)
         pieces = tokenizer(texts, truncation=True, max_length=_MAX_PIECES)["input_ids"]
         # Batches of equal length need no padding.
         by_length: dict[int, list[int]] = {}
@@ -64,13 +63,18 @@ class SentenceEncoder:
         return vectors
 
 
-def _identity(name: str) -> str:
+def identity_of(name: str) -> str:
     """A folder's files can change under the same name, and must not meet stale vectors."""
     folder = Path(name).expanduser()
     if not folder.is_dir():
         return name
     files = [(path.name, path.stat()) for path in sorted(folder.iterdir()) if path.is_file()]
     return repr([folder.resolve(), [(file, s.st_size, s.st_mtime_ns) for file, s in files]])
+
+
+def load_transformer(name: str) -> tuple[Any, Any]:
+    """The tokenizer and model of that name or folder. Callers share them, and change neither."""
+    return _load(name, identity_of(name))
 
 
 @cache
@@ -95,7 +99,7 @@ def _load(name: str, identity: str) -> tuple[Any, Any]:
     except Exception as error:  # the hub's client raises many unrelated types
         reason = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise ModelingError(
-            f"The sentence encoder {name!r} could not be loaded ({reason}). Its first use needs "
-            "a connection to huggingface.co. Connect, or set STUDYPLATFORM_ENCODER to the name "
-            "or folder of a model with safetensors weights."
+            f"The encoder {name!r} could not be loaded ({reason}). Its first use needs "
+            "a connection to huggingface.co. Connect, or give the name or folder of a model with "
+            "safetensors weights (STUDYPLATFORM_ENCODER for the sentence encoder)."
         ) from error

@@ -1,11 +1,11 @@
-"""The paper's four kinds of explanation (its Table 7)."""
+"""The paper's four kinds of explanation (its Table 7), and their like for every other model."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
-from modeling.catalog import look_up
+from modeling.catalog import MODELS, look_up
 from modeling.errors import ModelingError
 from modeling.readings import Reading, Token
 from modeling.text import is_content_word, normalize
@@ -24,6 +24,7 @@ class Kind:
     model: str
     description: str
     terms: Callable[[list[Token], str], list[str]]  # from the ranked tokens and the wording
+    words: int = SHOWN_WORDS  # how many of the most attended words it rests on
 
 
 def ranked_tokens(reading: Reading) -> list[Token]:
@@ -45,7 +46,9 @@ def explain(kind: str, reading: Reading, wording: str = "paper") -> list[str]:
     """The terms of an explanation, the most attended first. A short document gives fewer."""
     if wording not in WORDINGS:
         raise ModelingError(f"Unknown wording {wording!r}. Choose from: {', '.join(WORDINGS)}.")
-    return look_up(KINDS, kind, "kind of explanation").terms(ranked_tokens(reading), wording)
+    return look_up(kinds_of(MODELS), kind, "kind of explanation").terms(
+        ranked_tokens(reading), wording
+    )
 
 
 def _concept_name(concept: str, wording: str) -> str:
@@ -68,6 +71,11 @@ def _word_with_concept(token: Token, wording: str) -> str:
 
 def _words_with_concepts(ranked: list[Token], wording: str, *, count: int) -> list[str]:
     return [_word_with_concept(token, wording) for token in ranked[:count]]
+
+
+def _words_with_any_concepts(ranked: list[Token], wording: str) -> list[str]:
+    """For models that read every concept, and have no p."""
+    return [_word_with_concept(replace(t, balance=1), wording) for t in ranked[:SHOWN_WORDS]]
 
 
 def _words_or_concepts(ranked: list[Token], wording: str) -> list[str]:
@@ -103,6 +111,7 @@ KINDS: dict[str, Kind] = {
         "kw-attn",
         "The three most attended words, each with its concept if it has one.",
         partial(_words_with_concepts, count=SHOWN_WORDS // 2),
+        SHOWN_WORDS // 2,
     ),
     "kw-replacement": Kind(
         "KW-replacement",
@@ -111,3 +120,34 @@ KINDS: dict[str, Kind] = {
         _words_or_concepts,
     ),
 }
+
+# Explanations that no model had a hand in: their titles and descriptions.
+CONTROLS = {
+    "random-words": ("Random words", "A control: six of the document's words, drawn at random."),
+    "tfidf-keywords": ("TF-IDF keywords", "A control: the six words with the highest TF-IDF."),
+}
+
+
+def kinds_of(models: Iterable[str]) -> dict[str, Kind]:
+    """The kinds that these models supply. ATTN's and KW-ATTN's are the paper's four."""
+    return {name: kind for model in models for name, kind in _kinds_of(model).items()}
+
+
+@cache
+def _kinds_of(model: str) -> dict[str, Kind]:
+    info = look_up(MODELS, model, "model")
+    if papers := {name: kind for name, kind in KINDS.items() if kind.model == model}:
+        return papers
+    if info.balances:
+        forms = {name.removeprefix("kw-"): kind for name, kind in _kinds_of("kw-attn").items()}
+        return {
+            f"{model}-{form}": replace(kind, title=f"{info.title}, {form}", model=model)
+            for form, kind in forms.items()
+        }
+    if model.startswith("concept-replace"):
+        like = KINDS["kw-replacement"]
+    elif info.uses_concepts:
+        like = replace(KINDS["kw-same-number"], terms=_words_with_any_concepts)
+    else:
+        like = KINDS["no-concept"]
+    return {model: replace(like, title=info.title, model=model)}

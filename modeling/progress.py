@@ -13,3 +13,7 @@ def silent(fraction: float, message: str) -> None:
 def portion(progress: Progress, start: float, end: float) -> Progress:
     """Let one step report from 0 to 1 while the whole job moves from `start` to `end`."""
     return lambda fraction, message: progress(min(start + (end - start) * fraction, end), message)
+
+
+def titled(progress: Progress, title: str) -> Progress:
+    return lambda fraction, message: progress(fraction, f"{title}: {message}")

@@ -31,17 +31,31 @@ class Sample:
 
 
 def draw_sample(
-    candidates: pd.DataFrame, *, size: int = 200, seed: int = 0, fallback: str = "none"
+    candidates: pd.DataFrame,
+    *,
+    size: int = 200,
+    seed: int = 0,
+    fallback: str = "none",
+    mistakes: float = 0,
 ) -> Sample:
-    """Draw from a frame with `text`, `label`, `usable` and `probability`, a row per document."""
+    """Draw from a frame with `text`, `label`, `usable` and `probability`, a row per document.
+
+    The share `mistakes` of the items comes from the rows marked in a further column, `mistaken`.
+    """
     look_up(FALLBACKS, fallback, "fallback")
     if size < 1:
         raise ModelingError(f"A sample needs at least 1 item, not {size}.")
     if candidates.empty:
         raise ShortSample("There are no documents to draw from. Train on a corpus first.")
+    if not 0 <= mistakes <= 1:
+        raise ModelingError(f"The share of mistakes must be from 0 to 1, not {mistakes}.")
     random = np.random.default_rng(seed)
+    wrong = _draw_mistakes(candidates, round(size * mistakes), random)
+    size -= len(wrong)
     quotas = _quotas(sorted(candidates["label"].unique()), size, random)
-    pool = _shuffled_pool(candidates, random)
+    pool = _shuffled_pool(candidates, "usable", random)
+    if len(wrong):  # one text can have two labels, and so be both right and wrong
+        pool = pool[~pool["text"].map(duplicate_key).isin(wrong["text"].map(duplicate_key))]
 
     cells = pool.groupby(["label", "band"]).indices
     taken = np.zeros(len(pool), dtype=bool)
@@ -66,8 +80,30 @@ def draw_sample(
         notes = [f"The corpus could not fill every cell. {shortage}."]
         notes += _fill_with_nearest(pool, taken, missing)
 
-    chosen = pool[taken].sort_index()
+    chosen = pool[taken]
+    if len(wrong):
+        chosen = pd.concat([chosen, wrong])
+        notes.append(
+            f"{len(wrong)} of the {len(chosen)} items are mistakes: every model gave them the same "
+            "wrong label. They were drawn evenly over topics, whatever their probability."
+        )
+    chosen = chosen.sort_index()
     return Sample(candidates.iloc[chosen.index].assign(band=chosen["band"].to_numpy()), notes)
+
+
+def _draw_mistakes(
+    candidates: pd.DataFrame, count: int, random: np.random.Generator
+) -> pd.DataFrame:
+    """The topics take turns, for as long as each has any."""
+    if not count:
+        return pd.DataFrame()
+    pool = _shuffled_pool(candidates, "mistaken", random)
+    if len(pool) < count:
+        raise ShortSample(
+            f"{count} mistakes are wanted, but only {len(pool)} usable documents got the same "
+            "wrong label from every model. Ask for a smaller share, or fewer items."
+        )
+    return pool.iloc[np.argsort(pool.groupby("label").cumcount().to_numpy(), kind="stable")[:count]]
 
 
 def _quotas(topics: list[str], size: int, random: np.random.Generator) -> dict[_Cell, int]:
@@ -83,10 +119,12 @@ def _quotas(topics: list[str], size: int, random: np.random.Generator) -> dict[_
     return quotas
 
 
-def _shuffled_pool(candidates: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-    """The usable, distinct documents in random order, indexed by position in `candidates`."""
+def _shuffled_pool(
+    candidates: pd.DataFrame, marked: str, random: np.random.Generator
+) -> pd.DataFrame:
+    """The marked, distinct documents in random order, indexed by position in `candidates`."""
     pool = candidates[["text", "label", "probability"]].reset_index(drop=True)
-    pool = pool[candidates["usable"].to_numpy(dtype=bool)]
+    pool = pool[candidates[marked].to_numpy(dtype=bool)]
     pool = pool[~pool["text"].map(duplicate_key).duplicated().to_numpy()]
     pool = pool.iloc[random.permutation(len(pool))]
     probability = pool["probability"].to_numpy(dtype=float)

@@ -1,5 +1,6 @@
 """Stratified training, development and test splits that keep duplicates together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,6 +68,22 @@ def make_splits(corpus: pd.DataFrame, *, folds: int, seed: int) -> list[Split]:
         test, development = fold_of_group[group_of_row] == fold, for_development[group_of_row]
         splits.append(Split(*map(np.flatnonzero, (~test & ~development, development, test))))
     return splits
+
+
+def thinned(split: Split, labels: Sequence[str], share: float, seed: int) -> Split:
+    """With that share of each label's training and development rows, and at least one.
+
+    With the same seed, a smaller share's rows are among a larger one's.
+    """
+    random = np.random.default_rng(seed)
+
+    def thin(rows: np.ndarray) -> np.ndarray:
+        shuffled = pd.Series(random.permutation(rows))
+        groups = shuffled.groupby(np.array([labels[row] for row in shuffled], dtype=object))
+        quota = (groups.transform("size") * share).round().clip(lower=1)
+        return np.sort(shuffled[groups.cumcount() < quota].to_numpy())
+
+    return Split(thin(split.train), thin(split.development), split.test)
 
 
 def _check_class_sizes(classes: dict[str, np.ndarray], folds: int) -> None:

@@ -2,32 +2,34 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, inf
 
 import numpy as np
 import pandas as pd
 import torch
 from sklearn.metrics import f1_score
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, pad
 
-from modeling.catalog import DEFAULT_TAGGER, MODELS, Preset
+from modeling.catalog import MODELS, Preset
 from modeling.classifier import READING_BATCH, Classifier, entries, to_ids
-from modeling.devices import cpu_threads
+from modeling.devices import cpu_threads, explaining_memory
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
 from modeling.networks.base import Blueprint, Network, build_network
 from modeling.networks.batch import UNKNOWN_WORD, Batch
-from modeling.networks.optimizer import Learner
+from modeling.networks.optimizer import Learner, WeightAverage
 from modeling.progress import Progress, silent
-from modeling.readings import Reading
 from modeling.splits import Split
-from modeling.tagging.documents import Document, tag
+from modeling.tagging.babelnet import synset_ids
+from modeling.tagging.documents import Document, Knowledge, tag
 from modeling.vocabulary import Vocabulary
+from modeling.word2vec import read_word2vec
 
 # A small corpus is passed over several times an epoch: a few steps show no progress to stop on.
 _FEWEST_STEPS_PER_EPOCH = 20
-_SMALLEST_GAIN = 0.002  # in development loss; less does not renew the patience
+_SMALLEST_GAIN = 0.005  # in development loss; less does not renew the patience
+_STEPS_PER_SNAPSHOT = 4
 _TYPICAL_EPOCHS = 6  # for progress only
 
 
@@ -35,32 +37,37 @@ _TYPICAL_EPOCHS = 6  # for progress only
 class TaggedCorpus:
     documents: list[Document]
     labels: list[str]
-    tagger: str
+    knowledge: Knowledge
     encoder: SentenceEncoder
 
     @classmethod
-    def of(cls, corpus: pd.DataFrame, progress: Progress = silent) -> "TaggedCorpus":
-        encoder = SentenceEncoder()
-        documents = tag(corpus["text"].tolist(), encoder=encoder, progress=progress)
-        return cls(documents, corpus["label"].tolist(), DEFAULT_TAGGER, encoder)
+    def of(
+        cls, corpus: pd.DataFrame, knowledge: Knowledge | None = None, progress: Progress = silent
+    ) -> "TaggedCorpus":
+        knowledge, encoder = knowledge or Knowledge(), SentenceEncoder()
+        texts = corpus["text"].tolist()
+        documents = tag(texts, knowledge=knowledge, encoder=encoder, progress=progress)
+        return cls(documents, corpus["label"].tolist(), knowledge, encoder)
 
     def documents_at(self, rows: np.ndarray) -> list[Document]:
         return [self.documents[row] for row in rows]
 
-    def macro_f1(self, rows: np.ndarray, readings: Sequence[Reading]) -> float:
-        true, predicted = [self.labels[row] for row in rows], [r.label for r in readings]
+    def macro_f1(self, rows: np.ndarray, predicted: Sequence[str]) -> float:
+        true = [self.labels[row] for row in rows]
         return float(f1_score(true, predicted, average="macro", zero_division=0))
 
 
 @dataclass(frozen=True)
 class _Examples:
+    documents: list[Document]
     ids: list[np.ndarray]
     classes: np.ndarray
     device: torch.device
 
     def batch(self, rows: np.ndarray) -> tuple[Batch, torch.Tensor]:
         labels = torch.from_numpy(self.classes[rows]).to(self.device)
-        return Batch.of([self.ids[row] for row in rows], self.device), labels
+        ids, sources = [self.ids[row] for row in rows], [self.documents[row] for row in rows]
+        return Batch.of(ids, self.device, sources), labels
 
 
 def train(
@@ -75,21 +82,28 @@ def train(
 ) -> Classifier:
     """The model of the epoch with the lowest development loss. The test rows are never read."""
     random = np.random.default_rng(seed)
+    if MODELS[model].transformer:
+        rate = preset.head_learning_rate
+        preset = replace(preset, learning_rate=rate, word_dropout=0)
     labels = sorted(set(corpus.labels))
     class_of = {label: number for number, label in enumerate(labels)}
     with cpu_threads(1):
         vocabularies, tables = _starting_vectors(corpus, split, model, preset, random)
 
     def examples(rows: np.ndarray) -> _Examples:
-        ids = [to_ids(document, vocabularies) for document in corpus.documents_at(rows)]
-        return _Examples(ids, np.array([class_of[corpus.labels[row]] for row in rows]), device)
+        documents = corpus.documents_at(rows)
+        classes = np.array([class_of[corpus.labels[row]] for row in rows])
+        return _Examples(documents, [to_ids(d, vocabularies) for d in documents], classes, device)
 
-    with cpu_threads(1), torch.random.fork_rng([device] if device.type == "cuda" else []):
+    with explaining_memory(), torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
-        blueprint = Blueprint(preset, len(labels), tables, tuned=device.type == "cpu")
-        network = build_network(model, blueprint).to(device)
-        _fit(network, examples(split.train), examples(split.development), random, progress)
-    return Classifier(model, labels, network, vocabularies, corpus.tagger, corpus.encoder)
+        blueprint = Blueprint(
+            MODELS[model], preset, len(labels), tables, tuned=device.type == "cpu"
+        )
+        network = build_network(blueprint).to(device)
+        with network.threads():
+            _fit(network, examples(split.train), examples(split.development), random, progress)
+    return Classifier(model, labels, network, vocabularies, corpus.knowledge, corpus.encoder)
 
 
 def _starting_vectors(
@@ -98,8 +112,13 @@ def _starting_vectors(
     # A random vector that training never moves is noise, but a pretrained one is of use.
     seen = corpus.documents_at(np.concatenate([split.train, split.development]))
     vocabularies, tables = {}, {}
-    for name in ("words", "concepts") if MODELS[model].uses_concepts else ("words",):
-        if name == "words" and not preset.pretrained_words:
+    for name in MODELS[model].tables:
+        if path := preset.word_vectors if name == "words" else preset.concept_vectors:
+            known = entries(seen, name)
+            babelnet = name == "concepts" and corpus.knowledge.source == "babelnet"
+            found = read_word2vec(path, known, aliases=synset_ids(known) if babelnet else {})
+            vocabularies[name], table = Vocabulary.given(known, found, random)
+        elif name == "words" and not preset.pretrained_words:
             words = entries(corpus.documents_at(split.train), name)
             vocabularies[name], table = Vocabulary.random(words, preset.vector_size, random)
         else:
@@ -107,6 +126,14 @@ def _starting_vectors(
                 entries(seen, name), preset.vector_size, corpus.encoder
             )
         tables[name] = torch.from_numpy(table)
+    if model.startswith("concept-replace"):  # one GRU reads both, and files can differ in width
+        width = max(table.shape[1] for table in tables.values())
+        for name, table in tables.items():
+            tables[name] = pad(table, (0, width - table.shape[1]))
+            if (projection := vocabularies[name].projection) is not None:
+                vocabularies[name].projection = np.pad(
+                    projection, ((0, 0), (0, width - table.shape[1]))
+                )
     return vocabularies, tables
 
 
@@ -123,8 +150,9 @@ def _fit(
     best_loss, best_weights, last_gain = inf, None, 0
     for epoch in range(preset.max_epochs):
         network.train()
+        average = WeightAverage(learner.layers if preset.average_weights else [])
         for step in range(steps):
-            if step % _FEWEST_STEPS_PER_EPOCH == 0:
+            if step % _FEWEST_STEPS_PER_EPOCH == 0 or network.transformer:
                 progress(_expected_fraction(epoch + step / steps), f"epoch {epoch + 1}")
             batch, labels = training.batch(next(batches))
             if preset.word_dropout:
@@ -133,11 +161,14 @@ def _fit(
                 )
                 batch.words.masked_fill_(dropped, UNKNOWN_WORD)
             learner.step(batch, labels)
-        loss = _mean_loss(network, development)
-        if loss < best_loss - _SMALLEST_GAIN:
-            last_gain = epoch
-        if loss < best_loss:
-            best_loss, best_weights = loss, deepcopy(network.state_dict())
+            if step % _STEPS_PER_SNAPSHOT == 0:
+                average.add()
+        with average.in_place():
+            loss = _mean_loss(network, development)
+            if loss < best_loss - _SMALLEST_GAIN:
+                last_gain = epoch
+            if loss < best_loss:
+                best_loss, best_weights = loss, deepcopy(network.state_dict())
         if epoch - last_gain >= preset.patience:
             break
     if best_weights is None:

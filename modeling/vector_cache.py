@@ -25,7 +25,8 @@ def cache_folder() -> Path:
 class VectorCache:
     """Vectors by text, for one encoder. Texts are stored only as hashes."""
 
-    def __init__(self, encoder_identity: str) -> None:
+    def __init__(self, encoder_identity: str, number_type: str = "<f4") -> None:
+        self._number_type = number_type
         self._path = cache_folder() / f"vectors-{_digest(encoder_identity).hex()}.sqlite3"
 
     def get(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
@@ -37,11 +38,14 @@ class VectorCache:
                 marks = ",".join("?" * len(by_key))
                 query = f"SELECT key, vector FROM vectors WHERE key IN ({marks})"
                 for key, vector in database.execute(query, list(by_key)):
-                    found[by_key[key]] = np.frombuffer(vector, dtype="<f4")
+                    found[by_key[key]] = np.frombuffer(vector, dtype=self._number_type)
         return found
 
     def put(self, vectors: Mapping[str, np.ndarray]) -> None:
-        rows = [(_digest(text), vector.astype("<f4").tobytes()) for text, vector in vectors.items()]
+        rows = [
+            (_digest(text), vector.astype(self._number_type).tobytes())
+            for text, vector in vectors.items()
+        ]
         with self._transaction() as database:
             database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
 

@@ -1,6 +1,6 @@
 """Ids and starting vectors for words, or for concepts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -28,6 +28,19 @@ class Vocabulary:
         """A vocabulary and its table, at random."""
         vectors = random.normal(0, _RANDOM_SPREAD, (len(entries), size))
         return cls(entries), _table(vectors)
+
+    @classmethod
+    def given(
+        cls, entries: Sequence[str], vectors: Mapping[str, np.ndarray], random: np.random.Generator
+    ) -> tuple["Vocabulary", np.ndarray]:
+        """A vocabulary and its table, from a file's vectors. Entries that it lacks are random."""
+        found = np.stack(list(vectors.values()))
+        table = random.normal(0, _RANDOM_SPREAD, (len(entries), found.shape[1]))
+        scale = _VECTOR_SPREAD / max(np.sqrt(np.square(found).mean()), 1e-9)
+        for row, entry in enumerate(entries):
+            if entry in vectors:
+                table[row] = scale * vectors[entry]
+        return cls(entries), _table(table)
 
     @classmethod
     def pretrained(

@@ -39,6 +39,14 @@ class Synset:
     has_usage_note: bool  # slang, slurs, trade names and the like
     definition: str
 
+    def sense_keys(self, lemma: str) -> list[str]:
+        """WordNet's lasting names for this meaning of a lower-case lemma."""
+        return [
+            f"{lemma}%1:{self.category:02}:{lexical_id:02}::"
+            for name, lexical_id in zip(self.lemmas, self.lexical_ids, strict=True)
+            if name.lower() == lemma
+        ]
+
 
 class WordNet:
     def __init__(self, folder: Path) -> None:
@@ -92,11 +100,7 @@ class WordNet:
 
     def sense_count(self, lemma: str, synset: Synset) -> int:
         """How often the lemma had this meaning in WordNet's sense-tagged texts."""
-        return sum(
-            self._sense_counts.get(f"{lemma}%1:{synset.category:02}:{lexical_id:02}::", 0)
-            for name, lexical_id in zip(synset.lemmas, synset.lexical_ids, strict=True)
-            if name.lower() == lemma
-        )
+        return sum(self._sense_counts.get(key, 0) for key in synset.sense_keys(lemma))
 
     def lemma_count(self, lemma: str) -> int:
         """How often the lemma was a noun in the tagged texts."""

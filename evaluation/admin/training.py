@@ -1,13 +1,28 @@
+from typing import Any
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from evaluation.admin.explanations import heat_map
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.experiments.knowledge import read_knowledge
 from evaluation.explanations import MAX_ITEMS, PAPER_ITEMS, build_explanations
-from evaluation.models import Training
-from evaluation.training import DEFAULT_FOLDS, MAX_FOLDS, collapse_warnings, delete_training
-from modeling.catalog import PRESETS
+from evaluation.models import Corpus, Training
+from evaluation.training import (
+    DEFAULT_FOLDS,
+    MAX_FOLDS,
+    collapse_warnings,
+    corpus_columns,
+    delete_training,
+    start_training,
+    try_text,
+)
+from modeling.catalog import DEVICES, MODELS, PAPER_MODELS, PRESETS, SOURCES
+from modeling.explanations import explain, kinds_of
 from modeling.sampling import FALLBACKS
+from modeling.tagging.documents import Knowledge
+from modeling.text import word_spans
 
 
 class TrainingForm(forms.Form):
@@ -25,12 +40,55 @@ class TrainingForm(forms.Form):
     seed = forms.IntegerField(initial=0, min_value=0)
 
 
+class ModelsForm(TrainingForm):
+    """Every choice that training and experiments share."""
+
+    models = forms.MultipleChoiceField(
+        choices=[(name, model.title) for name, model in MODELS.items()],
+        initial=list(PAPER_MODELS),
+        widget=forms.CheckboxSelectMultiple,
+        help_text="2L models read words and then sentences. Fine-tuning takes hours without a GPU.",
+        error_messages={"required": "Choose at least one model."},
+    )
+    knowledge = forms.ChoiceField(
+        label="Concepts from",
+        choices=[(name, source.title) for name, source in SOURCES.items()],
+        initial="wordnet",
+        help_text="BabelNet, UMLS and an installed MetaMap must first be set up on the server.",
+    )
+    knowledge_file = forms.FileField(
+        label="Its file",
+        required=False,
+        help_text="Only for a table, with the columns term and concept, or for MetaMap's output.",
+    )
+    device = forms.ChoiceField(
+        choices=list(zip(DEVICES, ["A GPU if there is one", "CPU", "GPU"], strict=True))
+    )
+    field_order = ["models", "preset", "knowledge", "knowledge_file", "device", "seed"]
+
+    def settings(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in ("models", "preset", "seed", "device")}
+
+    def chosen_knowledge(self, corpus: Corpus) -> Knowledge:
+        source, file = self.cleaned_data["knowledge"], self.cleaned_data["knowledge_file"]
+        return read_knowledge(source, file, corpus_columns(corpus)["text"])
+
+
+class TextForm(forms.Form):
+    text = forms.CharField(max_length=20_000, widget=forms.Textarea(attrs={"rows": 3}))
+
+    def clean_text(self) -> str:
+        if not word_spans(text := self.cleaned_data["text"]):
+            raise forms.ValidationError("Write at least one word.")
+        return text
+
+
 class SampleForm(forms.Form):
     items = forms.IntegerField(
         initial=PAPER_ITEMS,
         min_value=1,
         max_value=MAX_ITEMS,
-        help_text="Documents that both models got right, equal numbers per topic: half with a "
+        help_text="Documents that every model got right, equal numbers per topic: half with a "
         "probability over .90, and half from .80 to .90.",
     )
     wording = forms.ChoiceField(
@@ -47,12 +105,41 @@ class SampleForm(forms.Form):
         initial="none",
         widget=forms.RadioSelect,
     )
+    mistakes = forms.IntegerField(
+        label="Mistakes, as a percentage of the items",
+        initial=0,
+        min_value=0,
+        max_value=100,
+        required=False,
+        help_text="Documents that every model gave the same wrong label. A study of decisions "
+        "with advice needs some.",
+    )
+    controls = forms.BooleanField(
+        label="Add two control conditions",
+        required=False,
+        help_text="Six random words, and the six with the highest TF-IDF.",
+    )
     seed = forms.IntegerField(initial=0, min_value=0)
+
+    def clean_mistakes(self) -> float:
+        return (self.cleaned_data["mistakes"] or 0) / 100
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    trainings = visible(request, Training).select_related("job").prefetch_related("trained")
-    return page(request, "training_list", "Models", records=paged(request, trainings))
+    trainings = visible(request, Training).defer("knowledge").select_related("job")
+    records = paged(request, trainings.prefetch_related("trained"))
+    return page(request, "training_list", "Models", records=records)
+
+
+def create(request: HttpRequest, pk: int) -> HttpResponse:
+    corpus = fetch(request, Corpus, pk)
+    form = ModelsForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_on(form):
+            choices = form.settings() | {"knowledge": form.chosen_knowledge(corpus)}
+            folds = form.cleaned_data["folds"]
+            return redirect(start_training(corpus=corpus, folds=folds, **choices))
+    return page(request, "experiments/form", f"Train models on {corpus}", form=form, submit="Train")
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
@@ -76,6 +163,21 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+def try_a_text(request: HttpRequest, pk: int) -> HttpResponse:
+    training = fetch(request, Training, pk)
+    form, results = TextForm(posted(request)), []
+    if form.is_valid():
+        with refusals_on(form):
+            text = form.cleaned_data["text"]
+            for model, reading in try_text(training, text).items():
+                kinds = kinds_of([model]).items()
+                terms = {kind.title: explain(name, reading, "plain") for name, kind in kinds}
+                results.append((MODELS[model].title, reading, heat_map(text, reading), terms))
+    return page(
+        request, "training_try", "Try a text", training=training, form=form, results=results
+    )
+
+
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     delete_training(training=fetch(request, Training, pk))
@@ -84,6 +186,8 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 
 routes = [
     route("models/", index, "training-list"),
+    route("corpora/<int:pk>/train/", create, "training-create"),
+    route("models/<int:pk>/try/", try_a_text, "training-try"),
     route("models/<int:pk>/", detail, "training"),
     route("models/<int:pk>/delete/", delete, "training-delete"),
 ]

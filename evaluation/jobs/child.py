@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, Queue
 from threading import Lock, Thread
@@ -35,8 +36,18 @@ class TorchProcess:
         with suppress(BrokenPipeError):
             self._requests.close()
 
-    def call(self, function: str, *, progress: Progress | None = None, **arguments: Any) -> Any:
-        """`progress` is also called while the child is silent, and may raise to stop it."""
+    def call(
+        self,
+        function: str,
+        *,
+        progress: Progress | None = None,
+        on_part: Callable[..., None] | None = None,
+        **arguments: Any,
+    ) -> Any:
+        """`progress` is also called while the child is silent, and may raise to stop it.
+
+        `on_part` is called with each tuple that a generator function yields.
+        """
         with self._one_call:
             with suppress(BrokenPipeError):  # A dead child is reported below.
                 print(json.dumps([function, arguments]), file=self._requests, flush=True)
@@ -55,6 +66,8 @@ class TorchProcess:
                     raise Refused(reply["refusal"])
                 if "result" in reply:
                     return reply["result"]
+                if "part" in reply and on_part:
+                    on_part(*reply["part"])
                 latest = reply.get("progress", latest)
                 if progress:
                     progress(*latest)

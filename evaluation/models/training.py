@@ -3,7 +3,7 @@ from django.db import models
 from evaluation.models.corpora import Corpus, Document
 from evaluation.models.jobs import Job
 from evaluation.models.projects import ProjectRecord
-from modeling.catalog import MODELS
+from modeling.catalog import MODELS, SOURCES
 
 
 class Training(ProjectRecord):
@@ -14,7 +14,13 @@ class Training(ProjectRecord):
     preset = models.CharField(max_length=40)
     folds = models.PositiveSmallIntegerField()
     seed = models.PositiveIntegerField()
+    options = models.JSONField(default=dict, help_text="The device, transformer and vector files.")
+    knowledge = models.JSONField(default=dict, help_text="A modeling.tagging.documents.Knowledge.")
     job = models.OneToOneField(Job, on_delete=models.PROTECT)
+
+    @property
+    def source_title(self) -> str:
+        return SOURCES[self.knowledge.get("source", "wordnet")].title
 
 
 class TrainedModel(models.Model):
@@ -48,6 +54,8 @@ class Prediction(models.Model):
     probability = models.FloatField()
     explainable = models.BooleanField()
     reading = models.JSONField()
+    faithfulness = models.JSONField(default=dict, help_text="By kind of explanation and measure.")
+    controls = models.JSONField(default=dict, help_text="The words of the control conditions.")
 
     class Meta:
         constraints = [

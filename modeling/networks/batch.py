@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from modeling.tagging.documents import Document
 
 UNKNOWN_WORD = 0
 NO_CONCEPT = 0
@@ -31,15 +34,41 @@ class Segments:
         weights = (scores - peaks[self.of_row]).exp()
         return weights / self.sum(weights).index_select(0, self.of_row)
 
+    @cached_property
+    def slots(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each direction's rows step by step, longest segment first; and each step's start."""
+        bounds, lengths = self.bounds, np.diff(self.bounds)
+        longest_first = np.argsort(-lengths, kind="stable")
+        running = np.arange(lengths.max())[:, None] < lengths[longest_first]  # (steps, segments)
+        step, rank = np.nonzero(running)
+        segment = longest_first[rank]
+        order = np.stack([bounds[segment] + step, bounds[segment + 1] - 1 - step])
+        return order, np.concatenate([[0], np.cumsum(running.sum(axis=1))])
+
 
 @dataclass(frozen=True)
 class Batch:
     words: Tensor  # (tokens,) ids
     concepts: Tensor  # (tokens,) ids
     documents: Segments
+    sentence_numbers: np.ndarray  # (tokens,) counted from 0 in each document
+    sources: Sequence[Document]  # for a transformer, which reads the text itself
 
     @classmethod
-    def of(cls, documents: Sequence[np.ndarray], device: torch.device) -> "Batch":
-        """From arrays of shape (2, tokens): word ids above concept ids."""
-        words, concepts = torch.from_numpy(np.concatenate(documents, axis=1)).to(device)
-        return cls(words, concepts, Segments([ids.shape[1] for ids in documents], device))
+    def of(
+        cls, ids: Sequence[np.ndarray], device: torch.device, sources: Sequence[Document] = ()
+    ) -> "Batch":
+        """From arrays of shape (3, tokens): word ids, concept ids and sentence numbers."""
+        joined = np.concatenate(ids, axis=1, dtype=np.int64)
+        words, concepts = torch.from_numpy(joined[:2]).to(device)
+        documents = Segments([each.shape[1] for each in ids], device)
+        return cls(words, concepts, documents, joined[2], sources)
+
+    def sentences(self) -> tuple[Segments, Segments]:
+        """The tokens of each sentence, and the sentences of each document."""
+        opens = np.diff(self.sentence_numbers, prepend=-1) != 0
+        opens[self.documents.bounds[:-1]] = True
+        lengths = np.diff(np.flatnonzero(opens), append=len(opens))
+        counts = np.add.reduceat(opens, self.documents.bounds[:-1], dtype=int)
+        device = self.words.device
+        return Segments(lengths.tolist(), device), Segments(counts.tolist(), device)

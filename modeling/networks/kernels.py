@@ -1,6 +1,8 @@
 """The compiled loops of the tuned path. All arrays are float32 and contiguous.
 
 Gates are in nn.GRU's order: reset r, update z, candidate n. Direction 1 reads backwards.
+A row is taken LANES numbers at a time. Its last block overlaps the one before, so it needs at least
+LANES numbers, and a block must give the same result when it is computed twice.
 """
 
 from collections.abc import Callable
@@ -8,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+
+from modeling.networks.lanes import LANES, clip, load, store
 
 # Everything but the assumption that NaN never occurs: a diverged model should show as one.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
@@ -22,22 +26,21 @@ def _compiled(function: Callable[..., Any]) -> Any:
         return njit(**options)(function)
 
 
-@njit(inline="always")
+@njit
 def _tanh(x: Any) -> Any:
-    """Lambert's continued fraction, to within 1e-6. Unlike libm's tanh, it vectorises."""
-    x = f32(7.5) if x > f32(7.5) else x
-    x = f32(-7.5) if x < f32(-7.5) else x
+    """Lambert's continued fraction, to within 1e-6."""
+    x = clip(x, 7.5)
     s = x * x
-    top = (f32(78) * s + f32(75075)) * s + f32(18378360)
-    top = ((top * s + f32(1571349780)) * s + f32(45831035250)) * s + f32(316234143225)
-    bottom = ((s + f32(3003)) * s + f32(1351350)) * s + f32(192972780)
-    bottom = ((bottom * s + f32(9820936125)) * s + f32(151242416325)) * s + f32(316234143225)
-    return x * top / bottom
+    top = ((((78 * s + 75075) * s + 18378360) * s + 1571349780) * s + 45831035250) * s
+    bottom = (
+        ((((s + 3003) * s + 1351350) * s + 192972780) * s + 9820936125) * s + 151242416325
+    ) * s
+    return x * (top + 316234143225) / (bottom + 316234143225)
 
 
-@njit(inline="always")
+@njit
 def _sigmoid(x: Any) -> Any:
-    return f32(0.5) + f32(0.5) * _tanh(f32(0.5) * x)
+    return 0.5 + 0.5 * _tanh(0.5 * x)
 
 
 @_compiled
@@ -49,39 +52,39 @@ def gru_forward(
     W_h: np.ndarray,  # (2, size, 3 * size)
     b_h: np.ndarray,  # (2, 3 * size)
     h: np.ndarray,  # out (tokens, 2, size)
-    before: np.ndarray,  # out (2, slots, size): the state that each slot started from
-    recurrent: np.ndarray,  # out (2, slots, 3 * size): W_h h + b_h
-    gates: np.ndarray,  # out (2, slots, 3 * size): r, z, n
+    before: np.ndarray,  # zero in the first step; out (2, slots, size): each slot's old state
+    gates: np.ndarray,  # out (2, slots, 4 * size): r, z, n, and n's recurrent part
+    u: np.ndarray,  # scratch (sequences, 3 * size): W_h h
 ) -> None:
-    size = h.shape[2]
+    slots, size = h.shape[0], h.shape[2]
     for direction in range(2):
-        bias = b_h[direction]
-        before[direction, : steps[1]] = 0
         for step in range(len(steps) - 1):
             first, end = steps[step], steps[step + 1]
             continuing = steps[step + 2] - end if step + 2 < len(steps) else 0
-            np.dot(before[direction, first:end], W_h[direction], recurrent[direction, first:end])
-            for slot in range(first, end):
-                token = order[direction, slot]
-                x, u = projected[rows[token], direction], recurrent[direction, slot]
-                gate, old, new = (
-                    gates[direction, slot],
-                    before[direction, slot],
-                    h[token, direction],
-                )
-                for i in range(3 * size):
-                    u[i] += bias[i]
-                for i in range(2 * size):
-                    gate[i] = _sigmoid(x[i] + u[i])
-                z, n, x_n, u_n = gate[size:], gate[2 * size :], x[2 * size :], u[2 * size :]
-                for i in range(size):
-                    n[i] = _tanh(x_n[i] + gate[i] * u_n[i])
-                for i in range(size):
-                    new[i] = n[i] + z[i] * (old[i] - n[i])
-                if slot - first < continuing:
-                    following = before[direction, end + slot - first]
-                    for i in range(size):
-                        following[i] = new[i]
+            np.dot(before[direction, first:end], W_h[direction], u[: end - first])
+            for rank in range(end - first):
+                token, slot = order[direction, first + rank], direction * slots + first + rank
+                for block in range(0, size, LANES):
+                    i = min(block, size - LANES)
+                    x, b = (2 * rows[token] + direction) * 3 * size + i, direction * 3 * size + i
+                    k, g = rank * 3 * size + i, slot * 4 * size + i
+                    r = _sigmoid(load(projected, x) + load(u, k) + load(b_h, b))
+                    z = load(projected, x + size) + load(u, k + size) + load(b_h, b + size)
+                    store(gates, g, r)
+                    store(gates, g + size, _sigmoid(z))
+                    store(gates, g + 3 * size, load(u, k + 2 * size) + load(b_h, b + 2 * size))
+            # A second pass: n waits for r, and two short chains overlap better than a long one.
+            for rank in range(end - first):
+                token, slot = order[direction, first + rank], direction * slots + first + rank
+                for block in range(0, size, LANES):
+                    i = min(block, size - LANES)
+                    x, g = ((2 * rows[token] + direction) * 3 + 2) * size + i, slot * 4 * size + i
+                    n = _tanh(load(projected, x) + load(gates, g) * load(gates, g + 3 * size))
+                    new = n + load(gates, g + size) * (load(before, slot * size + i) - n)
+                    store(gates, g + 2 * size, n)
+                    store(h, (2 * token + direction) * size + i, new)
+                    if rank < continuing:
+                        store(before, (slot + end - first) * size + i, new)
 
 
 @_compiled
@@ -92,43 +95,77 @@ def gru_backward(
     steps: np.ndarray,
     W_h: np.ndarray,  # (2, 3 * size, size)
     before: np.ndarray,
-    recurrent: np.ndarray,
     gates: np.ndarray,
+    once: np.ndarray,  # (blocks * LANES,): 0 in the lanes that the last block repeats, else 1
     d_projected: np.ndarray,  # added to (distinct, 2, 3 * size)
-    d_recurrent: np.ndarray,  # out (2, slots, 3 * size)
+    d_u: np.ndarray,  # out (2, slots, 3 * size)
+    # What later steps send back to each sequence's state. Both start as zeros.
+    direct: np.ndarray,  # (2, sequences, blocks * LANES)
+    through_W: np.ndarray,  # (2, sequences, size)
 ) -> None:
-    size = d_h.shape[2]
-    d_n = np.empty(size, f32)
+    slots, size = d_h.shape[0], d_h.shape[2]
     for direction in range(2):
-        # What later steps send back to each sequence's state: directly, and through W_h.
-        direct = np.zeros((steps[1], size), f32)
-        through_W = np.zeros((steps[1], size), f32)
         for step in range(len(steps) - 2, -1, -1):
             first, end = steps[step], steps[step + 1]
-            for slot in range(first, end):
-                token = order[direction, slot]
-                gate, old = gates[direction, slot], before[direction, slot]
-                z, n, u_n = gate[size:], gate[2 * size :], recurrent[direction, slot, 2 * size :]
-                d_u, d_x = d_recurrent[direction, slot], d_projected[rows[token], direction]
-                d_z, d_u_n, d_x_n = d_u[size:], d_u[2 * size :], d_x[2 * size :]
-                d, d_W, d_out = direct[slot - first], through_W[slot - first], d_h[token, direction]
-                for i in range(size):
-                    d[i] += d_W[i] + d_out[i]
-                for i in range(size):
-                    d_n[i] = d[i] * (f32(1) - z[i]) * (f32(1) - n[i] * n[i])
-                for i in range(size):
-                    d_u[i] = d_n[i] * u_n[i] * gate[i] * (f32(1) - gate[i])
-                for i in range(size):
-                    d_z[i] = d[i] * (old[i] - n[i]) * z[i] * (f32(1) - z[i])
-                for i in range(size):
-                    d_u_n[i] = d_n[i] * gate[i]
-                for i in range(size):
-                    d[i] *= z[i]
-                for i in range(2 * size):
-                    d_x[i] += d_u[i]
-                for i in range(size):
-                    d_x_n[i] += d_n[i]
-            np.dot(d_recurrent[direction, first:end], W_h[direction], through_W[: end - first])
+            for rank in range(end - first):
+                token, slot = order[direction, first + rank], direction * slots + first + rank
+                sequence = direction * steps[1] + rank
+                for block in range(0, size, LANES):
+                    i = min(block, size - LANES)
+                    x = (2 * rows[token] + direction) * 3 * size + i
+                    g, k, own = (
+                        slot * 4 * size + i,
+                        slot * 3 * size + i,
+                        sequence * len(once) + block,
+                    )
+                    r, z, n = load(gates, g), load(gates, g + size), load(gates, g + 2 * size)
+                    d = load(direct, own) + load(through_W, sequence * size + i)
+                    d = d + load(d_h, (2 * token + direction) * size + i)
+                    d_n = d * (1 - z) * (1 - n * n)
+                    d_r = d_n * load(gates, g + 3 * size) * r * (1 - r)
+                    d_z = d * (load(before, slot * size + i) - n) * z * (1 - z)
+                    store(direct, own, d * z)
+                    store(d_u, k, d_r)
+                    store(d_u, k + size, d_z)
+                    store(d_u, k + 2 * size, d_n * r)
+                    new = load(once, block)
+                    store(d_projected, x, load(d_projected, x) + new * d_r)
+                    store(d_projected, x + size, load(d_projected, x + size) + new * d_z)
+                    store(d_projected, x + 2 * size, load(d_projected, x + 2 * size) + new * d_n)
+            np.dot(d_u[direction, first:end], W_h[direction], through_W[direction, : end - first])
+
+
+@_compiled
+def tanh(x: np.ndarray, y: np.ndarray) -> None:
+    for block in range(0, x.size, LANES):
+        i = min(block, x.size - LANES)
+        store(y, i, _tanh(load(x, i)))
+
+
+@_compiled
+def pool_forward(weights: np.ndarray, rows: np.ndarray, of_row: np.ndarray, s: np.ndarray) -> None:
+    """Adds weights[t] * rows[t] to s[of_row[t]]."""
+    for t in range(len(rows)):
+        weight, segment = weights[t], np.uint64(of_row[t])
+        for i in range(rows.shape[1]):
+            s[segment, i] += weight * rows[t, i]
+
+
+@_compiled
+def pool_backward(
+    weights: np.ndarray,
+    rows: np.ndarray,
+    of_row: np.ndarray,
+    d_s: np.ndarray,
+    d_weights: np.ndarray,  # out
+    d_rows: np.ndarray,  # out
+) -> None:
+    for t in range(len(rows)):
+        weight, segment, total = weights[t], np.uint64(of_row[t]), f32(0)
+        for i in range(rows.shape[1]):
+            total += d_s[segment, i] * rows[t, i]
+            d_rows[t, i] = weight * d_s[segment, i]
+        d_weights[t] = total
 
 
 @_compiled

@@ -1,11 +1,13 @@
 """Adam, and one training step."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from math import sqrt
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from modeling.networks import kernels
 from modeling.networks.base import Network
@@ -50,12 +52,15 @@ class Learner:
 
     def __init__(self, network: Network) -> None:
         self._network, preset = network, network.preset
-        tables = [module for module in network.modules() if isinstance(module, nn.Embedding)]
+        tables = [network.table(name).W_e for name in network.tables]
+        pretrained = list(network.transformer.parameters()) if network.transformer else []
         sparse = [table.weight for table in tables if table.sparse]
         dense = [table.weight for table in tables if not table.sparse]
-        others = [p for p in network.parameters() if all(p is not t.weight for t in tables)]
+        taken = {*sparse, *dense, *pretrained}
+        self.layers = [parameter for parameter in network.parameters() if parameter not in taken]
         groups: list[dict[str, Any]] = [
-            {"params": others},
+            {"params": self.layers},
+            {"params": pretrained, "lr": preset.transformer_learning_rate},
             {"params": dense, "lr": preset.vector_learning_rate},
         ]
         self._optimizers: list[torch.optim.Adam | RowAdam] = [
@@ -70,3 +75,26 @@ class Learner:
         for optimizer in self._optimizers:
             optimizer.step()
             optimizer.zero_grad()
+
+
+class WeightAverage:
+    """The mean of some weights over an epoch, which is less noisy than the last step's."""
+
+    def __init__(self, weights: Sequence[Tensor]) -> None:
+        self._pairs = [(weight.detach(), torch.zeros_like(weight)) for weight in weights]
+        self._count = 0
+
+    def add(self) -> None:
+        self._count += 1
+        for weight, mean in self._pairs:
+            mean.lerp_(weight, 1 / self._count)
+
+    @contextmanager
+    def in_place(self) -> Iterator[None]:
+        """The network has the mean for a while. Training then goes on from where it was."""
+        latest = [weight.clone() for weight, _ in self._pairs]
+        for weight, mean in self._pairs:
+            weight.copy_(mean)
+        yield
+        for (weight, _), value in zip(self._pairs, latest, strict=True):
+            weight.copy_(value)

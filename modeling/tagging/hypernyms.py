@@ -1,12 +1,18 @@
 """Choosing the hypernym that a lay reader would know, and that says something."""
 
+from collections.abc import Collection
 from functools import cache
 
+from modeling.encoder import SentenceEncoder
+from modeling.progress import Progress
+from modeling.vocabulary import spelled_out
 from modeling.wordnet import Synset, WordNet
 
-_MOST_STEPS = 5
-_LIVING_CATEGORIES = (5, 13, 20)  # animals, food and plants: deep trees with learned names
-_MOST_STEPS_ELSEWHERE = 2
+_LINKED, _CLOSELY_LINKED = 0.38, 0.5  # cosines, on the default encoder's scale
+_USES_OF_A_KNOWN_PHRASE = 2
+_MOST_STEPS = 7
+_LIVING_CATEGORIES = (5, 8, 13, 20)  # animals, body, food, plants: deep trees with learned names
+_MOST_STEPS_ELSEWHERE = 3
 _SHALLOWEST = 4  # the number of links from "entity"
 
 # Deep enough in the tree, but true of nearly anything. Matched against a synset's first lemma.
@@ -24,19 +30,48 @@ situation social_group speech_act state status system thing type unit whole work
 _VAGUE_NAMES = frozenset(_VAGUE.split())
 
 
+def name_concepts(
+    wordnet: WordNet,
+    encoder: SentenceEncoder,
+    senses: Collection[tuple[str, Synset]],
+    progress: Progress,
+) -> dict[tuple[str, Synset], str | None]:
+    """For each lemma and sense, the nearest familiar hypernym that readers link with the word.
+
+    WordNet is right that a tire is a hoop and money a standard, but nobody says so. The encoder
+    has read how people write, so the cosine of the two names decides.
+    """
+    candidates = {key: _familiar_hypernyms(wordnet, *key) for key in senses}
+    names = {name for found in candidates.values() for name, _ in found}
+    names.update(lemma for (lemma, _), found in candidates.items() if found)
+    texts = sorted(names)
+    vectors = dict(zip(texts, encoder.encode([*map(spelled_out, texts)], progress), strict=True))
+    return {
+        (lemma, sense): next(
+            (name for name, needed in found if vectors[lemma] @ vectors[name] >= needed), None
+        )
+        for (lemma, sense), found in candidates.items()
+    }
+
+
 @cache
-def concept_of(wordnet: WordNet, lemma: str, sense: Synset) -> str | None:
-    """The name of the nearest familiar hypernym, or None if a vague one comes first."""
-    level = [sense]
+def _familiar_hypernyms(wordnet: WordNet, lemma: str, sense: Synset) -> list[tuple[str, float]]:
+    """Nearest first and as far as a vague one, each with the cosine that it needs."""
+    level, found = [sense], []
     living = sense.category in _LIVING_CATEGORIES
     for _ in range(_MOST_STEPS if living else _MOST_STEPS_ELSEWHERE):
         parents = [wordnet.synset(offset) for synset in level for offset in synset.hypernyms]
         level = [parent for parent in parents if not _is_vague(wordnet, parent)]
         for parent in level:
             name = _familiar_name(wordnet, parent)
-            if name and name != lemma:
-                return name
-    return None
+            if not name or name == lemma:
+                continue
+            # Common words can make up a term of art: "false fruit", "plant organ".
+            if "_" not in name or wordnet.sense_count(name, parent) >= _USES_OF_A_KNOWN_PHRASE:
+                found.append((name, _LINKED))
+            elif not living:
+                found.append((name, _CLOSELY_LINKED))
+    return found
 
 
 def _is_vague(wordnet: WordNet, synset: Synset) -> bool:

@@ -21,6 +21,18 @@ class Command(StudyplatformCommand):
             default="none",
             help="what to do when a topic has too few documents in a probability band",
         )
+        parser.add_argument(
+            "--mistakes",
+            type=float,
+            default=0,
+            metavar="SHARE",
+            help="the share of items, from 0 to 1, that the models got wrong",
+        )
+        parser.add_argument(
+            "--controls",
+            action="store_true",
+            help="add random words and TF-IDF keywords as conditions",
+        )
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--show", type=int, default=3, metavar="N", help="print N items")
         add_json_flag(parser)
@@ -29,17 +41,24 @@ class Command(StudyplatformCommand):
         explanations = build_explanations(
             training=record(Training, options["training"]),
             **{name: options[name] for name in ("items", "wording", "fallback", "seed")},
+            mistakes=options["mistakes"],
+            controls=options["controls"],
         )
         items = list(explanations.items.prefetch_related("stimuli__condition"))
         lines = []
         for item in items[: max(options["show"], 0)]:
             lines.append(f"{item.true_label}: {item.text}")
             lines += [f"  {s.condition.title:16} {s}" for s in item.stimuli.all()]
+        faithfulness = {c.name: c.faithfulness or {} for c in explanations.conditions.all()}
+        lines.append("Mean fall in the predicted label's probability:")
+        for name, measures in faithfulness.items():
+            lines.append(f"  {name:16} " + ", ".join(f"{k} {v:.3f}" for k, v in measures.items()))
         self.show(
             {
                 "explanations": explanations.pk,
                 "items": len(items),
                 "notes": explanations.notes,
+                "faithfulness": faithfulness,
                 "sample": [
                     {
                         "item": item.key,

@@ -1,0 +1,1 @@
+"""Cross-validated comparisons of models, with a job for each fold."""

@@ -1,0 +1,1 @@
+"""Repeated cross-validation, and the paper's tables. Only `runs` and `local` need torch."""

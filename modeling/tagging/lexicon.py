@@ -1,0 +1,76 @@
+"""Tagging by a list of terms: the longest match first, whatever the case or a plural ending."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import sha256
+
+from modeling.encoder import SentenceEncoder
+from modeling.errors import ModelingError
+from modeling.progress import Progress
+from modeling.tagging.documents import Knowledge, Span, longest_mentions
+from modeling.text import is_content_word, normalize, word_spans
+
+_LONGEST_TERM = 8  # words
+
+
+def term_table(pairs: Iterable[tuple[str, str]]) -> Knowledge:
+    """From (term, concept) pairs. A term with several concepts gets its commonest, then first."""
+    if not (terms := commonest_concepts(pairs)):
+        raise ModelingError("No row has both a term and a concept.")
+    return Knowledge("table", terms)
+
+
+def commonest_concepts(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for term, concept in pairs:
+        if (key := term_key(term)) and concept.strip():
+            counts[key][concept_name(concept)] += 1
+    return {key: concepts.most_common(1)[0][0] for key, concepts in counts.items()}
+
+
+def concept_name(name: str) -> str:
+    return "_".join(name.lower().split())
+
+
+def term_key(term: str) -> str:
+    return " ".join(normalize(term[a:b]).replace("-", " ") for a, b in word_spans(term))
+
+
+def text_key(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+def tag_with_terms(
+    texts: Sequence[str], knowledge: Knowledge, encoder: SentenceEncoder, progress: Progress
+) -> list[list[Span]]:
+    """A text that was tagged elsewhere keeps those tags."""
+    mentions = []
+    for number, text in enumerate(texts):
+        if number % 500 == 0:
+            progress(number / len(texts), f"Finding terms: {number:,} of {len(texts):,}")
+        given = knowledge.mentions.get(text_key(text))
+        mentions.append(
+            match(text, knowledge.terms) if given is None else [Span(*s) for s in given]
+        )
+    return mentions
+
+
+def match(text: str, terms: Mapping[str, str]) -> list[Span]:
+    return longest_mentions(Span(a, b, terms[key]) for a, b, key in phrases(text) if key in terms)
+
+
+def phrases(text: str) -> Iterator[tuple[int, int, str]]:
+    """Every run of words that could be a term, with its key, and again without a final s."""
+    spans = word_spans(text)
+    words = [normalize(text[a:b]) for a, b in spans]
+    for first, (start, _) in enumerate(spans):
+        key, has_content = "", False
+        for last in range(first, min(first + _LONGEST_TERM, len(spans))):
+            if last > first and text[spans[last - 1][1] : spans[last][0]].strip(" \t-/'’sS"):
+                break
+            key = f"{key} {words[last].replace('-', ' ')}".lstrip()
+            has_content = has_content or is_content_word(words[last])
+            if has_content and len(key) > 1 and not key.isdecimal():
+                yield start, spans[last][1], key
+                if len(key) > 3 and key.endswith("s") and not key.endswith("ss"):
+                    yield start, spans[last][1], key[:-1]
