@@ -34,10 +34,12 @@ def main() -> None:
         )
         django.setup()
         from django.core.management import call_command
+        from django.db import connection
 
         from benchmarks.payment_faults_study import run_study
 
         call_command("migrate", verbosity=0)
+        connection.cursor().execute("PRAGMA synchronous=OFF")  # Workers die here; disks do not.
         totals: Counter[str] = Counter(dict.fromkeys(["runs", *FAILURES], 0))
         failed = []
         for seed in range(options.seed, options.seed + options.runs):

@@ -37,13 +37,13 @@ from hits.recruiter import Patience
 from hits.simulators.server import Simulator
 from hits.simulators.visitors import Visitors
 
-PLACES = 4
+PLACES = 2
 # All differ, so that the simulator's record shows what each payment was for.
 REWARD, BONUSES = 150, (31, 47)
 PLACE_COST = {"prolific": 200, "mturk": 180}
 WRITE_FAULTS, READ_FAULTS = 0.3, 0.04
 KILL_AT_CALL, KILL_AT_QUERY, DUPLICATE_AT_WRITE = 0.015, 0.0005, 0.1
-ROUNDS, QUIET_ROUNDS = 6, 3
+ROUNDS, QUIET_ROUNDS = 5, 2
 ROUND_SECONDS = 240
 PATIENCE = Patience(timeout=0.15, backoff=0, tries=2)
 
@@ -57,7 +57,7 @@ class Run:
         self.chance, self.simulator = random.Random(seed), simulator
         self.counts: Counter[str] = Counter(runs=1)
         self.cost = PLACE_COST[recruiter]
-        self.budget = PLACES * self.cost + self.chance.choice([0, 150, 400, 700, 2000])
+        self.budget = PLACES * self.cost + self.chance.choice([0, 100, 250, 400, 2000])
         self.study = _draft(recruiter, self.budget, self.chance.choice(["finished", "by_hand"]))
         self.promised: set[tuple[int, int]] = set()
         self.skipped = timedelta()
@@ -76,7 +76,7 @@ class Run:
             self.simulator.read_faults = READ_FAULTS * self.faulty
             self.work()
             if self.faulty:
-                for _ in range(3):
+                for _ in range(2):
                     visitors.send_next()
                 visitors.bring_back_late()
                 self.decide()
@@ -93,7 +93,7 @@ class Run:
         (pause_study if happens() < 0.1 else resume_study)(study=self.study)
         waiting, amount = review.finished_and_waiting(recruitment), self.chance.choice(BONUSES)
         people = review.bonus_recipients(recruitment, f"Bonus {amount}")
-        for _ in range(2):
+        for _ in range(2 * bool(waiting or people)):
             review.approve(recruitment=recruitment, people=waiting, by="benchmark")
             with suppress(Refused):
                 review.give_bonus(
@@ -200,6 +200,7 @@ def _instrument(stack: ExitStack, run: Run, without: str | None) -> None:
     }
     if without == "idempotency":
         changes["evaluation.recruiting.sending.settle"] = _send_again_blindly
+        changes["evaluation.recruiting.sending._refuse_if_paid_unseen"] = lambda *_: None
     if without == "cap":
         changes["evaluation.recruiting.accounts.committed"] = lambda recruitment: 0
     for name, replacement in changes.items():

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 _SIGNS = {"USD": "$", "GBP": "£"}
-_AMOUNT = re.compile(r"([0-9]{1,7})(?:\.([0-9]{1,2}))?")
+_AMOUNT = re.compile(r"([0-9]{1,9})(?:\.([0-9]{1,2}))?")
 
 
 @dataclass(frozen=True)

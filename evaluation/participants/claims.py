@@ -116,7 +116,7 @@ def _check_person(study: Study, arrival: Arrival, again: bool) -> None:
         raise NoPlace("not_eligible")
     earlier = participations_of(study, arrival)
     if again:
-        earlier = earlier.filter(state__in=[State.EXCLUDED, State.SCREENED_OUT])
+        earlier = earlier.filter(state__in=[State.EXCLUDED, State.SCREENED_OUT, State.WITHDRAWN])
     if earlier.exists():
         raise NoPlace("taken_part")
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 
 from evaluation.errors import Refused
-from evaluation.models import Study
+from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting.plans import paid_recruitment
 from hits.money import Money, divide_up
@@ -63,6 +63,7 @@ def owed(recruitment: Recruitment) -> QuerySet[Submission]:
 
 def median_seconds(recruitment: Recruitment) -> float | None:
     finished = recruitment.study.participations.exclude(finished_at=None)
+    finished = finished.exclude(state=Participation.State.WITHDRAWN)
     spans = finished.values_list("started_at", "finished_at")
     return median((end - start).total_seconds() for start, end in spans if end) if spans else None
 
@@ -105,7 +106,7 @@ class MoneySummary:
             "Fees": self.fees,
             "Reserved": self.reserved,
             "Budget": self.budget,
-            "An hour, at the median time": self.hourly,
+            "Median hourly pay": self.hourly,
         }
         return [(name, str(amount)) for name, amount in amounts.items() if amount]
 

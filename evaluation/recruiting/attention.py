@@ -78,7 +78,10 @@ def _people(recruitment: Recruitment) -> Iterator[Concern]:
     label = recruitment.plan.label
     waiting = awaiting_review(recruitment).select_related("participation__participant")
     in_hand = waiting.filter(covered_by_rule(recruitment), ~reward_actions(State.FAILED))
-    waiting = waiting.exclude(pk__in=in_hand)
+    listed = recruitment.actions.filter(state=State.FAILED, dismissed=False).exclude(
+        submission=None
+    )
+    waiting = waiting.exclude(pk__in=in_hand).exclude(pk__in=listed.values("submission"))
     if people := list(waiting.filter(participation__finished_at__isnull=False)):
         advice = "They finished and are not paid yet. Approve them, or reject one with a reason."
         yield Concern("review", f"{len(people):,} awaiting your review", advice, people=people)
@@ -136,7 +139,7 @@ def _pay(recruitment: Recruitment) -> Iterator[Concern]:
         minutes = (median_seconds(recruitment) or 0) / 60
         advice = (
             f"The median time is {minutes:.1f} minutes, not {recruitment.offer['minutes']}. "
-            f"A bonus of {recruitment.money(amount)} each, for {people:,}, makes up the hourly "
-            "rate that you offered."
+            f"A bonus of {recruitment.money(amount)} each makes up the hourly rate that you "
+            f"offered. Still to get one: {people:,}."
         )
         yield Concern("top_up", "Pay fell short", advice)

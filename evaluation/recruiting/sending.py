@@ -126,8 +126,8 @@ def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action
 
     recorded = client.bonuses_paid(found.id)
     if not action.doubted_at:
-        # The record may not show our latest bonus yet, and ours may lack one paid by hand.
-        action.expected = max(recorded, bonuses_in_ledger(row)) + action.amount
+        _refuse_if_paid_unseen(row, action, recorded)
+        action.expected = recorded + action.amount
     elif recorded >= action.expected:
         return None
     if action.purpose == Action.LATE_REWARD and found.status not in Submission.GONE:
@@ -137,6 +137,16 @@ def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action
     )
     action.fees = bonus.fees
     return partial(client.pay_bonus, bonus)
+
+
+def _refuse_if_paid_unseen(row: Submission, action: Action, recorded: int) -> None:
+    """A ledger restored from a backup has forgotten what was sent since."""
+    if recorded - bonuses_in_ledger(row) >= action.amount:
+        Submission.objects.filter(pk=row.pk).update(check_due=timezone.now())
+        raise Declined(
+            "The recruiter's record has a bonus that the ledger lacked, which may be this one. "
+            "If it is, leave this line."
+        )
 
 
 def _waits_its_turn(action: Action) -> bool:
@@ -155,6 +165,10 @@ def _take(recruitment: Recruitment, action: Action) -> bool:
             return False
         if _waits_its_turn(action):
             return False
+        if action.kind == Kind.BONUS and action.submission and not action.doubted_at:
+            # The record may not show our latest bonus yet.
+            ours = bonuses_in_ledger(action.submission) + action.amount
+            action.expected = max(action.expected, ours)
         if action.fees > stored.fees:
             require_room(recruitment, action.fees - stored.fees)
         sent_at = timezone.now()
@@ -192,6 +206,8 @@ def _confirm(recruitment: Recruitment, action: Action) -> None:
             row.update(check_due=now + RECORD_LAG)
         elif action.submission:
             row.update(status=_DECISIONS[Kind(action.kind)])
+            if action.kind == Kind.REJECT:
+                recruitment.store(sync_due=now)  # It may have reopened the listing.
         elif action.kind in (Kind.PAUSE, Kind.STOP):
             told = Told.PAUSED if action.kind == Kind.PAUSE else Told.STOPPED
             # Unfilled places stay reserved until a later reading shows them empty.

@@ -53,7 +53,7 @@ def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], 
         raise Refused("This rehearsal's simulator has stopped. Rehearse the original study again.")
     plan, blocks = plan_of(study), study.planned_blocks
     simulator = RECRUITERS[plan.recruiter].simulator(
-        funds=10**11, currency=plan.currency, seed=study.design.seed
+        funds=10**10, currency=plan.currency, seed=study.design.seed
     )
     with simulator, simulating(study, simulator):
         checklist = launch_checklist(study)
