@@ -183,6 +183,41 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='KsatRun',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('scheme_source', models.TextField()),
+                ('settings', models.JSONField(help_text='A modeling.ksat.settings.Settings.')),
+                ('split_column', models.TextField(blank=True)),
+                ('group_column', models.TextField(blank=True)),
+                ('result', models.JSONField(help_text="Table 1, and each fold's annotation.", null=True)),
+                ('corpus', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='ksat_runs', to='evaluation.corpus')),
+                ('job', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, to='evaluation.job')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to='evaluation.project')),
+            ],
+            options={
+                'verbose_name': 'KSAT run',
+                'ordering': ['-pk'],
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='KsatPrediction',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fold', models.PositiveSmallIntegerField()),
+                ('outcome', models.PositiveSmallIntegerField()),
+                ('true_outcome', models.PositiveSmallIntegerField()),
+                ('probability', models.FloatField()),
+                ('reading', models.JSONField(help_text='A modeling.ksat.readings.Reading.')),
+                ('vectors', models.BinaryField(help_text="The last layer's CLS, then KCLS, as float16.")),
+                ('document', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='evaluation.document')),
+                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='predictions', to='evaluation.ksatrun')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Participant',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -505,6 +540,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='experimentfold',
             constraint=models.UniqueConstraint(fields=('experiment', 'repeat', 'fold'), name='one_job_per_fold'),
+        ),
+        migrations.AddConstraint(
+            model_name='ksatprediction',
+            constraint=models.UniqueConstraint(fields=('run', 'document'), name='one_ksat_prediction_each'),
         ),
         migrations.AddConstraint(
             model_name='participant',
