@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 
+from analysis._explanation_forms import explanation_content, typed_keywords
 from analysis.errors import InputError
 from analysis.tables import Table, read_table
 
@@ -19,8 +20,6 @@ _MAX_NAME = 200
 _MAX_TEXT = 100_000
 _MAX_ITEMS = 10_000
 _MAX_CONDITIONS = 50
-# A list as Python prints it, or a broken JSON one. Taking it for prose would show it to raters.
-_LOOKS_LIKE_A_LIST = re.compile(r"""\[\s*[\[(]?\s*['"].*\]""", re.DOTALL)
 
 
 def write_explanations(path: str | Path, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -52,10 +51,13 @@ def read_explanations(
 ) -> pd.DataFrame:
     """One row for each explanation, with its `content` ready to show.
 
-    `documents` supplies, by item, those that the table leaves out.
+    `documents` supplies, by item, those that the table leaves out. The result's
+    `attrs["ignored"]` lists the columns that were not used.
     """
     table = read_table(source, name=name, expect=_REQUIRED)
-    frame = _named_columns(table)
+    headers = _headers(table)
+    frame = pd.DataFrame({name: table.frame[header] for name, header in headers.items()})
+    frame = frame.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="")
     reader = _Reader(table.name, frame)
     reader.check_names()
     for column in _OF_THE_ITEM:
@@ -64,21 +66,25 @@ def read_explanations(
         known = frame["item"].map(documents).fillna("")
         frame["document"] = frame["document"].where(frame["document"] != "", known)
     reader.check_cells()
-    return frame.drop(columns="explanation").assign(
+    result = frame.drop(columns="explanation").assign(
         probability=[reader.probability(row, text) for row, text in frame["probability"].items()],
-        content=[
-            reader.content(row, explanation, document)
-            for row, explanation, document in frame[["explanation", "document"]].itertuples()
-        ],
+        content=reader.contents(),
     )
+    result.attrs["ignored"] = [header for header in table.frame if header not in headers.values()]
+    return result
 
 
-def _named_columns(table: Table) -> pd.DataFrame:
-    columns = {wanted: table.frame[table.column(wanted)] for wanted in _REQUIRED}
+def _headers(table: Table) -> dict[str, str]:
+    """Each of our columns that the table has, and its header there."""
     present = {re.sub(r"[\s_-]+", "_", header.casefold()): header for header in table.frame}
-    return pd.DataFrame(columns).assign(
-        **{name: table.frame[present[name]] if name in present else "" for name in _OPTIONAL}
-    )
+    if "text" in present:  # What a corpus calls it.
+        present.setdefault("document", present["text"])
+    if lacking := [name for name in _REQUIRED if name not in present]:
+        raise InputError(
+            f"{table.name} has no column {lacking[0]!r}; it has {', '.join(table.frame)}. "
+            f"Name its columns {', '.join(_REQUIRED)}."
+        )
+    return {name: present[name] for name in (*_REQUIRED, *_OPTIONAL) if name in present}
 
 
 class _Reader:
@@ -103,6 +109,10 @@ class _Reader:
             self._refuse(
                 frame[column].str.len() > limit, f"the {column} is over {limit:,} characters."
             )
+        # A column with gaps leaves pandas as 1.0, and a Mac may spell é in two parts.
+        for column in ("item", "condition", "label", "true_label"):
+            composed = frame[column].str.normalize("NFC")
+            frame[column] = composed.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
         # "LIME" and "lime" are one condition, under its commonest spelling.
         for columns in (["condition"], ["label", "true_label"]):
             counts = pd.concat([frame[column] for column in columns]).value_counts()
@@ -148,77 +158,15 @@ class _Reader:
             raise self._problem(row, f"the probability {text!r} is not a number from 0 to 1.")
         return value
 
-    def content(self, row: object, explanation: str, document: str) -> dict[str, Any]:
-        if not _LOOKS_LIKE_A_LIST.fullmatch(explanation) and explanation != "[]":
-            return {"text": explanation}
-        try:
-            entries = json.loads(explanation)
-        except (ValueError, RecursionError):
-            entries = None
-        if isinstance(entries, list) and all(_is_text(entry) for entry in entries):
-            return {"keywords": entries}
-        if not (isinstance(entries, list) and all(_is_pair(entry) for entry in entries)):
-            raise self._problem(
-                row,
-                'the explanation looks like a list, but is neither ["word", "word"] nor '
-                '[["word", 0.5], ["word", -0.1]]. Use double quotes, square brackets and finite '
-                "weights, or write the file with write_explanations.",
-            )
-        if not document:
-            raise self._problem(row, "weighted tokens need a document to highlight. Add it.")
-        spans = _spans_in_order(entries, document) or self._spans_anywhere(row, entries, document)
-        return {"highlights": _covering(document, spans)}
-
-    def _spans_anywhere(self, row: object, pairs: list, document: str) -> list[tuple]:
-        """As LIME means them: a word has its weight wherever it stands."""
-        spans, tokens = [], [token.strip() for token, _ in pairs]
-        for token, (_, weight) in zip(tokens, pairs, strict=True):
-            text = re.escape(token)
-            # The last form is for scripts that put no space between words.
-            forms = (rf"(?<!\w){text}(?!\w)", rf"(?i)(?<!\w){text}(?!\w)", text)
-            found = next(filter(None, (list(re.finditer(form, document)) for form in forms)), None)
-            if not found:
-                raise self._problem(row, f"the token {token!r} is not in the item's document.")
-            spans += [(*match.span(), weight) for match in found if token]
-        if len({*zip(tokens, (weight for _, weight in pairs), strict=True)}) > len({*tokens}):
-            raise self._problem(
-                row,
-                "a token has two weights, and it is unclear where each belongs. List every "
-                "token of the document in order, or each word once.",
-            )
-        return spans
-
-
-def _is_text(entry: object) -> bool:
-    return isinstance(entry, str) and not re.search("[\0\ud800-\udfff]", entry)
-
-
-def _is_pair(entry: object) -> bool:
-    match entry:
-        case [token, int() | float() as weight]:
-            return _is_text(token) and abs(weight) < 1e300
-    return False
-
-
-def _spans_in_order(pairs: list, document: str) -> list[tuple] | None:
-    """As SHAP means them: the tokens spell out the document, each with its own weight."""
-    spans, end = [], 0
-    for token, weight in pairs:
-        if not (token := token.strip()):
-            continue
-        match = re.compile(rf"\W*?({re.escape(token)})", re.IGNORECASE).match(document, end)
-        if not match:
-            return None
-        spans.append((*match.span(1), weight))
-        end = match.end()
-    return None if re.search(r"\w", document[end:]) else spans
-
-
-def _covering(document: str, spans: list[tuple]) -> list[list]:
-    """The whole document as [text, weight] pieces. Of two that overlap, the earlier stands."""
-    pieces, end = [], 0
-    for start, stop, weight in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if start >= end and weight:
-            pieces += [[document[end:start], 0], [document[start:stop], weight]]
-            end = stop
-    return [piece for piece in [*pieces, [document[end:], 0]] if piece[0]]
+    def contents(self) -> pd.Series:
+        frame, contents = self._frame, {}
+        for row, explanation, document in frame[["explanation", "document"]].itertuples():
+            try:
+                contents[row] = explanation_content(explanation, document)
+            except InputError as error:
+                raise self._problem(row, str(error)) from None
+        for _, texts in frame["explanation"].groupby(frame["condition"]):
+            all_text = all("text" in contents[row] for row in texts.index)
+            if all_text and (lists := typed_keywords(list(texts))):
+                contents |= {r: {"keywords": k} for r, k in zip(texts.index, lists, strict=True)}
+        return pd.Series(contents)

@@ -19,13 +19,15 @@ def import_explanations(*, project: Project, file: File, name: str = "") -> Expl
     """A new set. The same file is imported only once."""
     filename = PurePath(file.name or "explanations").name
     frame = read_explanations(cast(BinaryIO, file), name=filename)
-    recipe = {"imported": file_hash(file)}
+    digest = file_hash(file)
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        if known := ExplanationSet.objects.filter(project=project, recipe=recipe).first():
+        if known := ExplanationSet.objects.filter(project=project, recipe__imported=digest).first():
             return known
         explanations = ExplanationSet.objects.create(
-            project=project, name=(name or filename)[:200], recipe=recipe
+            project=project,
+            name=(name or filename)[:200],
+            recipe={"imported": digest, "ignored": frame.attrs["ignored"]},
         )
         # Where conditions come from different models, the lowest stands, as in the paper's sample.
         lowest = frame["probability"].astype(float).groupby(frame["item"]).min().dropna()

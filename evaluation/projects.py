@@ -6,7 +6,7 @@ from django.db import transaction
 from evaluation.errors import Refused
 from evaluation.models import AuditEntry, Membership, Project
 
-DEFAULT_PROJECT = "My project"
+DEFAULT_PROJECT, DEMO_PROJECT = "My project", "Demo"
 Role = Membership.Role
 
 
@@ -18,7 +18,9 @@ def project_named(name: str = DEFAULT_PROJECT) -> Project:
 @transaction.atomic
 def create_project(*, name: str, owner: User) -> Project:
     project, created = Project.objects.get_or_create(name=_checked(name))
-    if not created:
+    # Commands put their work in these two, so only an administrator may own them.
+    reserved = project.name in (DEFAULT_PROJECT, DEMO_PROJECT) and not owner.is_superuser
+    if reserved or not created:
         raise Refused("That name is taken. Choose another.")
     project.memberships.create(user=owner, role=Role.OWNER, can_spend=True)
     return project

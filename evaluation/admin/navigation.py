@@ -7,6 +7,7 @@ _WORK = [
     ("Corpora", "description", "corpus-list"),
     ("Models", "neurology", "training-list"),
     ("Experiments", "experiment", "experiment-list"),
+    ("KSAT", "account_tree", "ksatrun-list"),
     ("Explanations", "lightbulb", "explanationset-list"),
     ("Studies", "how_to_vote", "study-list"),
     ("Analyze a file", "query_stats", "analyze"),

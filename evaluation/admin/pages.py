@@ -38,7 +38,8 @@ def route(address: str, view: View, name: str) -> URLPattern:
         changed = request.method == "POST" and response.status_code == 302
         if "audit" in request.META and (changed or response.has_header("Content-Disposition")):
             project, subject = request.META["audit"]
-            done = f"{name.replace('-', ' ')} {arguments.get('name', '')}".strip()
+            words = name.replace("explanationset", "explanations").split("-")
+            done = " ".join([*words, arguments.get("name", "")]).strip()
             audit(project=project, actor=request.user.get_username(), action=done, subject=subject)
         return response
 

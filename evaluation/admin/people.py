@@ -25,7 +25,7 @@ def index(request: HttpRequest, pk: int) -> HttpResponse:
     if wanted := request.GET.get("find", "").strip().replace("\0", ""):
         matches = Q(participant__pseudonym__iexact=wanted) | Q(completion_code__iexact=wanted)
         people = people.filter(
-            matches | Q(participant__external_id=wanted) if sees_ids else matches
+            matches | Q(participant__external_id__iexact=wanted) if sees_ids else matches
         )
     if request.GET.get("flagged"):
         people = people.exclude(flags=[])

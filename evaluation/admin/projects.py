@@ -2,6 +2,7 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -22,7 +23,11 @@ class UploadForm(forms.Form):
         super().__init__(posted(request), request.FILES or None)
         self._user = cast(User, request.user)
         if projects := editable_projects(request).order_by("-pk"):
-            self.fields["project"] = forms.ModelChoiceField(projects, empty_label=None)
+            # An administrator sees every project, and must not fill another's by accident.
+            own = projects.filter(Q(memberships__user=self._user) | Q(memberships=None))
+            self.fields["project"] = forms.ModelChoiceField(
+                projects, initial=own.first(), empty_label="Choose a project"
+            )
 
     def upload(self) -> dict[str, Any]:
         """Someone who has no project yet gets one of their own."""

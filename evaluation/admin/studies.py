@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
+from evaluation.admin.access import concerns
 from evaluation.admin.pages import (
     action,
     attachment,
@@ -39,7 +40,9 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
     form = StudyForm(posted(request), explanations=explanations, study=None)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(create_study(explanations=explanations, **form.settings()))
+            study = create_study(explanations=explanations, **form.settings())
+            concerns(request, study)
+            return redirect(study)
     return page(
         request,
         "study_form",

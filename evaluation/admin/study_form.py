@@ -186,8 +186,8 @@ def _wording_field(key: str, default: str) -> forms.Field:
         required=False,
         help_text=_PARAGRAPHS.get(key, ""),
         widget=(
-            forms.Textarea({"rows": 6 if key == "consent" else 3, **attributes})
-            if key in _PARAGRAPHS
+            forms.Textarea({"rows": 6 if key == "consent" else 2, **attributes})
+            if key in _PARAGRAPHS or len(default) > 50
             else forms.TextInput(attributes)
         ),
     )

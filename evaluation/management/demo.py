@@ -12,7 +12,7 @@ from evaluation.explanations import build_explanations
 from evaluation.jobs.queue import retry_job
 from evaluation.management.base import wait_for
 from evaluation.models import Corpus, ExplanationSet, Job, Study, Training
-from evaluation.projects import project_named
+from evaluation.projects import DEMO_PROJECT, project_named
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import launch_study
 from evaluation.studies.progress import study_progress
@@ -57,7 +57,7 @@ def run_demo(
 
 
 def _corpus(path: Path | None, text_column: str, label_column: str) -> Corpus:
-    project = project_named("Demo")
+    project = project_named(DEMO_PROJECT)
     if path:
         with path.open("rb") as file:
             return import_corpus(

@@ -1,5 +1,6 @@
 """Flags, which only inform, and exclusions, which follow the frozen rules or a given reason."""
 
+import re
 from statistics import median
 from typing import Any
 
@@ -67,7 +68,11 @@ def exclude(*, participation: Participation, reason: str) -> None:
         return
     if current.state not in (State.COMPLETED, State.SURPLUS):
         raise Refused("Only someone who has finished can be excluded.")
-    current.state, current.exclusion_reason = State.EXCLUDED, reason.strip()
+    person = current.participant
+    # The report prints the reason, and must not name anyone.
+    own_id = re.compile(rf"(?<!\w){re.escape(person.external_id)}(?!\w)", re.IGNORECASE)
+    current.state = State.EXCLUDED
+    current.exclusion_reason = own_id.sub(person.pseudonym, reason.strip())
     current.save(update_fields=["state", "exclusion_reason"])
     refill(current.block_id)
 

@@ -47,23 +47,36 @@ def block_count(*, items: int, conditions: int, raters: int, block_size: int) ->
 def mark_share(
     blocks: Iterable[list[tuple[ItemT, ConditionT]]], *, share: float
 ) -> Iterator[list[tuple[ItemT, ConditionT, bool]]]:
-    """Mark a share of each condition's trials in each block, to be foils or to swap sides.
+    """Mark a share of each condition's trials in each of `allocate`'s blocks, as foils or swaps.
 
-    Fractions carry over to the next block, and the cells furthest below their share go first.
+    A hand's first block decides for the rest of its Latin square, so an item is marked equally
+    often under every condition. Those furthest below their share go first.
     """
-    owed: dict[ConditionT, float] = defaultdict(float)
     seen: Counter[tuple[ItemT, ConditionT]] = Counter()
-    marks: Counter[tuple[ItemT, ConditionT]] = Counter()
+    rounds: dict[ItemT, list[bool]] = defaultdict(list)
+    owed = 0.0
     for block in blocks:
+        if seen[block[0]] == len(rounds[block[0][0]]):
+            owed += share * len(block)
+            due = math.floor(owed + 0.5)
+            owed -= due
+            chosen = _choose(block, share, due, {item: sum(rounds[item]) for item, _ in block})
+            for item, _ in block:
+                rounds[item].append(item in chosen)
+        yield [(item, condition, rounds[item][seen[item, condition]]) for item, condition in block]
         seen.update(block)
-        by_condition = defaultdict(list)
-        for cell in block:
-            by_condition[cell[1]].append(cell)
-        chosen = set()
-        for condition, cells in by_condition.items():
-            owed[condition] += share * len(cells)
-            due = math.floor(owed[condition] + 0.5)
-            owed[condition] -= due
-            chosen.update(sorted(cells, key=lambda cell: marks[cell] - share * seen[cell])[:due])
-        marks.update(chosen)
-        yield [(*cell, cell in chosen) for cell in block]
+
+
+def _choose(
+    block: list[tuple[ItemT, ConditionT]], share: float, due: int, marks: dict[ItemT, int]
+) -> set[ItemT]:
+    """`due` items, each condition's share rounded down or up."""
+    groups = defaultdict(list)
+    for item, condition in sorted(block, key=lambda cell: marks[cell[0]]):
+        groups[condition].append(item)
+    chosen, next_in_line = [], []
+    for items in groups.values():
+        exact = share * len(items)
+        chosen += items[: math.floor(exact)]
+        next_in_line += items[math.floor(exact) : math.ceil(exact)]
+    return {*chosen, *sorted(next_in_line, key=marks.__getitem__)[: max(0, due - len(chosen))]}

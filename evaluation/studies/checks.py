@@ -4,6 +4,8 @@ import math
 from itertools import combinations
 
 from evaluation.models import Study
+from evaluation.models.explanations import stimulus_text
+from evaluation.recruiting.plans import plan_of
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import false_labels
 from evaluation.training import collapse_warnings
@@ -34,6 +36,10 @@ def launch_blockers(study: Study) -> list[str]:
         )
     if design.task_type.needs_true_labels and not all(item.true_label for item in items):
         blockers.append("This task needs every item's true label. Import a true_label column.")
+    elif design.task_type.needs_true_labels and {item.true_label for item in items}.isdisjoint(
+        stimulus.label for stimulus in materials.stimuli
+    ):
+        blockers.append("No predicted label is ever a true one. Spell both columns the same way.")
     if design.task_type.field == "label" and not 2 <= len(labels) <= MAX_OPTIONS:
         blockers.append(f"Raters choose among 2 to {MAX_OPTIONS} labels; these have {len(labels)}.")
     if design.checks and len(labels) < 2:
@@ -64,6 +70,12 @@ def launch_warnings(study: Study) -> list[str]:
             "The advice is right on every item, so over-reliance cannot be measured. "
             "Use explanations that include some of the model's mistakes."
         )
+    warnings += _doubtful_forms(study, materials)
+    plan = plan_of(study)
+    if study.design.keep_out and not (plan.paid or plan.invitations or plan.require_id):
+        warnings.append(
+            "Only people who come with an id can be kept out. Require an id, or use invitations."
+        )
     if study.explanations.training:
         warnings += collapse_warnings(study.explanations.training)
     return warnings
@@ -77,6 +89,25 @@ def _missing_cells(materials: Materials) -> str:
     cells = [f"{key} × {name}" for key, names in materials.missing.items() for name in names]
     more = f", and {len(cells) - _LISTED:,} more" if len(cells) > _LISTED else ""
     return f"These item × condition cells are missing: {', '.join(cells[:_LISTED])}{more}."
+
+
+def _doubtful_forms(study: Study, materials: Materials) -> list[str]:
+    warnings = []
+    if ignored := study.explanations.recipe.get("ignored"):
+        warnings.append(
+            f"The import did not use these columns: {', '.join(ignored)}. The optional ones are "
+            "document, true_label and probability."
+        )
+    for name in study.design.conditions:
+        contents = [row[name].content for row in materials.complete.values()]
+        if len(forms := {form for content in contents for form in content}) > 1:
+            warnings.append(f"{name} mixes {' and '.join(sorted(forms))}. Check that you meant it.")
+        if contents and not study.design.show_document and not any(map(stimulus_text, contents)):
+            warnings.append(
+                f"{name} has no explanation and the document is hidden, so its raters can only "
+                "guess. Show the document (show_document)."
+            )
+    return warnings
 
 
 def _lookalike_conditions(study: Study, materials: Materials) -> list[str]:

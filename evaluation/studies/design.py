@@ -4,12 +4,21 @@ The defaults are the KW-ATTN paper's study. A stored design names every setting,
 that changes later cannot change a study.
 """
 
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from evaluation.errors import Refused
 from evaluation.studies.wording import DEFAULT_WORDING
@@ -23,6 +32,7 @@ FLAGS = {
     "pasted": "Pasted text",
     "automated": "Used an automated browser",
 }
+_MISPLACED = "this is a setting of the whole study, so move it above the first [table]"
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 # PostgreSQL cannot store NUL.
@@ -39,16 +49,34 @@ class _Strict(BaseModel):
         allow_inf_nan=False,
     )
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_not_one(cls, value: Any, info: ValidationInfo) -> Any:
+        if (
+            isinstance(value, bool)
+            and cls.model_fields[str(info.field_name)].annotation is not bool
+        ):
+            raise ValueError("this is not a setting that can be true or false")
+        return value
+
 
 class Question(_Strict):
-    name: str = Field(pattern=r"^\w{1,40}$", description="Its column in the exports.")
     text: Line
+    name: str = Field("", description="Its column in the exports. From the text, if left empty.")
     kind: Literal["rating", "text", "choice"] = "rating"
     options: list[Line] = Field([], max_length=50, description="For a choice; one on each line.")
     points: int = Field(5, ge=2, le=11, description="For a rating.")
     low: Text = Field("", title="Low end")
     high: Text = Field("", title="High end")
     required: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_as_a_column(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        words = re.findall(r"\w+", str(given.get("name") or str(given.get("text")).lower()))
+        return given | {"name": "_".join(words)[:40] or "question"}
 
     @model_validator(mode="after")
     def _choices_have_options(self) -> Self:
@@ -153,8 +181,9 @@ class Design(_Strict):
         _must_be_one_of(self.task_type.outcomes, self.main_outcome, f"{self.task} outcome")
         for flag in self.exclude_when:
             _must_be_one_of(FLAGS, flag, "flag")
-        for key in self.wording:
-            _must_be_one_of(self.default_words, key, "wording")
+        for key, text in self.wording.items():
+            _must_be_one_of(self.default_words, _not_a_setting(key), "wording")
+            _check_wording(key, text, self.default_words[key])
         if self.foil_share and not self.task_type.takes_foils:
             raise ValueError("Only verification can show false topics, so set foil_share to 0")
         if "failed_checks" in self.exclude_when and not self.checks:
@@ -195,10 +224,32 @@ def parse_design(settings: Mapping[str, Any]) -> Design:
 def _plain_message(problem: Any) -> str:
     place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
     if problem["type"] == "extra_forbidden":
+        name = problem["loc"][-1]
+        if name in Design.model_fields:
+            return f"{place}: {_MISPLACED}."
         return f"There is no setting called {place}.{_hint(Design.model_fields, place)}"
+    if problem["type"] == "string_pattern_mismatch":
+        cause = "give a code such as en or pt-BR" if place == "language" else "it holds a NUL"
+        return f"{place}: {cause}."
     message = problem["msg"].removeprefix("Value error, ")
     ending = "" if message.endswith((".", "?")) else "."
     return f"{place}: {message}{ending}" if place else f"{message}{ending}"
+
+
+def _not_a_setting(key: str) -> str:
+    if key in Design.model_fields and key not in DEFAULT_WORDING:
+        raise ValueError(f"wording {key}: {_MISPLACED}")
+    return key
+
+
+def _check_wording(key: str, text: str, default: str) -> None:
+    if default and not text:
+        raise ValueError(f"The wording {key} is empty. Leave it out to keep the default")
+    known = re.findall(r"\{\w+\}", default)
+    if known and (unknown := set(re.findall(r"\{\w+\}", text)) - set(known)):
+        raise ValueError(f"The wording {key} can use {' and '.join(known)}, not {min(unknown)}")
+    if key == "check" and "{label}" not in text:
+        raise ValueError("The wording check needs {label}, or nobody can pass an attention check")
 
 
 def _hint(choices: Any, value: str) -> str:

@@ -27,7 +27,8 @@ def change_study(*, study: Study, name: str | None = None, **settings: Any) -> S
 
 @transaction.atomic
 def copy_study(*, study: Study, name: str) -> Study:
-    settings = study.settings | {"wording": study.design.own_words}
+    still_there = Study.objects.filter(pk__in=study.design.keep_out).values_list("pk", flat=True)
+    settings = study.settings | {"wording": study.design.own_words, "keep_out": sorted(still_there)}
     copy = create_study(explanations=study.explanations, name=name[:200], **settings)
     apply_plan(copy, export_plan(study))
     return copy

@@ -101,6 +101,8 @@ class Planner:
 
     def _obvious(self, label: str, like: dict) -> dict:
         sentence = self._design.words["check"]
+        if like == {"text": ""} and self._design.show_document:  # A control has only the document.
+            return like
         if "keywords" in like:
             terms = [term for term in self._typical[label] if term.casefold() != label.casefold()]
             return {"keywords": [label, *terms][: max(1, len(like["keywords"]))]}

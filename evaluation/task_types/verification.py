@@ -26,7 +26,7 @@ class Verification(TaskType):
         return [("yes", words["yes"]), ("no", words["no"])]
 
     def right_answer(self, *, shown: str, predicted: str, true: str) -> str:
-        return "yes" if shown == (true or predicted) else "no"
+        return "yes" if shown == predicted else "no"
 
     def check(self, label: str, other: str, *, turned: bool) -> Check:
         return Check(other, [label], "no") if turned else Check(label, [label], "yes")

@@ -28,13 +28,35 @@ def marked(highlights):
     return [(text, weight) for text, weight in highlights["highlights"] if weight]
 
 
-@pytest.mark.parametrize("text", ["It names a cat.", "cat, dog", "[1] says so", "=1+1", "🚀東京é"])
+@pytest.mark.parametrize("text", ["It names a cat.", "[1] says so", "=1+1", "🚀東京é"])
 def test_free_text_stays_as_it_is(tmp_path, text):
     assert content(tmp_path, text) == {"text": text}
 
 
-def test_a_list_of_words_is_keywords(tmp_path):
-    assert content(tmp_path, '["cat", "left"]') == {"keywords": ["cat", "left"]}
+@pytest.mark.parametrize("words", ['["cat", "left"]', "['cat', 'left']", "cat, left", "cat,left"])
+def test_a_list_of_words_is_keywords(tmp_path, words):
+    assert content(tmp_path, words) == {"keywords": ["cat", "left"]}
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [
+        "[('saw', 0.5)]",
+        "[(np.str_('saw'), np.float64(0.5))]",
+        '{"saw": 0.5}',
+        "{'saw': 0.5}",
+        '[{"token": "saw", "weight": 0.5}]',
+    ],
+)
+def test_weights_as_programs_print_them(tmp_path, weights):
+    assert marked(content(tmp_path, weights)) == [("saw", 0.5)]
+
+
+def test_whole_numbers_and_unused_columns(tmp_path):
+    header = "item,condition,label,explanation,true_label,gold"
+    frame = table(tmp_path, ["7.0", "a", "1", "Yes, it is.", "1.0", "x"], header=header)
+    assert frame.iloc[0][["item", "label", "true_label"]].tolist() == ["7", "1", "1"]
+    assert (frame["content"].item(), frame.attrs["ignored"]) == ({"text": "Yes, it is."}, ["gold"])
 
 
 def test_a_words_weight_holds_wherever_the_whole_word_stands(tmp_path):
@@ -57,7 +79,10 @@ def test_a_token_is_found_in_a_script_without_spaces(tmp_path):
     [
         ('[["dog", 1]]', DOCUMENT, "'dog' is not in"),
         ('[["cat", 1]]', "", "need a document"),
-        ("[('cat', 0.5)]", DOCUMENT, "double quotes"),
+        ('[["cat", 0.6], ["left", -0.', DOCUMENT, "looks like a list"),
+        ("[0.1, 0.5, -0.2]", DOCUMENT, "looks like a list"),
+        ("[“cat”, “left”]", DOCUMENT, "looks like a list"),
+        ('[["log", 1]]', DOCUMENT, "'log' is not in"),
         ('[["cat", NaN]]', DOCUMENT, "finite"),
         ('["a\\u0000"]', DOCUMENT, "looks like a list"),
         ('[["cat", 1], ["cat", -1]]', DOCUMENT, "two weights"),

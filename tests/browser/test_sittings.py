@@ -104,3 +104,14 @@ def test_a_dropped_connection_retries_and_loses_nothing(phone, tmp_path):
 
     expect(phone.get_by_role("heading")).to_have_text("3 of 4")
     assert [answer.values["confidence"] for answer in Answer.objects.order_by("pk")] == [2, 5]
+
+
+def test_opening_an_open_link_again_continues_unless_it_is_someone_else(phone, tmp_path):
+    link = imported_study(tmp_path).entry_path
+    for someone_else, people in [(False, 1), (False, 1), (True, 2)]:
+        phone.goto(link)
+        if someone_else:
+            phone.get_by_role("button", name="I am someone else").click()
+        phone.get_by_role("button", name="I agree").click()
+        expect(phone.get_by_role("heading")).to_have_text("What to do")
+        assert Participation.objects.count() == people

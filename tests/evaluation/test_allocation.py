@@ -61,6 +61,8 @@ def test_between_raters_a_block_has_one_condition_and_cells_still_fill(items, ra
 def test_marks_are_balanced_within_each_block_and_condition(items, block_size, share):
     blocks = allocate(range(items), "abc", raters=4, block_size=block_size, seed=0)
     marked = list(mark_share(blocks, share=share))
+    counts = Counter(cell[:2] for block in marked for cell in block if cell[2])
+    assert all(counts[item, "a"] == counts[item, "b"] == counts[item, "c"] for item in range(items))
     for condition in "abc":
         marks = [[mark for _, shown, mark in block if shown == condition] for block in marked]
         assert all(abs(sum(each) - share * len(each)) < 1 + 1e-9 for each in marks)

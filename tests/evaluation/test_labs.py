@@ -175,3 +175,9 @@ def test_retention_forgets_ids_some_days_after_closing_and_keeps_answers(lab):
     Study.objects.update(closed_at=timezone.now() - timedelta(days=31))
     assert id_after_sweep() == Participant.objects.get().pseudonym
     assert Answer.objects.count() == 3
+
+
+def test_an_administrators_upload_does_not_default_to_anothers_project(admin_client, lab):
+    assert admin_client.get(reverse("corpus-upload")).context["form"]["project"].value() is None
+    with pytest.raises(Refused, match="taken"):
+        create_project(name="My project", owner=researcher("squatter"))

@@ -74,11 +74,12 @@ def test_excluding_several_people_refills_every_cell(client):
 
 
 def test_an_exclusion_needs_a_reason_and_can_be_undone(client):
-    Person(client, make_study()).start().finish()
+    Person(client, make_study(), "ada@example.org").start().finish()
     participation = Participation.objects.get()
     with pytest.raises(Refused, match="reason"):
         exclude(participation=participation, reason=" ")
-    exclude(participation=participation, reason="Mistake")
+    exclude(participation=participation, reason="Ada@example.org guessed")
+    assert Participation.objects.get().exclusion_reason == f"{participation.participant} guessed"
     include(participation=participation)
     assert Participation.objects.get().state == "completed"
 

@@ -25,3 +25,10 @@ document.addEventListener("click", ({ target }) => {
   const blank = list.querySelector("template");
   blank.insertAdjacentHTML("beforebegin", blank.innerHTML.replaceAll("__prefix__", total.value++));
 });
+
+// The admin's theme would copy a chosen file's name into the nearest text field.
+document.addEventListener(
+  "change",
+  (event) => event.target.matches(".sp input[type=file]") && event.stopPropagation(),
+  true,
+);

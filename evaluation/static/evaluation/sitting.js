@@ -59,12 +59,14 @@ document.addEventListener("keydown", (event) => {
   const form = stepForm();
   const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
   if (!plain || !form?.contains(event.target) || event.target.matches("textarea, a")) return;
+  // By the key's place too, for keyboards with other digits.
+  const digit = /^[1-9]$/.exec(event.key)?.[0] ?? /^Digit([1-9])$/.exec(event.code)?.[1];
   if (event.key === "Enter") {
     event.preventDefault();
     form.requestSubmit();
-  } else if (/^[1-9]$/.test(event.key)) {
+  } else if (digit) {
     const open = form.querySelector(".choices:not(:has(:checked))");
-    const option = (open ?? event.target.closest(".choices"))?.querySelectorAll("input")[event.key - 1];
+    const option = (open ?? event.target.closest(".choices"))?.querySelectorAll("input")[digit - 1];
     option?.click();
     option?.focus();
   }
