@@ -1,0 +1,116 @@
+"""KSAT's Table 1 and ablations on a corpus, and its annotation against people's aspect labels."""
+
+import argparse
+import json
+import sys
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import f1_score, precision_recall_fscore_support, roc_auc_score
+from tqdm import tqdm
+
+from analysis.corpus import read_corpus
+from analysis.errors import InputError
+from analysis.tables import read_table
+from modeling.errors import ModelingError
+from modeling.ksat.comparison import compare
+from modeling.ksat.readings import Reading
+from modeling.ksat.scheme import Scheme, load_scheme
+from modeling.ksat.settings import ENCODERS, TITLES, Settings
+from modeling.ksat.table import table_lines
+
+# CEBaB's column and value for each concept of the restaurant scheme.
+ASPECTS = {
+    "Bad food": ("food", "Negative"),
+    "Good food": ("food", "Positive"),
+    "Bad service": ("service", "Negative"),
+    "Good service": ("service", "Positive"),
+}
+_JUDGED = ["Positive", "Negative", "unknown"]
+
+
+def annotation_scores(
+    scheme: Scheme, table: pd.DataFrame, readings: list[dict[str, Any]]
+) -> dict[str, dict[str, float]]:
+    """On tested reviews whose aspect has a majority label."""
+    scores = {}
+    read = [Reading(**each["reading"]) for each in readings]
+    for number, concept in enumerate(scheme.concepts):
+        column, value = ASPECTS.get(concept.name, ("", ""))
+        if column not in table or not readings:
+            continue
+        labels = table[column].to_numpy()[[each["row"] for each in readings]]
+        judged = np.isin(labels, _JUDGED)
+        truth = labels[judged] == value
+        found = np.array([each.present[number] for each in read])[judged]
+        peaks = np.array([max(row[number] for row in each.cosines) for each in read])[judged]
+        precision, recall, f1, _ = precision_recall_fscore_support(
+            truth, found, average="binary", zero_division=0
+        )
+        scores[concept.name] = {
+            "reviews": len(truth),
+            "precision": precision,
+            "recall": recall,
+            "f1": f1,
+            "f1_always_present": f1_score(truth, np.ones_like(truth)),
+            "auc": roc_auc_score(truth, peaks),
+        }
+    return scores
+
+
+def measure(options: argparse.Namespace) -> dict[str, Any]:
+    scheme, table = load_scheme(options.scheme), read_table(options.corpus)
+    # The model gets these columns only, and never an aspect.
+    corpus = read_corpus(options.corpus, text=options.text, label=options.label)
+    if table.has("split"):
+        corpus["split"] = table.frame[table.column("split")].to_numpy()
+    settings = Settings(
+        models=options.models.split(","),
+        encoder=options.encoder,
+        fine_tune=options.fine_tune,
+        tuning_epochs=options.tuning_epochs,
+        max_folds=options.max_folds,
+    )
+    started = time.process_time()
+    with tqdm(total=1, bar_format="{percentage:3.0f}% {desc}", mininterval=10, miniters=0) as bar:
+
+        def progress(fraction: float, message: str) -> None:
+            bar.set_description_str(message, refresh=False)
+            bar.update(max(0, fraction - bar.n))
+
+        result = compare(corpus, scheme, settings, with_readings=True, progress=progress)
+    aspects = annotation_scores(scheme, table.frame, result.pop("readings"))
+    return result | {"aspects": aspects, "cpu_seconds": round(time.process_time() - started)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", help="its `split` column is used, or else five folds")
+    parser.add_argument("--scheme", default="restaurants")
+    parser.add_argument("--text", default="text")
+    parser.add_argument("--label", default="label")
+    parser.add_argument(
+        "--models",
+        default=",".join(name for name in TITLES if name not in ENCODERS),
+        help="all by default, but for roberta and xlnet, which take hours without a GPU",
+    )
+    parser.add_argument("--encoder", default="")
+    parser.add_argument("--fine-tune", action="store_true", help="the encoder of every model")
+    parser.add_argument("--tuning-epochs", type=int, default=1)
+    parser.add_argument("--max-folds", type=int)
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    try:
+        result = measure(options)
+    except (InputError, ModelingError) as error:
+        sys.exit(str(error))
+    aspects = [pd.DataFrame(result["aspects"]).T.round(3).to_string()] if result["aspects"] else []
+    print(
+        json.dumps(result, indent=2) if options.json else "\n".join(table_lines(result) + aspects)
+    )
+
+
+if __name__ == "__main__":
+    main()

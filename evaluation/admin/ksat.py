@@ -1,0 +1,114 @@
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from evaluation.admin.ksat_forms import ItemsForm, RunForm
+from evaluation.admin.pages import (
+    action,
+    attachment,
+    explains_refusals,
+    fetch,
+    page,
+    paged,
+    posted,
+    refusals_on,
+    route,
+    visible,
+)
+from evaluation.corpora import uploaded_table
+from evaluation.ksat.explanations import attn_trainings, build_with_attn, sets_of
+from evaluation.ksat.figure import figure_of
+from evaluation.ksat.runs import delete_run, own_split, start_run
+from evaluation.models import Corpus
+from evaluation.models.ksat import KsatRun
+from modeling.ksat.scheme import SHIPPED
+from modeling.ksat.table import method_of, table_rows
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    return page(
+        request,
+        "ksat/list",
+        "KSAT",
+        records=paged(request, visible(request, KsatRun).select_related("job")),
+        corpora=visible(request, Corpus).filter(size__gt=0)[:20],
+    )
+
+
+@explains_refusals
+def create(request: HttpRequest, pk: int) -> HttpResponse:
+    corpus = fetch(request, Corpus, pk)
+    if not corpus.imported:
+        return redirect(corpus)
+    table = uploaded_table(corpus)
+    taken = {table.column(name) for name in (corpus.text_column, corpus.label_column)}
+    columns = [name for name in table.frame.columns if name not in taken]
+    form = RunForm(posted(request), request.FILES or None, columns=columns, split=own_split(table))
+    if form.is_valid():
+        with refusals_on(form):
+            return redirect(start_run(corpus=corpus, **form.arguments()))
+    return page(request, "ksat/create", "Train KSAT", corpus=corpus, form=form)
+
+
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    run = fetch(request, KsatRun, pk)
+    form = ItemsForm(posted(request), run=run)
+    if form.is_valid():
+        with refusals_on(form):
+            return redirect(build_with_attn(run=run, **form.cleaned_data))
+    context = {"run": run, "form": form, "sets": sets_of(run), "has_attn": attn_trainings(run)}
+    if run.result:
+        scheme, folds = run.scheme, run.result["annotation"]
+        predictions = run.predictions.select_related("document").order_by("document__number")
+        if only_mistakes := "mistakes" in request.GET:
+            predictions = predictions.exclude(outcome=F("true_outcome"))
+        shown = paged(request, predictions.defer("reading", "vectors"), size=15)
+        context |= {
+            "rows": table_rows(run.result),
+            "method": method_of(run.result),
+            "sizes": [fold["fragment_size"] for fold in folds],
+            "concepts": [
+                (concept, [fold["thresholds"][number] for fold in folds])
+                for number, concept in enumerate(scheme.concepts)
+            ],
+            "only_mistakes": only_mistakes,
+            "records": shown,
+            "posts": [
+                (each, scheme.outcomes[each.true_outcome], scheme.outcomes[each.outcome])
+                for each in shown
+            ],
+        }
+    return page(request, "ksat/run", run, **context)
+
+
+def post(request: HttpRequest, pk: int, number: int) -> HttpResponse:
+    run = fetch(request, KsatRun, pk)
+    prediction = get_object_or_404(run.predictions, document__number=number)
+    figure = figure_of(prediction)
+    return page(request, "ksat/post", f"Post {number}", run=run, prediction=prediction, **figure)
+
+
+def scheme_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    source = fetch(request, KsatRun, pk).scheme_source
+    return attachment([source], f"scheme-{pk}.toml", "application/toml")
+
+
+def example(request: HttpRequest) -> StreamingHttpResponse:
+    return attachment([SHIPPED["restaurants"].read_bytes()], "scheme.toml", "application/toml")
+
+
+@action
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    delete_run(run=fetch(request, KsatRun, pk))
+    return redirect("ksatrun-list")
+
+
+routes = [
+    route("ksat/", index, "ksatrun-list"),
+    route("ksat/scheme.toml", example, "ksat-example"),
+    route("corpora/<int:pk>/ksat/", create, "ksatrun-create"),
+    route("ksat/<int:pk>/", detail, "ksatrun"),
+    route("ksat/<int:pk>/posts/<int:number>/", post, "ksatrun-post"),
+    route("ksat/<int:pk>/scheme.toml", scheme_file, "ksatrun-scheme"),
+    route("ksat/<int:pk>/delete/", delete, "ksatrun-delete"),
+]

@@ -1,0 +1,88 @@
+"""The paper's Figure 3, for one held-out post."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evaluation.models.ksat import KsatPrediction
+from modeling.ksat.readings import Reading, explain
+
+NEIGHBOURS = 5
+_SPACES = ("CLS", "KCLS")
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    prediction: KsatPrediction
+    outcome: str
+    distances: list[float]  # under CLS, then KCLS
+
+
+def figure_of(prediction: KsatPrediction) -> dict[str, Any]:
+    run, reading = prediction.run, Reading(**prediction.reading)
+    scheme, names = run.scheme, [outcome.name for outcome in run.scheme.outcomes]
+    assert run.result
+    annotation = run.result["annotation"][prediction.fold]
+    leaf = scheme.leaves[scheme.leaf_of(reading.present)]
+    contexts = [[scheme.concepts[c].name for c in scheme.context(n)] for n in range(len(names))]
+    peaks = np.max(reading.cosines, axis=0).tolist()
+    # Each column's nodes share the graph's height equally, and a line joins their middles.
+    height, step = 100 / len(reading.sentences), 100 / len(scheme.concepts)
+    return {
+        "reading": reading,
+        "outcomes": names,
+        "predicted": names[prediction.outcome],
+        "truth": names[prediction.true_outcome],
+        "layers": list(
+            zip(names, contexts, annotation["alphas"], reading.biases, reading.layers, strict=True)
+        ),
+        "sentences": [
+            (text, [c.name for c, linked in zip(scheme.concepts, row, strict=True) if linked])
+            for text, row in zip(reading.sentences, reading.links, strict=True)
+        ],
+        "concepts": list(
+            zip(scheme.concepts, reading.present, peaks, annotation["thresholds"], strict=True)
+        ),
+        "edges": [
+            (f"{(sentence + 0.5) * height:.2f}", f"{(concept + 0.5) * step:.2f}")
+            for sentence, concept in np.argwhere(reading.links)
+        ],
+        "fragment_size": annotation["fragment_size"],
+        "path": [(scheme.concepts[concept].name, present) for concept, present in leaf.path],
+        "leaf": names[leaf.outcome],
+        "explanation": explain(reading, scheme),
+        **_distances(prediction, names),
+    }
+
+
+def _distances(prediction: KsatPrediction, names: list[str]) -> dict[str, Any]:
+    """Cosine distances within the fold, since each fold's model has a space of its own."""
+    others = prediction.run.predictions.filter(fold=prediction.fold).exclude(pk=prediction.pk)
+    rows = list(others.order_by("pk").values_list("pk", "true_outcome", "vectors"))
+    if not rows:
+        return {}
+    ids, outcomes, packed = zip(*rows, strict=True)
+    vectors = np.stack([_unit(each) for each in packed])
+    distances = (1 - np.einsum("nkd,kd->nk", vectors, _unit(prediction.vectors))).clip(min=0)
+    nearest = distances.argsort(axis=0, kind="stable")[:NEIGHBOURS].T.tolist()
+    records = others.select_related("document").in_bulk([ids[r] for each in nearest for r in each])
+
+    def neighbour(row: int) -> Neighbour:
+        return Neighbour(records[ids[row]], names[outcomes[row]], distances[row].tolist())
+
+    return {
+        "neighbours": [
+            (space, [neighbour(row) for row in each])
+            for space, each in zip(_SPACES, nearest, strict=True)
+        ],
+        "mean_distances": [
+            (names[outcome], distances[np.equal(outcomes, outcome)].mean(axis=0).tolist())
+            for outcome in sorted(set(outcomes))
+        ],
+    }
+
+
+def _unit(packed: bytes | memoryview) -> np.ndarray:
+    pair = np.frombuffer(packed, dtype="<f2").astype(np.float32).reshape(len(_SPACES), -1)
+    return pair / np.linalg.norm(pair, axis=1, keepdims=True).clip(min=1e-12)

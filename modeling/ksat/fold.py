@@ -1,0 +1,196 @@
+"""Every model of Table 1, on one split."""
+
+from base64 import b64encode
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from torch import Tensor
+
+from modeling.encoder import SentenceEncoder
+from modeling.ksat.annotation import Cosines, fit_annotator
+from modeling.ksat.baselines import KAdapter, KnowBert
+from modeling.ksat.network import Ksat, Network
+from modeling.ksat.readings import Reading
+from modeling.ksat.scheme import Scheme
+from modeling.ksat.settings import ANY_ENCODER, ENCODERS, Settings
+from modeling.ksat.training import Inputs, fit, logits_of
+from modeling.ksat.tuning import PostClassifier
+from modeling.progress import Progress, portion
+from modeling.splits import Split
+
+_FIXED_ALPHAS = {"ksat-alpha-0": 0.0, "ksat-alpha-1": 1.0}
+_TFIDF_STRENGTHS = (1, 10)  # of C; the development set chooses
+
+
+@dataclass(frozen=True)
+class AnnotatedCorpus:
+    """What all folds share. Nothing in it was fitted to a label."""
+
+    scheme: Scheme
+    texts: list[str]
+    posts: list[list[str]]
+    outcomes: np.ndarray
+    cosines: Cosines
+    encoder: SentenceEncoder
+
+
+def encoder_of(model: str) -> str | None:
+    """The encoder that a fine-tuned baseline names."""
+    return model.removeprefix(ANY_ENCODER) if model.startswith(ANY_ENCODER) else ENCODERS.get(model)
+
+
+class Fold:
+    """The encoder is fine-tuned at most once here, and all models that need it share it."""
+
+    def __init__(
+        self, corpus: AnnotatedCorpus, split: Split, settings: Settings, device: torch.device
+    ) -> None:
+        self.corpus, self.split, self.settings, self.device = corpus, split, settings, device
+        self.annotator = fit_annotator(corpus.scheme, corpus.cosines, corpus.outcomes, split.train)
+        self.cosines = corpus.cosines[self.annotator.size]
+        self.links = [
+            self.annotator.links(cosines, len(post))
+            for cosines, post in zip(self.cosines, corpus.posts, strict=True)
+        ]
+        self.ksat: tuple[Ksat, Inputs] | None = None
+        self._tuned: PostClassifier | None = None
+        self._states: dict[str, Tensor] = {}
+
+    def probabilities(self, model: str, progress: Progress) -> np.ndarray:
+        """Train a model, and give its (test posts, outcomes)."""
+        if model == "tree":
+            return np.array([self.annotator.probabilities(self.links[r]) for r in self.split.test])
+        if model == "tfidf":
+            return self._tfidf()
+        if model == "fine-tuned" or encoder_of(model):
+            classifier = self._fine_tuned(encoder_of(model), portion(progress, 0, 0.9))
+            return classifier.probabilities(self._texts(self.split.test), portion(progress, 0.9, 1))
+        known = len(self._states)
+        states = self._sentence_states(model, portion(progress, 0, 0.8))
+        if len(self._states) > known:
+            progress = portion(progress, 0.8, 1)
+        positions = [torch.tensor([self._positions[s] for s in post]) for post in self.corpus.posts]
+        links = [torch.as_tensor(each) for each in self.links]
+        inputs = Inputs(states, positions, links, self.corpus.outcomes, self.device)
+        torch.manual_seed(seed := self.settings.seed)
+        network = self._network(model, states)
+        if isinstance(network, KAdapter):
+            first, progress = portion(progress, 0, 0.3), portion(progress, 0.3, 1)
+            task = network.knowledge_loss
+            fit(network, inputs, self.split, seed=seed, progress=first, pretraining=task)
+        fit(network, inputs, self.split, seed=seed, progress=progress)
+        if model == "ksat" and isinstance(network, Ksat):
+            self.ksat = network, inputs
+        return logits_of(network, inputs, self.split.test).softmax(dim=1).numpy()
+
+    def annotation(self) -> dict[str, Any]:
+        """What the search chose, and KSAT's α for each layer."""
+        layers = self.ksat[0].layers if self.ksat else []
+        return {
+            "fragment_size": self.annotator.size,
+            "thresholds": self.annotator.thresholds.tolist(),
+            "alphas": [layer.alpha.item() for layer in layers],
+        }
+
+    @torch.no_grad()
+    def readings(self) -> list[dict[str, Any]]:
+        """KSAT's, of the test posts. `vectors` is the last CLS and KCLS, as base64 of float16."""
+        if not self.ksat:
+            return []
+        network, inputs = self.ksat
+        rows, found = iter(self.split.test.tolist()), []
+        for posts in inputs.in_order(self.split.test):
+            outputs = network.through_layers(posts)
+            layers = torch.stack([each.log_probabilities for each in outputs], dim=1).exp().tolist()
+            biases = torch.stack([each.bias for each in outputs], dim=1).tolist()
+            final = network.combined(outputs).exp().tolist()
+            shares = network.knowledge_share(outputs).tolist()
+            vectors = torch.stack([outputs[-1].cls, outputs[-1].kcls], dim=1).cpu().numpy()
+            for *scores, pair in zip(layers, biases, final, shares, vectors, strict=True):
+                row = next(rows)
+                annotation = self.links[row].tolist(), self.cosines[row].round(4).tolist()
+                reading = Reading(self.corpus.posts[row], *annotation, *scores)
+                packed = b64encode(pair.astype("<f2").tobytes()).decode()
+                found.append({"row": row, "reading": asdict(reading), "vectors": packed})
+        return found
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        """Of every distinct sentence, the concepts' descriptions among them."""
+        texts = [concept.description for concept in self.corpus.scheme.concepts]
+        texts += [sentence for post in self.corpus.posts for sentence in post]
+        return {text: number for number, text in enumerate(dict.fromkeys(texts))}
+
+    def _network(self, model: str, states: Tensor) -> Network:
+        scheme, (_, depths, width) = self.corpus.scheme, states.shape
+        if model == "knowbert":
+            return KnowBert(scheme, width)
+        if model == "k-adapter":
+            return KAdapter(scheme, width, depths)
+        return Ksat(
+            scheme,
+            states[[self._positions[concept.description] for concept in scheme.concepts], -1],
+            epsilon=None if model == "ksat-no-bias" else self.settings.epsilon,
+            bias_weight=self.settings.bias_weight,
+            alpha=_FIXED_ALPHAS.get(model),
+        )
+
+    def _sentence_states(self, model: str, progress: Progress) -> Tensor:
+        sentences = list(self._positions)
+        if self.settings.fine_tune or model == "ksat-fine-tuned":
+            kind = "tuned"
+        elif model == "k-adapter":
+            kind = "frozen"  # the cache lacks the inner layers that adapters read
+        else:
+            return torch.as_tensor(self.corpus.encoder.encode(sentences))[:, None]
+        if kind not in self._states:
+            if kind == "tuned":
+                reader = self._fine_tuned(None, portion(progress, 0, 0.8))
+                progress = portion(progress, 0.8, 1)
+            else:
+                reader = PostClassifier(self.corpus.encoder.name, 1, self.device)
+            self._states[kind] = reader.sentence_states(sentences, progress)
+        return self._states[kind]
+
+    def _fine_tuned(self, name: str | None, progress: Progress) -> PostClassifier:
+        own = name in (None, self.corpus.encoder.name)
+        if own and self._tuned:
+            return self._tuned
+        torch.manual_seed(self.settings.seed)
+        outcomes = len(self.corpus.scheme.outcomes)
+        classifier = PostClassifier(name or self.corpus.encoder.name, outcomes, self.device)
+        classifier.fine_tune(
+            self._texts(self.split.train),
+            self.corpus.outcomes[self.split.train],
+            epochs=self.settings.tuning_epochs,
+            seed=self.settings.seed,
+            progress=progress,
+        )
+        if own:
+            self._tuned = classifier
+        return classifier
+
+    def _tfidf(self) -> np.ndarray:
+        split, outcomes = self.split, self.corpus.outcomes
+        fitted = [
+            make_pipeline(
+                # The pattern also matches where there is no word, so a vocabulary always exists.
+                TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w\w+|^(?!.*\w\w)"),
+                LogisticRegression(C=strength, max_iter=300),
+            ).fit(self._texts(split.train), outcomes[split.train])
+            for strength in _TFIDF_STRENGTHS
+        ]
+        held = self._texts(split.development), outcomes[split.development]
+        best = max(fitted, key=lambda model: model.score(*held))
+        probabilities = np.zeros((len(split.test), len(self.corpus.scheme.outcomes)))
+        probabilities[:, best.classes_] = best.predict_proba(self._texts(split.test))
+        return probabilities
+
+    def _texts(self, rows: np.ndarray) -> list[str]:
+        return [self.corpus.texts[row] for row in rows]

@@ -1,0 +1,60 @@
+"""What KSAT made of one post, and that as an explanation for a rater."""
+
+from dataclasses import dataclass
+from textwrap import shorten
+
+from modeling.ksat.scheme import Scheme
+
+_LONGEST_QUOTE = 240
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Plain JSON."""
+
+    sentences: list[str]
+    links: list[list[bool]]  # (sentences, concepts)
+    cosines: list[list[float]]  # (fragments, concepts)
+    layers: list[list[float]]  # (layers, outcomes): Eq. 1
+    biases: list[float]  # (layers,): Eq. 2
+    probabilities: list[float]  # (outcomes,): Eq. 3, normalised
+    knowledge_share: float
+
+    @property
+    def outcome(self) -> int:
+        return self.probabilities.index(max(self.probabilities))
+
+    @property
+    def present(self) -> list[bool]:
+        return [any(column) for column in zip(*self.links, strict=True)]
+
+    def evidence(self, concept: int) -> str:
+        """The fragment that is closest to the concept."""
+        start = max(range(len(self.cosines)), key=lambda row: self.cosines[row][concept])
+        size = len(self.sentences) - len(self.cosines) + 1
+        return " ".join(self.sentences[start : start + size])
+
+
+def explain(reading: Reading, scheme: Scheme) -> str:
+    """It never names an outcome, which would give away the answer of a simulation task."""
+    present = reading.present
+    path = scheme.leaves[scheme.leaf_of(present)].path
+    steps = [f"{scheme.concepts[c].name}? {'Yes' if found else 'No'}" for c, found in path]
+    shown_by: dict[str, list[str]] = {}
+    for number, concept in enumerate(scheme.concepts):
+        if present[number]:
+            shown_by.setdefault(reading.evidence(number), []).append(concept.name)
+    found = [f"{', '.join(names)}: “{_quoted(text)}”" for text, names in shown_by.items()]
+    percent = round(100 * reading.knowledge_share)
+    return "\n".join(
+        [
+            *(found or ["No concept was found."]),
+            f"Steps: {' → '.join(steps)}",
+            f"Weight: {percent}% concepts, {100 - percent}% the text alone",
+        ]
+    )
+
+
+def _quoted(text: str) -> str:
+    short = shorten(text, _LONGEST_QUOTE, placeholder="…")
+    return text[:_LONGEST_QUOTE] + "…" if short == "…" else short  # a script without spaces
