@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -48,8 +48,9 @@ def outcome_values(
     strays = cells[values.isna() & (cells != "")]
     if not values.count() and strays.empty:
         raise InputError(f"{file} has no values under {column}. Choose another outcome.")
+    notes = [*_doubtful_points(keys, column)]
     if strays.empty:
-        return values, []
+        return values, notes
     named = listed(
         [
             f"{quoted(value)} ({_rows(strays.index[strays == value])})"
@@ -65,7 +66,7 @@ def outcome_values(
             "another outcome, or give each answer a score, like “Agree=4” (--score)."
         )
     what = "have no score" if scored.notna().any() else "are not numbers on its scale"
-    return values, [f"Left out of {column}, {len(strays):,} values that {what}: {named}."]
+    return values, [*notes, f"Left out of {column}, {len(strays):,} values that {what}: {named}."]
 
 
 def _key(cell: str) -> str:
@@ -81,6 +82,19 @@ def _decimal_points(keys: pd.Series, cells: pd.Series, file: str) -> pd.Series:
             "thousands. Save the numbers with a decimal point and no separators."
         )
     return keys.mask(keys.index.isin(commas.index), keys.str.replace(",", "."))
+
+
+def _doubtful_points(keys: pd.Series, column: str) -> Iterator[str]:
+    """Among whole numbers, 1.220 may be a European 1,220."""
+    pointed = keys[keys.str.fullmatch(r"[-+]?[0-9]*\.[0-9]+")]
+    if (
+        0 < len(pointed) < len(keys)
+        and pointed.str.replace(".", ",").str.fullmatch(_THOUSANDS).all()
+    ):
+        yield (
+            f"In {column}, {quoted(pointed.iloc[0])} (row {pointed.index[0]}) is read with a "
+            "decimal point. If points mark thousands there, remove them."
+        )
 
 
 def _rows(numbers: pd.Index) -> str:

@@ -25,7 +25,7 @@ class Variances:
         return Variances(*(part * sd**2 / self.total for part in astuple(self)))
 
 
-# Median shares in three public sets of crowd ratings; docs/statistics.md names them.
+# Typical of public sets of crowd ratings.
 TYPICAL_SHARES = Variances(0.20, 0.10, 0.02, 0.07, 0.61)
 
 

@@ -20,6 +20,11 @@ _FIGURES = {
     "right": "When right",
     "wrong": "When wrong",
 }
+_MEASURES = {
+    "Comprehensiveness": "Comprehensiveness is how far the label's probability falls without the "
+    "words shown. Higher is more faithful.",
+    "Sufficiency": "Sufficiency is how far it falls with only those words. Lower is more faithful.",
+}
 _TERMS = {
     "worker": "Rater",
     "item": "Item",
@@ -144,4 +149,5 @@ def faithfulness_table(measures: Mapping[str, Mapping[str, float]], findings: Fi
         "people and still misreport what the model used."
     )
     header = ["Condition", *(result.outcome.title for result in human), *names]
-    return Table("faithfulness", "Ratings beside faithfulness", header, rows, [note])
+    notes = [note, *(meaning for name, meaning in _MEASURES.items() if name in names)]
+    return Table("faithfulness", "Ratings beside faithfulness", header, rows, notes)

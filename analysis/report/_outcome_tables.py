@@ -115,7 +115,7 @@ def equivalence_table(result: OutcomeResult, plan: Plan, margin: float) -> Table
             pair_name(each, plan),
             *(figure(value) for value in (test.estimate, *test.interval(0.9))),
             p_value(test.equivalence_p(margin), decides=True),
-            "Equivalent" if test.equivalence_p(margin) < 0.05 else "Not shown to be",
+            "Equivalent" if test.equivalence_p(margin) < 0.05 else "Not shown",
         ]
         for each in result.comparisons
         if (test := each.headline)

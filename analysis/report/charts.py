@@ -19,7 +19,7 @@ _STYLE = {
     "svg.hashsalt": "studyplatform",
     "text.parse_math": False,
     "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans"],
+    "font.sans-serif": ["DejaVu Sans", "Libertinus Serif"],  # Typst always has the second.
     "font.size": 8.5,
     "axes.titlesize": 9,
     "axes.spines.top": False,

@@ -119,7 +119,9 @@ def _counted(number: int, noun: str) -> str:
 def _panel(result: OutcomeResult) -> charts.Panel:
     outcome = result.outcome
     unit = {"seconds": " (ratio)", "preference": " (log odds)"}.get(outcome.kind, "")
-    intervals = [c.headline and tables.effect(c.headline, outcome) for c in result.comparisons]
+    intervals = [
+        tables.effect(c.headline, outcome) if c.headline else None for c in result.comparisons
+    ]
     return charts.Panel(outcome.title + unit, float(outcome.kind == "seconds"), intervals)
 
 

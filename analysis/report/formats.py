@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -34,9 +35,8 @@ def to_markdown(document: Document) -> str:
     parts = [f"# {markdown_escape(document.title)}"]
     for table in document.tables:
         rule = ["---:" if numeric else "---" for numeric in table.numeric]
-        header, *body = (
-            [markdown_escape(str(c)) for c in row] for row in [table.header, *table.rows]
-        )
+        header = list(map(markdown_escape, table.header))
+        body = [[markdown_escape(str(cell)) for cell in row] for row in table.rows]
         grid = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])
         parts += [
             f"## {markdown_escape(table.title)}",
@@ -62,9 +62,9 @@ def to_xlsx(document: Document) -> bytes:
     for table in document.tables:
         sheet = book.create_sheet(table.key)
         notes = [[note] for note in _notes(table, document)]
-        lines = [[table.title], table.header, *table.rows, [], *notes]
+        lines: list[Sequence[Cell]] = [[table.title], table.header, *table.rows, [], *notes]
         for row, line in enumerate(lines, start=1):
-            for column, content in enumerate(line, start=1):  # type: ignore[arg-type]
+            for column, content in enumerate(line, start=1):
                 cell = sheet.cell(row, column)
                 if isinstance(content, Number):
                     cell.value = content.value
@@ -78,9 +78,9 @@ def to_xlsx(document: Document) -> bytes:
             sheet.column_dimensions[get_column_letter(column)].width = width
     if document.tables:
         book.remove(book.worksheets[0])
-    content = io.BytesIO()
-    book.save(content)
-    return content.getvalue()
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
 
 
 def _latex(table: Table, document: Document) -> str:

@@ -3,8 +3,8 @@
 import json
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -27,19 +27,24 @@ def to_html_fragment(document: Document) -> str:
 
 
 def to_pdf(document: Document) -> bytes:
+    details = [table for table in document.tables if table.detail]
+    parts: list[tuple[str, Sequence[str | Table | Chart]]] = [
+        (section.title, [block for block in section.blocks if block not in details])
+        for section in document.sections
+    ]
+    parts.append(("Appendix: further tables", details))
     # The content goes in as data, so none of it is ever read as markup.
     content = {
         "title": _breakable(document.title),
         "simulated": SIMULATED if document.simulated else None,
         "sections": [
-            {"title": _breakable(each.title), "blocks": list(map(_pdf_block, each.blocks))}
-            for each in document.sections
+            {"title": _breakable(title), "blocks": list(map(_pdf_block, blocks))}
+            for title, blocks in parts
+            if blocks
         ],
     }
     return typst.compile(
         (_TEMPLATES / "report.typ").read_bytes(),
-        root=_TEMPLATES,
-        font_paths=[str(files("matplotlib") / "mpl-data" / "fonts" / "ttf")],
         sys_inputs={"report": json.dumps(content)},
     )
 

@@ -106,8 +106,8 @@ def caveats(study: Study) -> list[str]:
 
 
 def _measures(faithfulness: dict[str, object]) -> dict[str, float]:
-    means = {
-        name.replace("_", " ").capitalize(): value.get("mean") if isinstance(value, dict) else value
+    return {
+        name.replace("_", " ").capitalize(): value
         for name, value in faithfulness.items()
+        if isinstance(value, float)
     }
-    return {name: mean for name, mean in means.items() if isinstance(mean, float)}

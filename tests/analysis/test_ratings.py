@@ -85,6 +85,11 @@ def test_a_value_that_is_not_a_number_is_named(stray):
     assert f"“{stray}” (row 4)" in ratings.notes[0]
 
 
+def test_a_point_that_could_mark_thousands_gets_a_note():
+    assert "“1.220” (row 3) is read with a decimal point" in tidy([920, "1.220"]).notes[0]
+    assert not tidy([920, "1.22"]).notes
+
+
 def test_empty_values_are_counted():
     assert "1 row with no value" in tidy([3, "", 4, 5]).notes[0]
 

@@ -8,14 +8,15 @@ pytestmark = pytest.mark.browser
 
 PREPARE = """
 from django.test import Client
+from django.urls import reverse
 from tests.support.samples import Person, make_study
 study = make_study(items=12, conditions=3, block_size=6, raters=2, foil_share=0.5)
 for number in range(5):
     person = Person(Client(SERVER_NAME="localhost"), study).start()
     for trial in range(6):
         person.answer(confidence=1 + (number * trial + trial) % 5, page_ms=2000 + 300 * trial)
-from django.urls import reverse
-print(reverse("study-results", args=[study.pk]), study.explanations.get_absolute_url(), reverse("analyze"))
+print(reverse("study-results", args=[study.pk]))
+print(study.explanations.get_absolute_url(), reverse("analyze"))
 """
 
 

@@ -21,9 +21,14 @@
   let stretched = data.numeric.position(numeric => numeric)
   let stretched = if stretched == none { data.numeric.len() - 1 } else { stretched - 1 }
   let wide = data.header.len() > 8
-  table(
+  // In a wide table, a figure's heading wraps to the width of its longest word.
+  let narrowest(at) = {
+    let words = data.header.at(at).split(" ") + data.rows.map(row => row.at(at).first())
+    calc.max(31pt, ..words.map(word => measure(word).width)) + 7pt
+  }
+  context table(
     columns: data.numeric.enumerate().map(((at, numeric)) => {
-      if at == stretched { 1fr } else if numeric and wide { 3.9em } else { auto }
+      if at == stretched or (wide and not numeric) { 1fr } else if numeric and wide { narrowest(at) } else { auto }
     }),
     align: (x, y) => (if data.numeric.at(x) { right } else { left }) + if y == 0 { bottom } else { top },
     stroke: none,
