@@ -223,7 +223,9 @@ class Prolific(Recruiter):
         known = self._get("/filters/")["results"] if any(named.values()) else []
         for name, labels in named.items():
             if labels:
-                choices = next((f["choices"] for f in known if f["filter_id"] == name), {})
+                choices: dict[str, str] = next(
+                    (f["choices"] for f in known if f["filter_id"] == name), {}
+                )
                 chosen = [_choice(label, choices) for label in labels]
                 filters.append({"filter_id": name, "selected_values": chosen})
         if lower := audience.min_approval_rate:

@@ -27,16 +27,16 @@ class Plan(BaseModel):
 
     recruiter: str = LINK
 
-    id_parameter: str = Field("id", pattern=r"^[A-Za-z][\w.-]{0,39}$")
+    id_parameter: str = Field(default="id", pattern=r"^[A-Za-z][\w.-]{0,39}$")
     require_id: bool = False
-    completion_url: Text = Field("", max_length=2000)
-    invitations: int = Field(0, ge=0, le=100_000)
+    completion_url: Text = Field(default="", max_length=2000)
+    invitations: int = Field(default=0, ge=0, le=100_000)
 
-    title: Text = Field("", max_length=128)
-    description: Text = Field("", max_length=2000)
+    title: Text = Field(default="", max_length=128)
+    description: Text = Field(default="", max_length=2000)
     reward: Amount = ""
     currency: Literal["USD", "GBP"] = "USD"
-    minutes: int = Field(0, ge=0, le=600)
+    minutes: int = Field(default=0, ge=0, le=600)
     budget: Amount = ""
     approve: Literal["finished", "unflagged", "by_hand"] = "finished"
     repeat: bool = False
@@ -44,8 +44,8 @@ class Plan(BaseModel):
     preset: str = ""
     countries: Names = []
     languages: Names = []
-    min_approval_rate: int = Field(0, ge=0, le=100)
-    min_approved: int = Field(0, ge=0, le=100_000)
+    min_approval_rate: int = Field(default=0, ge=0, le=100)
+    min_approved: int = Field(default=0, ge=0, le=100_000)
     masters: bool = False
     not_in_studies: Names = []
 

@@ -183,7 +183,7 @@ def _take(recruitment: Recruitment, action: Action) -> bool:
     return True
 
 
-def _move(action: Action, state: State, note: str) -> None:
+def _move(action: Action, state: Action.State, note: str) -> None:
     """Unless the line has moved on without us."""
     doubted_at = action.doubted_at or (action.sent_at if state == State.UNKNOWN else None)
     waited = timezone.now() - (doubted_at or timezone.now())

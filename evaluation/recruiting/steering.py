@@ -31,7 +31,7 @@ def completed(recruitment: Recruitment) -> int:
     return recruitment.study.participations.filter(state=Participation.State.COMPLETED).count()
 
 
-def wanted_state(recruitment: Recruitment) -> Told:
+def wanted_state(recruitment: Recruitment) -> Recruitment.Told:
     if recruitment.study.state == Study.State.CLOSED:
         return Told.STOPPED
     has_room = completed(recruitment) < recruitment.wanted
@@ -84,7 +84,7 @@ def reopen(*, recruitment: Recruitment) -> None:
         recruitment.wake()
 
 
-def _next_step(recruitment: Recruitment, wanted: Told) -> Kind | None:
+def _next_step(recruitment: Recruitment, wanted: Recruitment.Told) -> Action.Kind | None:
     if wanted == Told.OPEN:
         if not recruitment.places:
             return Kind.PUBLISH
