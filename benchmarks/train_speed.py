@@ -48,7 +48,10 @@ def measure(corpus: pd.DataFrame, *, preset: str, batches: int, threads: int) ->
     for name, known in names.items():
         vocabularies[name], table = Vocabulary.random(known, recipe.vector_size, random)
         tables[name] = torch.from_numpy(table)
-    ids, size = [to_ids(document, vocabularies) for document in documents], recipe.batch_size
+    ids, size = (
+        [to_ids(document, vocabularies, "kw-attn") for document in documents],
+        recipe.batch_size,
+    )
     work = [
         (ids[start : start + size], torch.from_numpy(classes[rows[start : start + size]]))
         for start in range(0, len(rows), size)

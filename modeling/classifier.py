@@ -64,7 +64,10 @@ class Classifier:
             stack.enter_context(self.network.threads())
             starts = range(0, len(documents), READING_BATCH)
             chunks = (documents[start : start + READING_BATCH] for start in starts)
-            batches = (Batch.of([to_ids(d, vocabularies) for d in c], device, c) for c in chunks)
+            batches = (
+                Batch.of([to_ids(d, vocabularies, self.model) for d in c], device, c)
+                for c in chunks
+            )
             yield ((batch, self.network(batch)) for batch in batches)
 
     def _readings(self, batch: Batch, output: Output) -> list[Reading]:
@@ -140,10 +143,11 @@ def entries(documents: Sequence[Document], name: str) -> list[str]:
     return [entry for entry in dict.fromkeys(found) if entry is not None]
 
 
-def to_ids(document: Document, vocabularies: dict[str, Vocabulary]) -> np.ndarray:
+def to_ids(document: Document, vocabularies: dict[str, Vocabulary], model: str) -> np.ndarray:
     """Word ids, concept ids and sentence numbers. A text without words is one unknown word."""
     ids = np.zeros((3, max(1, len(document.spans))), dtype=np.int32)
-    ids[2] = document.sentence_numbers or 0
+    if MODELS[model].levels == 2:
+        ids[2] = document.sentence_numbers or 0
     for row, name in enumerate(("words", "concepts")):
         if name in vocabularies and document.spans:
             known = vocabularies[name].ids

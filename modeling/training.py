@@ -28,9 +28,9 @@ from modeling.word2vec import read_word2vec
 
 # A small corpus is passed over several times an epoch: a few steps show no progress to stop on.
 _FEWEST_STEPS_PER_EPOCH = 20
-_SMALLEST_GAIN = 0.005  # in development loss; less does not renew the patience
+_SMALLEST_GAIN = 0.01  # in development loss; less does not renew the patience
 _STEPS_PER_SNAPSHOT = 4
-_TYPICAL_EPOCHS = 6  # for progress only
+_TYPICAL_EPOCHS = 5  # for progress only
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,9 @@ def train(
     def examples(rows: np.ndarray) -> _Examples:
         documents = corpus.documents_at(rows)
         classes = np.array([class_of[corpus.labels[row]] for row in rows])
-        return _Examples(documents, [to_ids(d, vocabularies) for d in documents], classes, device)
+        return _Examples(
+            documents, [to_ids(d, vocabularies, model) for d in documents], classes, device
+        )
 
     with explaining_memory(), torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(seed)

@@ -24,6 +24,7 @@ from modeling.diagnostics import balance_summary
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
 from modeling.explanations import eligible
+from modeling.ksat.comparison import compare_plain
 from modeling.progress import Progress
 from modeling.tagging.documents import Document, Knowledge, Span, opening, tag
 from modeling.training import TaggedCorpus
@@ -109,6 +110,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "tag_corpus": tag_corpus,
     "run_models": run_models,
     "similarity": similarity,
+    "ksat": compare_plain,
 }
 
 

@@ -54,6 +54,7 @@ class Runner:
             for done, future in enumerate(as_completed(futures), start=1):
                 yield futures[future], future.result()
                 progress(done / len(runs), f"Finished {done} of {len(runs)} runs")
+            pool.shutdown()
         except BrokenProcessPool as error:
             raise ModelingError(
                 "A worker process stopped early, perhaps for lack of memory. Use fewer workers."

@@ -56,3 +56,13 @@ def test_an_empty_band_is_refused_or_filled_openly():
     sample = draw_sample(candidates([0.5, 0.95]), size=30, fallback="nearest")
     assert sample.items["band"].tolist() == ["over .90"] * 30
     assert "'nearest' took 15" in sample.notes[-1]
+
+
+def test_a_share_of_the_items_can_be_mistakes():
+    frame = candidates([0.5, 0.85, 0.95])
+    frame = frame.assign(mistaken=frame["probability"] == 0.5, usable=frame["probability"] > 0.5)
+    items = draw_sample(frame, size=36, mistakes=1 / 3).items
+    assert items.value_counts(["label", "mistaken", "band"]).tolist() == [4] * 9
+    assert draw_sample(frame, size=5, mistakes=1).items["mistaken"].tolist() == [True] * 5
+    with pytest.raises(ShortSample, match="only 60 usable"):
+        draw_sample(frame, size=100, mistakes=0.7)

@@ -16,6 +16,7 @@ from evaluation.experiments.flags import (
 )
 from evaluation.experiments.services import experiment_summary, start_experiment, stop_experiment
 from evaluation.jobs.child import TorchProcess
+from evaluation.ksat import commands as ksat
 from evaluation.management.base import StudyplatformCommand, progress_bar, wait_for
 from evaluation.training import check_seed, corpus_columns
 from modeling.comparison.plan import PAPER_GRID, Plan, at_levels
@@ -43,12 +44,15 @@ class Command(StudyplatformCommand):
         add("--workers", type=int, default=cpu_count(), metavar="N", help="one a core by default")
         add("--out", type=Path, metavar="FOLDER", help="write tables and figures, and resume there")
         add("--store", action="store_true", help="run it on the job queue, as an experiment")
+        ksat.add_arguments(parser)
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.uses_database = options["store"]
         return super().execute(*args, **options)
 
     def handle(self, out: Path | None, **options: Any) -> None:
+        if ksat.is_asked(self, options | {"out": out}):
+            return ksat.compare(self, options)
         settings = model_settings(options)
         asked = settings.pop("models")
         plan = Plan(

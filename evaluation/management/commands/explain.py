@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from evaluation.explanations import PAPER_ITEMS, build_explanations
+from evaluation.ksat import commands as ksat
 from evaluation.management.base import StudyplatformCommand, add_json_flag, record
 from evaluation.models import Training
 from modeling.explanations import WORDINGS
@@ -35,22 +36,32 @@ class Command(StudyplatformCommand):
         )
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--show", type=int, default=3, metavar="N", help="print N items")
+        parser.add_argument(
+            "--ksat", type=int, metavar="RUN", help="set this KSAT run's explanations beside ATTN's"
+        )
         add_json_flag(parser)
 
     def handle(self, **options: Any) -> None:
-        explanations = build_explanations(
-            training=record(Training, options["training"]),
-            **{name: options[name] for name in ("items", "wording", "fallback", "seed")},
-            mistakes=options["mistakes"],
-            controls=options["controls"],
+        explanations = (
+            ksat.explain(options)
+            if options["ksat"] is not None
+            else build_explanations(
+                training=record(Training, options["training"]),
+                **{name: options[name] for name in ("items", "wording", "fallback", "seed")},
+                mistakes=options["mistakes"],
+                controls=options["controls"],
+            )
         )
         items = list(explanations.items.prefetch_related("stimuli__condition"))
         lines = []
         for item in items[: max(options["show"], 0)]:
             lines.append(f"{item.true_label}: {item.text}")
             lines += [f"  {s.condition.title:16} {s}" for s in item.stimuli.all()]
-        faithfulness = {c.name: c.faithfulness or {} for c in explanations.conditions.all()}
-        lines.append("Mean fall in the predicted label's probability:")
+        faithfulness = {
+            c.name: c.faithfulness for c in explanations.conditions.all() if c.faithfulness
+        }
+        if faithfulness:
+            lines.append("Mean fall in the predicted label's probability:")
         for name, measures in faithfulness.items():
             lines.append(f"  {name:16} " + ", ".join(f"{k} {v:.3f}" for k, v in measures.items()))
         self.show(

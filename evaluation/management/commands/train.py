@@ -7,6 +7,7 @@ from evaluation.experiments.flags import (
     model_settings,
     stored_corpus,
 )
+from evaluation.ksat import commands as ksat
 from evaluation.management.base import StudyplatformCommand, wait_for
 from evaluation.training import DEFAULT_FOLDS, collapse_warnings, corpus_columns, start_training
 
@@ -19,8 +20,11 @@ class Command(StudyplatformCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("corpus", help="a CSV, TSV, JSON Lines or xlsx file, or a corpus's id")
         add_model_flags(parser, folds=DEFAULT_FOLDS)
+        ksat.add_arguments(parser)
 
     def handle(self, **options: Any) -> None:
+        if ksat.is_asked(self, options):
+            return ksat.train(self, options)
         settings, corpus = model_settings(options), stored_corpus(options)
         knowledge = chosen_knowledge(options, corpus_columns(corpus)["text"])
         training = start_training(corpus=corpus, knowledge=knowledge, **settings)

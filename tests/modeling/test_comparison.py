@@ -1,0 +1,105 @@
+import pytest
+
+from modeling.comparison import runs
+from modeling.comparison.local import compare
+from modeling.comparison.plan import PAPER_GRID, Plan, at_levels
+from modeling.comparison.summary import paired_tests, summarize
+from modeling.comparison.tables import tables
+from modeling.errors import ModelingError
+from modeling.splits import make_splits, thinned
+
+FIRST, SECOND = [0.61, 0.64, 0.60, 0.66, 0.63], [0.60, 0.61, 0.60, 0.62, 0.60]
+COUNTS = {"source": "wordnet", "documents": 100, "classes": 2, "sentences": 200, "words": 1000}
+COUNTS |= {"concepts": 50, "distinct_words": 1200, "distinct_concepts": 9}
+
+
+def test_both_t_tests_match_r():
+    # R 4.2.2: t.test(a, b, paired=TRUE), and 2 * pt(-mean(d) / sqrt((1/5 + 1/8) * var(d)), 4)
+    found = paired_tests(FIRST, SECOND, 1 / 8)
+    assert (found["p"], found["p_corrected"]) == pytest.approx((0.04018622, 0.07864015), abs=1e-7)
+    assert paired_tests([0.6], [0.5], 1 / 8)["p"] is None
+
+
+def test_tables_star_the_winner_and_wait_for_whole_folds():
+    plan = Plan(max_folds=6, sizes=[500])
+    scores = {"kw-attn": [*FIRST, 1], "attn": SECOND, "tfidf": [0.5] * 5}
+    results = {
+        f"repeat0-fold{fold}-size0-{model}": {
+            "macro_f1": score,
+            "test_to_train": 1 / 8,
+            "chosen": {},
+        }
+        for model, folds in scores.items()
+        for fold, score in enumerate(folds)
+    }
+    found = {table.name: table.rows for table in tables(summarize(plan, COUNTS, results))}
+    assert found["table3"] == [["WordNet", "2", "100", "2.0", "5.0", "0.5", "0.2", "1,200", "9"]]
+    assert found["table4"][:2] == [["ATTN", ".606 ± .009"], ["KW-ATTN", ".628 ± .024*"]]
+    assert found["table5"][-1] == ["500", "not run", "not run", "not run"]
+
+
+def test_an_interrupted_comparison_resumes(corpus, knowledge, tmp_path, monkeypatch):
+    plan = Plan(["attn"], "paper", folds=4, max_folds=2, sizes=[20], grid={"gru_size": [8]})
+    started, run = [], runs.Runner.run
+
+    def interrupted_once(self, wanted, progress):
+        started.append(wanted)
+        if len(started) == 4:
+            raise KeyboardInterrupt
+        return run(self, wanted, progress)
+
+    monkeypatch.setattr(runs.Runner, "run", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        compare(corpus, plan, knowledge=knowledge, folder=tmp_path)
+    summary = compare(corpus, plan, knowledge=knowledge, folder=tmp_path)
+    assert (len(started), len(set(started))) == (9, 8)
+    assert (
+        summary["models"]["attn"]["folds"] == summary["curve"]["20"]["baseline"]["folds"] == [1, 1]
+    )
+
+    compare(
+        corpus[1:],
+        Plan(["attn"], "paper", 4, 1, grid=plan.grid),
+        knowledge=knowledge,
+        folder=tmp_path,
+    )
+    assert len(started) == 11
+
+
+def test_the_search_keeps_the_setting_that_learns(corpus, knowledge):
+    grid = {"learning_rate": [1e-9, 0.02, 2e-9], "gru_size": [8]}
+    summary = compare(corpus, Plan(["attn"], "paper", 4, 1, grid=grid), knowledge=knowledge)
+    assert summary["models"]["attn"]["chosen"] == [{"learning_rate": 0.02, "gru_size": 8}]
+    assert len(Plan(grid=PAPER_GRID).candidates("kw-attn")) == 4 * 3 * 7
+
+
+def test_ten_folds_are_80_10_10_and_curves_are_nested(corpus):
+    split = make_splits(corpus.assign(text=list(map(str, range(40)))), folds=10, seed=0)[0]
+    assert [len(rows) for rows in vars(split).values()] == [32, 4, 4]
+    quarter, half = (thinned(split, corpus["label"].tolist(), share, 0) for share in (0.25, 0.5))
+    assert set(quarter.train) < set(half.train) < set(split.train)
+    assert corpus["label"][quarter.train].value_counts().tolist() == [4, 4]
+
+
+def test_levels_name_models():
+    assert at_levels(["attn", "bert"], [1, 2])[:3] == ["attn", "attn-2l", "bert"]
+    with pytest.raises(ModelingError, match="only one level"):
+        at_levels(["bert"], [2])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"models": []},
+        {"models": ["lstm"]},
+        {"repeats": 0},
+        {"max_folds": 0},
+        {"sizes": [0]},
+        {"device": "tpu"},
+        {"grid": {"gru_size": [2.5]}},
+        {"grid": {"learning_rate": [float("nan")]}},
+    ],
+)
+def test_a_bad_plan_is_refused(settings):
+    with pytest.raises(ModelingError):
+        Plan(**settings)
