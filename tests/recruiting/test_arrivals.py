@@ -6,9 +6,13 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from analysis.explanations import write_explanations
 from evaluation.models import Participation, Trial
+from evaluation.projects import project_named
 from evaluation.recruiting.plans import apply_plan
+from evaluation.studies.launch import launch_study
 from evaluation.studies.progress import study_progress
+from evaluation.studies.study_file import create_from_settings
 from hits.simulators.server import Fault
 from tests.recruiting.market import only_mturk, only_prolific
 from tests.support.samples import Person, make_study, soup
@@ -148,3 +152,17 @@ def test_an_invitation_admits_one_person_to_its_own_study(client, admin_client):
     ):
         assert client.post(link, {"consent": "yes"}).status_code == 400
     assert Participation.objects.count() == 2
+
+
+def test_any_script_is_intact_from_import_to_page_to_export(client, admin_client, tmp_path):
+    row = {"item": "1", "label": "🚀東京é", "document": "In 🚀東京é", "explanation": "Because"}
+    write_explanations(file := tmp_path / "e.jsonl", [row | {"condition": c} for c in "ab"])
+    settings = {"explanations": file, "raters": 1, "show_document": True}
+    study = launch_study(study=create_from_settings(project=project_named(), settings=settings))
+    person = Person(client, study).start()
+    shown = [soup(person.page).select_one(name).text.strip() for name in ("#label", "#document")]
+    assert shown == ["🚀東京é", "In 🚀東京é"]
+    person.finish(), Person(client, study).start().finish()
+    answers = admin_client.get(reverse("study-download", args=[study.pk, "answers.csv"]))
+    rows = csv.DictReader(answers.getvalue().decode("utf-8-sig").splitlines())
+    assert [each["topic"] for each in rows] == ["🚀東京é"] * 2
