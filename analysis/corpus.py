@@ -88,11 +88,10 @@ def _label_likeness(header: str, values: pd.Series) -> tuple[bool, ...]:
 def _check_lengths(table: Table, column: str, role: str, limit: int) -> None:
     lengths = table.frame[column].str.len()
     if (lengths == 0).any():
-        # Often a total or a footnote, which the user knows at a glance.
-        first = ", ".join(filter(None, table.frame[lengths == 0].iloc[0]))
+        # The row is not quoted: it may be a sensitive text, and messages reach logs.
         raise InputError(
-            f"{_place(table, lengths == 0)}: the {role} (column {quoted(column)}) is empty, "
-            f"beside {quoted(first)}. Fill it in, or delete the row."
+            f"{_place(table, lengths == 0)}: the {role} (column {quoted(column)}) is empty. "
+            "Fill it in, or delete the row."
         )
     if (lengths > limit).any():
         raise InputError(

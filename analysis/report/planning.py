@@ -64,7 +64,7 @@ class PowerReport:
         if not self.planned:
             return [needed]
         return [
-            f"Your design has {self.planned.power:.0%} power: {_described(self.planned)}.",
+            f"Your design has {_chance(self.planned.power)} power: {_described(self.planned)}.",
             needed,
         ]
 
@@ -109,7 +109,12 @@ def _described(each: Forecast) -> str:
 def _row(each: Forecast) -> list[Cell]:
     counts = map(count, (each.raters, each.items, each.people, each.answers))
     cost = Number(each.cost_cents / 100, _money(each.cost_cents))
-    return [*counts, cost, share(each.power), share(each.power_holm)]
+    return [*counts, cost, _chance(each.power), _chance(each.power_holm)]
+
+
+def _chance(power: float) -> Number:
+    """No study is certain to find its effect."""
+    return Number(power, "over 99%") if power > 0.99 else share(power)
 
 
 def _money(cents: int) -> str:

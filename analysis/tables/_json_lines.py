@@ -14,7 +14,7 @@ from analysis.tables._header import header_key
 from analysis.tables._limits import check_shape
 from analysis.tables._source import lines
 
-_SHAPE = 'Put one object on each line, such as {"text": "…", "label": "…"}.'
+_SHAPE = 'Put one object on each line, with a key for each column: {"column": "value", …}.'
 
 
 def recognises(text: str, name: str) -> bool:

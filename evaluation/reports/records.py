@@ -76,6 +76,8 @@ def deviations(study: Study) -> list[str]:
             "participant__pseudonym", "exclusion_reason"
         )
     ]
+    if erased := progress.people[State.ERASED]:
+        found.append(f"Sittings whose answers were erased, and are in no result: {erased:,}.")
     if study.state == Study.State.CLOSED and not progress.full:
         found.append(f"The study was closed with {progress.counted_answers:,} of {planned}.")
     return found

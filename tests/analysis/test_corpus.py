@@ -36,7 +36,7 @@ def test_text_and_label_at_their_limits_pass():
 
 REFUSALS = [
     (CLEAN + "\n ,food\n", {}, "row 5: the text .* is empty"),
-    (CLEAN + "Total,\nb\n", {}, "rows 4 and 5: the label .* is empty, beside “Total”"),
+    (CLEAN + "Total,\nb\n", {}, "rows 4 and 5: the label [^T]* is empty[^T]*$"),
     (CLEAN + "a,\n" * 9, {}, "rows 4, 5, 6, 7, 8 and 4 more"),
     (CLEAN + "x" * 100_001 + ",food\n", {}, "row 4: the text .* 100,000 characters"),
     (CLEAN + "a," + "y" * 201, {}, "row 4: the label .* 200 characters"),

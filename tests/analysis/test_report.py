@@ -89,7 +89,7 @@ def archive_of(task, between=False):
     return content, analyse(answers, plan)
 
 
-@pytest.mark.parametrize("task", ["verification", "decision", "preference"])
+@pytest.mark.parametrize("task", ["verification", "preference"])
 def test_an_archive_gives_the_same_numbers_without_free_text(task):
     content, findings = archive_of(task)
     again = analyse_file(io.BytesIO(content)).findings

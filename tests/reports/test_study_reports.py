@@ -157,6 +157,14 @@ def test_a_sensitive_studys_archive_holds_no_text(client, monkeypatch, sensitive
     assert ("texts are sensitive" in text) == sensitive
 
 
+def test_erased_sittings_are_a_deviation(client):
+    study = make_study()
+    Person(client, study).start().finish()
+    assert StudyReport(study).record.deviations == []
+    study.participations.update(state="erased")
+    assert "erased, and are in no result: 1" in StudyReport(study).record.deviations[0]
+
+
 def test_the_preregistration_gains_its_hash_at_launch():
     plan = {"main_outcome": "pred", "exclude_when": ["speeding"], "equivalence_margin": 0.05}
     draft = command("study", "preregister", make_study(launch=False, **plan).pk)["preregistration"]
