@@ -114,9 +114,9 @@ def _candidates(run: KsatRun, attn: QuerySet[Prediction]) -> pd.DataFrame:
             (attn.values("document", "label", "probability", "explainable"), "document"),
         )
     )
-    rows = documents.join(ours, how="inner").join(theirs, how="inner", rsuffix="_attn")
+    rows = documents.join(ours, how="inner").join(theirs.add_suffix("_attn"), how="inner")
     agreed = rows["outcome"] == run.scheme.outcomes_of(rows["label_attn"].tolist())
-    shown, right = agreed & rows["explainable"], rows["label_attn"] == rows["label"]
+    shown, right = agreed & rows["explainable_attn"], rows["label_attn"] == rows["label"]
     lowest = rows[["probability", "probability_attn"]].min(axis=1)
     rows = rows.assign(usable=shown & right, mistaken=shown & ~right, probability=lowest)
     return rows.sort_values("number").rename_axis("document")

@@ -33,7 +33,7 @@ class Settings:
     encoder: str = ""  # the platform's sentence encoder, unless named
     fine_tune: bool = False
     tuning_epochs: int = 3
-    epsilon: float = 1.0
+    epsilon: float = 0.1
     bias_weight: float = 0.1
     folds: int = 5
     max_folds: int | None = None

@@ -11,6 +11,7 @@ from modeling.ksat.settings import Settings
 from modeling.splits import Split, check_corpus, make_splits
 from modeling.text import duplicate_key
 
+_UNITS_PER_DEVELOPMENT_UNIT = 8
 _PARTS = {
     "train": ("train", "training"),
     "development": ("dev", "development", "val", "valid", "validation"),
@@ -72,11 +73,21 @@ def _grouped_folds(corpus: pd.DataFrame, folds: int, seed: int) -> list[Split]:
     edges = (texts[groups >= 0], len(corpus) + groups[groups >= 0])
     graph = coo_array((np.ones(len(edges[0])), edges), shape=(2 * len(corpus),) * 2)
     units = connected_components(graph, directed=False)[1][texts]
-    # `make_splits` keeps equal texts together. A unit is stratified by its rarest label.
-    rows = pd.DataFrame({"text": units.astype(str), "label": corpus["label"].to_numpy()})
-    rarest_first = rows.sort_values("label", key=lambda labels: labels.map(labels.value_counts()))
-    rows["label"] = rarest_first.groupby("text")["label"].transform("first")
-    try:
-        return make_splits(rows, folds=folds, seed=seed)
-    except ModelingError as error:
-        raise ModelingError(f"Each group counts as one document here. {error}") from error
+    random = np.random.default_rng(seed)
+    # Units are dealt out in order of their commonest label, which roughly stratifies the folds.
+    counts = pd.crosstab(units, corpus["label"].to_numpy())
+    shuffled = counts.iloc[random.permutation(len(counts))]
+    dealt = shuffled.idxmax(axis=1).sort_values(kind="stable").index.to_numpy()
+    splits = []
+    for fold in range(folds):
+        test = np.isin(units, dealt[fold::folds])
+        rest = np.delete(dealt, slice(fold, None, folds))
+        development = np.isin(units, rest[::_UNITS_PER_DEVELOPMENT_UNIT])
+        split = Split(*map(np.flatnonzero, (~test & ~development, development, test)))
+        if not test.any() or corpus["label"].iloc[split.train].nunique() < 2:
+            raise ModelingError(
+                f"{folds} folds need more groups than these {len(dealt):,}, so that each can train "
+                "on two labels. Use fewer folds, or another column."
+            )
+        splits.append(split)
+    return splits
