@@ -85,8 +85,9 @@ def include(*, participation: Participation) -> None:
         return
     if current.excluded_by_rule:
         raise Refused("A rule fixed at launch excluded them. The report gives results both ways.")
-    current.state, current.exclusion_reason = State.SURPLUS, ""
-    current.save(update_fields=["state", "exclusion_reason"])
+    # The reason stays: excluding and including again could otherwise swap a rater unnoticed.
+    current.state = State.SURPLUS
+    current.save(update_fields=["state"])
     refill(current.block_id)
 
 
