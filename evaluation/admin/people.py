@@ -5,7 +5,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 
-from evaluation.admin.access import EDITORS, concerns, may, require_editor
+from evaluation.admin.access import EDITORS, concerns, may, require_editor, require_spending
 from evaluation.admin.pages import action, attachment, back, fetch, page, paged, route
 from evaluation.models import Participation, Study
 from evaluation.participants import quality
@@ -15,6 +15,7 @@ from evaluation.participants.privacy import (
     people_lines,
     personal_data,
 )
+from evaluation.recruiting.accounts import money_summary
 from evaluation.studies.design import FLAGS
 
 
@@ -59,7 +60,10 @@ def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
 
 @action
 def exclude(request: HttpRequest, pk: int) -> HttpResponse:
-    quality.exclude(participation=_person(request, pk), reason=request.POST.get("reason", ""))
+    participation = _person(request, pk)
+    if money_summary(participation.study):  # Their replacement is bought.
+        require_spending(request, participation.study.project)
+    quality.exclude(participation=participation, reason=request.POST.get("reason", ""))
     return back(request)
 
 
