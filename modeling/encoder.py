@@ -51,7 +51,7 @@ class SentenceEncoder:
         by_length: dict[int, list[int]] = {}
         for row, ids in enumerate(pieces):
             by_length.setdefault(len(ids), []).append(row)
-        vectors = {}
+        vectors: dict[str, np.ndarray] = {}
         for length, rows in by_length.items():
             step = _PIECES_PER_BATCH // length
             for start in range(0, len(rows), step):

@@ -16,6 +16,11 @@ WORDINGS = ("paper", "plain")
 
 # The article follows the sound, not the letter: "a unit", "an hour".
 _VOWEL_SOUND = re.compile(r"(?!uni[^nm]|u[bkrst][aeiou]|eu|one\b)[aeiou]|hour|hono|heir|x-", re.I)
+# What cannot be counted takes none: "song as music".
+_UNCOUNTED = re.compile(
+    r"(ics|ware|wear|\b(baggage|clothing|equipment|furniture|housing|income|insurance|leisure"
+    r"|machinery|money|music|personnel|produce|scenery|transport))$"
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,8 @@ def _word_with_concept(token: Token, wording: str) -> str:
     concept = _concept_name(token.concept, wording)
     if wording == "paper":
         return f"{word} as a(n) {concept}"
+    if _UNCOUNTED.search(concept):
+        return f"{word} as {concept}"
     return f"{word} as {'an' if _VOWEL_SOUND.match(concept) else 'a'} {concept}"
 
 

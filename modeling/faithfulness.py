@@ -27,7 +27,7 @@ def control_words(documents: Sequence[Document], seed: int) -> list[dict[str, li
     rarity = {word: 1 + log((1 + len(counts)) / (1 + found)) for word, found in spread.items()}
     chosen = []
     for count in counts:
-        weights = Counter({word: times * rarity[word] for word, times in count.items()})  # type: ignore[misc]
+        weights = Counter({word: times * rarity[word] for word, times in count.items()})
         chosen.append(
             {
                 "random-words": random.sample(list(count), min(SHOWN_WORDS, len(count))),

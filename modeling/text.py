@@ -4,9 +4,9 @@ import re
 import unicodedata
 
 _LETTERS = r"(?:[^\W_][\u0300-\u036f]*)+"
-# Hyphens, apostrophes and decimal marks stay inside a word. A final 's is matched but left out.
+# Hyphens, apostrophes and the marks in 1.5 and 3/4 stay inside a word. A final 's is left out.
 _WORD = re.compile(
-    rf"({_LETTERS}(?:(?:-|['’](?![sS]\b)|(?<=\d)[.,](?=\d)){_LETTERS})*(?:\+\+|#)?)(?:['’][sS]\b)?"
+    rf"({_LETTERS}(?:(?:-|['’](?![sS]\b)|(?<=\d)[.,/](?=\d)){_LETTERS})*(?:\+\+|#)?)(?:['’][sS]\b)?"
 )
 
 # Function words only. Table 7 shows "best" and "looking", so such words are not stopwords.

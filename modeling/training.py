@@ -130,12 +130,11 @@ def _starting_vectors(
         tables[name] = torch.from_numpy(table)
     if model.startswith("concept-replace"):  # one GRU reads both, and files can differ in width
         width = max(table.shape[1] for table in tables.values())
-        for name, table in tables.items():
-            tables[name] = pad(table, (0, width - table.shape[1]))
-            if (projection := vocabularies[name].projection) is not None:
-                vocabularies[name].projection = np.pad(
-                    projection, ((0, 0), (0, width - table.shape[1]))
-                )
+        for name, vocabulary in vocabularies.items():
+            missing = width - tables[name].shape[1]
+            tables[name] = pad(tables[name], (0, missing))
+            if vocabulary.projection is not None:
+                vocabulary.projection = np.pad(vocabulary.projection, ((0, 0), (0, missing)))
     return vocabularies, tables
 
 

@@ -107,7 +107,7 @@ class Runner:
     def _baseline(self, split: Split) -> Result:
         texts = np.array([document.text for document in self._corpus.documents], dtype=object)
         labels = np.array(self._corpus.labels, dtype=object)
-        results = []
+        results: list[Result] = []
         for strength in _BASELINE_STRENGTHS:
             # The pattern also matches nothing at a text's start, so a vocabulary always exists.
             words = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w\w+|^(?!.*\w\w)")

@@ -8,10 +8,11 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
+intrinsic: Any = extending.intrinsic  # its annotations count an argument that callers omit
 LANES = 8
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 

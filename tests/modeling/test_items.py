@@ -66,3 +66,9 @@ def test_a_share_of_the_items_can_be_mistakes():
     assert draw_sample(frame, size=5, mistakes=1).items["mistaken"].tolist() == [True] * 5
     with pytest.raises(ShortSample, match="only 60 usable"):
         draw_sample(frame, size=100, mistakes=0.7)
+
+
+def test_plain_wording_has_the_right_article_or_none():
+    read = reading("cat watt song", {"cat": "animal", "watt": "unit", "song": "pop_music"})
+    expected = ["cat as an animal", "watt as a unit", "song as pop music"]
+    assert explain("kw-same-length", read, "plain") == expected

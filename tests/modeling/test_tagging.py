@@ -58,7 +58,7 @@ def test_a_table_matches_the_longest_term_in_any_case():
 
 
 def test_sentences_end_at_stops_but_not_after_titles(knowledge):
-    [document] = tag(['Dr. J. Lee paid 3.50 "today." Why?! Ask\nme'], knowledge=knowledge)
+    [document] = tag(['Dr. J. Lee paid 3.50/2 "today." Why?! Ask\nme'], knowledge=knowledge)
     assert document.sentence_numbers == [0, 0, 0, 0, 0, 0, 1, 2, 3]
 
 
