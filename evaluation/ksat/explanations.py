@@ -19,6 +19,10 @@ _DESCRIPTION = (
     "The concepts found, the sentences that show them, the path through the scheme's tree, "
     "and the share of knowledge against data."
 )
+_UNEQUAL_FOLDS = (
+    "KSAT kept to the corpus's split or groups, and ATTN's random folds did not. ATTN may have "
+    "been trained on close relatives of these items."
+)
 
 
 def attn_trainings(run: KsatRun) -> QuerySet[Training]:
@@ -63,6 +67,7 @@ def build_with_attn(
     reasoned = dict(run.predictions.filter(document__in=chosen).values_list("document", "reading"))
     recipe = {"ksat": run.pk, "items": items, "fallback": fallback, "seed": seed}
     recipe |= {"mistakes": float(mistakes)}
+    unequal = _UNEQUAL_FOLDS if run.split_column or run.group_column else ""
 
     with transaction.atomic():
         KsatRun.objects.select_for_update().get(pk=run.pk)
@@ -73,7 +78,7 @@ def build_with_attn(
             name=f"{run.corpus.name[:160]}, ATTN and KSAT, {items} items",
             training=training,
             recipe=recipe,
-            notes=[note for note in [run.corpus.note, *sample.notes] if note],
+            notes=[note for note in [run.corpus.note, unequal, *sample.notes] if note],
         )
         first = explanations.conditions.create(
             name=_ATTN, title="ATTN", description=keywords.KINDS[_ATTN_KIND].description

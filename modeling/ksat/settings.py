@@ -9,8 +9,8 @@ from modeling.errors import ModelingError
 TITLES = {
     "ksat": "KSAT",
     "ksat-no-bias": "KSAT without the KG bias",
-    "ksat-alpha-0": "KSAT with α = 0 (data only)",
-    "ksat-alpha-1": "KSAT with α = 1 (knowledge only)",
+    "ksat-alpha-0": "KSAT with α = 0",
+    "ksat-alpha-1": "KSAT with α = 1",
     "ksat-fine-tuned": "KSAT on the fine-tuned encoder",
     "knowbert": "KnowBERT-style",
     "k-adapter": "K-Adapter-style",
