@@ -4,7 +4,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from analysis.export import latex_escape
+from analysis.export import has_other_script, latex_escape
 
 _NOTE_WIDTH = 96
 
@@ -55,6 +55,8 @@ def latex_table(
         *map(latex_escape, notes),
         r"\end{table}",
     ]
+    if any(map(has_other_script, lines)):
+        lines.insert(1, "% Needs LuaLaTeX or XeLaTeX, and a font with these scripts (fontspec)")
     return "\n".join(lines) + "\n"
 
 

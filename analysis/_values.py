@@ -65,8 +65,22 @@ def outcome_values(
             f"{file}: the values under {column} are not numbers, or Yes and No: {named}. Choose "
             "another outcome, or give each answer a score, like “Agree=4” (--score)."
         )
-    what = "have no score" if scored.notna().any() else "are not numbers on its scale"
-    return values, [*notes, f"Left out of {column}, {len(strays):,} values that {what}: {named}."]
+    what = "without a score" if scored.notna().any() else "outside its scale of numbers"
+    counted = f"{len(strays):,} value{'s' * (len(strays) > 1)}"
+    return values, [*notes, f"Left out of {column}, {counted} {what}: {named}."]
+
+
+def foil_marks(cells: pd.Series, file: str) -> pd.Series:
+    """1 for a foil. An empty cell is not one."""
+    known = _YES_NO | {"1": 1.0, "0": 0.0, "": 0.0}
+    marks = cells.map(lambda cell: known.get(re.sub(r"[.,]0+$", "", _key(cell)))).astype(float)
+    if len(strays := cells[marks.isna()]):
+        raise InputError(
+            f"{file}, row {strays.index[0]}: {quoted(strays.iloc[0])} under "
+            f"{quoted(str(cells.name))} does not say whether the topic was false. Use 1 and 0, or "
+            "Yes and No, or rename the column."
+        )
+    return marks
 
 
 def _key(cell: str) -> str:

@@ -42,9 +42,12 @@ def analyse_file(
         raise InputError("The equivalence margin must be a number above zero.")
     ratings, record = read_any(source, baseline=baseline, columns=columns, name=name)
     margin = equivalence_margin or ratings.plan.equivalence_margin
+    all_pairs = all_pairs or ratings.plan.all_pairs
     plan = ratings.plan.model_copy(update={"all_pairs": all_pairs, "equivalence_margin": margin})
     if record.deviations is not None and margin != ratings.plan.equivalence_margin:
         record.deviations.append("This analysis uses an equivalence margin that was not planned.")
+    if record.deviations is not None and not ratings.plan.all_pairs:
+        record.deviations += plan.deviations
     return FileAnalysis(analyse(ratings.answers, plan), record, ratings.rejected)
 
 

@@ -27,7 +27,8 @@ _TEXTS = {
     "condition": "The way of explaining. In a pairwise trial, the one shown first.",
     "other": "In a pairwise trial, the condition shown second.",
     "status": "What became of the rater's work. Only `completed` is counted. The results "
-    "without exclusions also count `excluded`.",
+    "without exclusions also count `excluded`, and `once_excluded`: someone whose exclusion was "
+    "undone after they had been replaced.",
     "topic": "The label that the trial showed.",
     "true_topic": "The document's true label.",
     "band": "The band of the model's probability from which the item was drawn.",
@@ -65,7 +66,7 @@ headline tests in R, unpack it and run `Rscript replicate.R`.
 | stimuli.csv | Each item's explanation under each condition, and the model's label |
 | design.json | The design, exactly as it was frozen at launch |
 | analysis.json | The analysis plan, and the record of how the study ran |
-| plan.csv | The task, baseline, conditions and outcomes, for the R script |
+| plan.csv | The task, comparisons, conditions and outcomes, for the R script |
 
 CSV files are UTF-8 with a byte-order mark. Text that begins with `=`, `+`, `-` or `@` has a
 leading apostrophe, so that a spreadsheet does not run it. Free text, the questionnaire and the
@@ -108,6 +109,7 @@ def write_archive(
     )
     roles = [
         ("task", plan.task),
+        ("pairs", "all" if plan.all_pairs else "baseline"),
         ("baseline", plan.baseline),
         *(("condition", name) for name in plan.conditions if name != plan.baseline),
         *((outcome.kind, outcome.name) for outcome in plan.outcomes),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from analysis._wording import quoted
 from analysis.estimates import Estimate, Untestable
 
 # Means of equal answers can differ in their last bits; that is not variation.
@@ -77,11 +78,15 @@ def signed_rank(differences: pd.Series) -> RankTest:
 
 @dataclass(frozen=True, eq=False)
 class ClusteredFit:
-    """One coefficient for each condition, with errors clustered by rater and by item."""
+    """One coefficient for each condition, with errors clustered by rater and by item.
+
+    `unclustered` says why a condition has no such error: see `single_clusters`.
+    """
 
     coefficients: Mapping[str, float]
     covariance: np.ndarray
     df: int
+    unclustered: Mapping[str, str]
 
     def difference(self, condition: str, against: str) -> Estimate:
         names = np.array(list(self.coefficients), dtype=object)
@@ -91,6 +96,9 @@ class ClusteredFit:
         return self.contrast((np.array(list(self.coefficients), dtype=object) == condition) * 1.0)
 
     def contrast(self, weights: np.ndarray) -> Estimate:
+        for name, weight in zip(self.coefficients, weights, strict=True):
+            if weight and name in self.unclustered:
+                raise Untestable(self.unclustered[name])
         values = np.array(list(self.coefficients.values()))
         variance = weights @ self.covariance @ weights
         if not variance > (_RELATIVE_NOISE * np.abs(values).max()) ** 2 + 1e-30:
@@ -111,7 +119,18 @@ def two_way_robust(answers: pd.DataFrame) -> ClusteredFit:
     influence = np.eye(len(names))[condition] * (values - means[condition])[:, None] / sizes
     covariance, df = clustered_covariance(influence, answers)
     small_sample = (len(values) - 1) / (len(values) - len(names))
-    return ClusteredFit(dict(zip(names, means, strict=True)), small_sample * covariance, df)
+    coefficients = dict(zip(names, means, strict=True))
+    return ClusteredFit(coefficients, small_sample * covariance, df, single_clusters(answers))
+
+
+def single_clusters(answers: pd.DataFrame) -> dict[str, str]:
+    """Conditions with one rater or item, whose residuals cancel and would look like certainty."""
+    levels = answers.groupby("condition")[["item", "worker"]].nunique()
+    return {
+        name: f"{quoted(str(name))} has only one {noun}"
+        for factor, noun in (("item", "item"), ("worker", "rater"))
+        for name in levels.index[levels[factor] < 2]
+    }
 
 
 def clustered_covariance(influence: np.ndarray, answers: pd.DataFrame) -> tuple[np.ndarray, int]:

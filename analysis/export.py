@@ -29,6 +29,22 @@ _LATEX = str.maketrans(
         '"': r"\texttt{\char34}",
     }
 )
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "varsigma sigma tau upsilon phi chi psi omega"
+)
+_COMMANDS = {
+    **dict(zip("αβγδεζηθικλμνξοπρςστυφχψω", _GREEK.split(), strict=True)),
+    **{"≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "∞": "infty", "→": "rightarrow"},
+    **{"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Ξ": "Xi", "Π": "Pi"},
+    **{"Σ": "Sigma", "Υ": "Upsilon", "Φ": "Phi", "Ψ": "Psi", "Ω": "Omega"},
+}
+_MATH = str.maketrans(
+    {sign: f"$\\{command}$" for sign, command in _COMMANDS.items()}
+    # LaTeX has no commands for the letters that look like Latin ones.
+    | dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+)
+_OTHER_SCRIPT = re.compile("[^\0-\u017f–—‘’“”…†•€]")
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -50,7 +66,15 @@ def without_guard(cell: str) -> str:
 def latex_escape(text: str) -> str:
     """`text` on one line, as LaTeX that prints it literally, in a paragraph or a table's cell."""
     printable = "".join(char if char.isprintable() else " " for char in text)
-    return re.sub("-(?=-)", "-{}", " ".join(printable.split()).translate(_LATEX))
+    escaped = re.sub("-(?=-)", "-{}", " ".join(printable.split()).translate(_LATEX))
+    as_math = escaped.translate(_MATH)
+    # Greek prose, with its accents, needs a font anyway, and reads better from it.
+    return escaped if has_other_script(as_math) else as_math
+
+
+def has_other_script(latex: str) -> bool:
+    """Whether it holds characters at which pdfLaTeX would stop."""
+    return bool(_OTHER_SCRIPT.search(latex))
 
 
 def _csv_line(row: Sequence[object]) -> str:

@@ -10,13 +10,15 @@ from analysis.classical import RankTest
 from analysis.detection import Figures, confidence_by_correctness, signal_detection
 from analysis.estimates import Estimate
 from analysis.outcomes import Comparison, OutcomeResult, analyse_outcome
-from analysis.plan import Plan, numbers, outcome_answers
+from analysis.plan import Outcome, Plan, numbers, outcome_answers
 from analysis.table8 import Table8, table8
 
 __all__ = ["Findings", "analyse", "counted"]
 
 FORMAT = 1
 SHORTEST_SECONDS = 1
+# The status of someone whose exclusion was undone after their replacement had taken the block.
+ONCE_EXCLUDED = "once_excluded"
 _MOST_SCALE_POINTS = 11
 
 
@@ -71,7 +73,7 @@ def analyse(everyone: pd.DataFrame, plan: Plan) -> Findings:
     if plan.task == "verification":
         findings.table8 = plan_table8(answers, plan)
     findings.outcomes = [analyse_outcome(answers, outcome, plan) for outcome in plan.outcomes]
-    widened = counted(everyone, ("completed", "excluded"))
+    widened = counted(everyone, ("completed", "excluded", ONCE_EXCLUDED))
     if len(widened) > len(answers):
         findings.with_excluded = [analyse_outcome(widened, each, plan) for each in plan.outcomes]
     if answers.empty:
@@ -81,6 +83,7 @@ def analyse(everyone: pd.DataFrame, plan: Plan) -> Findings:
         rows = outcome_answers(answers, outcome, plan.task).dropna(subset="value")
         if outcome.kind == "rating" and 0 < rows["value"].nunique() <= _MOST_SCALE_POINTS:
             counts = pd.crosstab(rows["value"], rows["condition"])
+            counts = counts.reindex(_scale(list(counts.index), outcome), fill_value=0)
             findings.distributions[outcome.name] = counts.to_dict()  # type: ignore[assignment]
     for name, column in (("topic", "true_topic"), ("band", "band")):
         if slices := breakdown(answers, column, plan):
@@ -98,6 +101,15 @@ def plan_table8(answers: pd.DataFrame, plan: Plan) -> Table8:
         raters=plan.raters,
         simulated=plan.simulated,
     )
+
+
+def _scale(used: list[float], outcome: Outcome) -> list[float]:
+    """With the points that nobody chose. An unknown scale is filled between its whole numbers."""
+    low, high = (1, outcome.points) if outcome.points else (min(used), max(used))
+    is_whole = all(float(point).is_integer() for point in used)
+    if not is_whole or high - low >= _MOST_SCALE_POINTS:
+        return used
+    return sorted({*used, *map(float, range(int(low), int(high) + 1))})
 
 
 def _add_study_extras(findings: Findings, answers: pd.DataFrame) -> None:

@@ -167,9 +167,16 @@ def _add_headline(result: OutcomeResult, rows: pd.DataFrame, testable: list[Comp
         return
     if isinstance(fit, MixedFit):
         result.variances = fit.variances
-    for factor, noun in (("worker", "raters"), ("item", "items")):
+    shown = both_sides(rows) if result.outcome.kind == "preference" else rows
+    for factor, noun in (("worker", "rater"), ("item", "item")):
+        fewest = shown.groupby("condition")[factor].nunique().min()
         if 1 < (levels := rows[factor].nunique()) < _FEW_LEVELS:
-            result.notes.append(f"With only {levels} {noun}, intervals and p values are rough.")
+            result.notes.append(f"With only {levels} {noun}s, intervals and p values are rough.")
+        elif fewest < _FEW_LEVELS <= levels:
+            result.notes.append(
+                f"A condition has only {fewest} {noun}{'s' * int(fewest > 1)}, so its intervals "
+                "and p values are rough."
+            )
     for name, summary in result.summaries.items():
         with suppress(Untestable):
             summary.modelled = fit.mean(name) if summary.n else None

@@ -11,19 +11,23 @@ LARGEST_VALUE = 1e100
 
 
 class Outcome(BaseModel):
-    """`name` is a column, or one of the outcomes that `outcome_answers` derives."""
+    """`name` is a column, or one of the outcomes that `outcome_answers` derives.
+
+    A rating's scale, where it is known, runs from 1 to `points`.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     name: str
     title: str
     kind: Literal["rating", "rate", "seconds", "preference"] = "rating"
+    points: int | None = None
 
 
 class Plan(BaseModel):
     """`conditions` maps names to titles, in display order. The first outcome is the main one.
 
-    `task` is "ratings" for a file from elsewhere, whose columns are taken as they stand.
+    `task` is "ratings" for a file from elsewhere, whose columns are the outcomes.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -50,6 +54,12 @@ class Plan(BaseModel):
         references = order if self.all_pairs else order[:1]
         return [(name, first) for at, first in enumerate(references) for name in order[at + 1 :]]
 
+    @property
+    def deviations(self) -> list[str]:
+        """A study plans its comparisons against the baseline only."""
+        unplanned = "This analysis compares all pairs; the plan compares with the baseline only."
+        return [unplanned] if self.all_pairs and len(self.conditions) > 2 else []
+
 
 _ACCURACY = Outcome(name="correct", title="Accuracy", kind="rate")
 _OF_TASK = {
@@ -67,15 +77,20 @@ _OF_TASK = {
 def task_outcomes(task: str) -> list[Outcome]:
     return [
         *_OF_TASK[task],
-        Outcome(name="conf", title="Confidence"),
+        Outcome(name="conf", title="Confidence", points=5),
         Outcome(name="time", title="Time", kind="seconds"),
     ]
+
+
+def is_pred(column: str) -> bool:
+    """The Yes rate on true topics, however a file spells its header."""
+    return column.strip().casefold().removeprefix("answer.") == "pred"
 
 
 def outcome_answers(answers: pd.DataFrame, outcome: Outcome, task: str) -> pd.DataFrame:
     """The answers that bear on an outcome, with its `value`, which is NaN where it is missing."""
     column = outcome.name
-    if task == "verification" and column == "pred":
+    if task in ("verification", "ratings") and is_pred(column):
         answers = answers[numbers(answers, "foil") != 1]
     elif task == "decision" and column in ("over_reliance", "under_reliance"):
         advice_right = int(column == "under_reliance")

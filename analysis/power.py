@@ -36,7 +36,10 @@ class Costs:
 
 @dataclass(frozen=True)
 class Question:
-    """`difference` is in the units of `variances`. `raters` is for each item and condition."""
+    """`difference` is in the units of `variances`. `raters` is for each item and condition.
+
+    `foil_share` of the trials are paid for, but do not bear on the outcome.
+    """
 
     difference: float
     variances: Variances
@@ -45,6 +48,7 @@ class Question:
     block_size: int = 20
     between: bool = False
     costs: Costs = Costs()
+    foil_share: float = 0
 
 
 @dataclass(frozen=True)
@@ -64,22 +68,22 @@ class Forecast:
 def forecast(question: Question, items: int) -> Forecast:
     """From the mean squares of a balanced design, combined as Satterthwaite combines them."""
     parts, conditions = question.variances, question.conditions
-    per_condition = items * question.raters
+    per_item = question.raters * (1 - question.foil_share)
+    per_condition = items * per_item
     people = question.raters * conditions * math.ceil(items / question.block_size)
-    residual = parts.residual
+    block, residual = per_condition * conditions / people, parts.residual
     if question.between:
-        rater_part = (parts.worker + parts.worker_condition) * per_condition * conditions / people
+        rater_part = (parts.worker + parts.worker_condition) * max(1, block)
         rater_df = people - conditions
     else:
-        block = per_condition * conditions / people
         # A block that misses some conditions cancels only part of its rater's leniency.
         residual += parts.worker * max(0, conditions - block) / (conditions - 1)
         rater_part = parts.worker_condition * max(1, block / conditions)
         rater_df = (people - 1) * (conditions - 1)
-    item_part = parts.item_condition * question.raters
+    item_part = parts.item_condition * max(1, per_item)
     square = residual + rater_part + item_part
     df = square**2 / (
-        (residual + item_part) ** 2 / max(1, (items - 1) * (conditions - 1))
+        (residual + item_part) ** 2 / max(1, (min(items, per_condition) - 1) * (conditions - 1))
         + (residual + rater_part) ** 2 / max(1, rater_df)
         + residual**2 / (per_condition * conditions)
     )
@@ -90,7 +94,7 @@ def forecast(question: Question, items: int) -> Forecast:
         shift = min((question.difference / se) ** 2, 1e4)
         return float(stats.ncf.sf(stats.f.isf(alpha, 1, df), 1, df, shift))
 
-    answers = per_condition * conditions
+    answers = items * question.raters * conditions
     return Forecast(
         items=items,
         raters=question.raters,

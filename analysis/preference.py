@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
-from analysis.classical import ClusteredFit, clustered_covariance
+from analysis.classical import ClusteredFit, clustered_covariance, single_clusters
 from analysis.estimates import Untestable
 
 _NEWTON_STEPS = 100
@@ -38,7 +38,10 @@ def bradley_terry(choices: pd.DataFrame) -> tuple[ClusteredFit, list[str]]:
     if one_sided:
         # Unanimous choices leave no residuals, so the sandwich alone would claim certainty.
         covariance += bread
-    fit = ClusteredFit(dict(zip(names, scores, strict=True)), covariance, df)
+    shown = pd.concat([choices, choices.assign(condition=choices["other"])], ignore_index=True)
+    fit = ClusteredFit(
+        dict(zip(names, scores, strict=True)), covariance, df, single_clusters(shown)
+    )
     return fit, [_ONE_SIDED] if one_sided else []
 
 

@@ -8,11 +8,11 @@ from typing import BinaryIO
 import pandas as pd
 
 from analysis._mturk import is_batch, unpack_batch
-from analysis._values import outcome_values, parse_scores
+from analysis._values import foil_marks, outcome_values, parse_scores
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
 from analysis.export import without_guard
-from analysis.plan import Outcome, Plan
+from analysis.plan import Outcome, Plan, is_pred
 from analysis.tables import Table, read_table
 from analysis.tables._header import header_key
 
@@ -23,6 +23,7 @@ _SECONDS = {"time", "server_time", "seconds", "worktimeinseconds"}
 _RESERVED = ("worker", "item", "condition", "status", "band", "true_topic")
 # Headers by which a study's own export is known.
 _OURS = ("worker", "status", "source", "server_time")
+_WHOLE_BATCH = "All answers"
 
 
 @dataclass(frozen=True)
@@ -75,35 +76,43 @@ def read_ratings(
         "item": columns.item or ("HITId" if batch else "item"),
         "condition": columns.condition or "condition",
     }
-    answers = pd.DataFrame({role: _labels(table, header) for role, header in roles.items()})
+    # Many batches are posted for one system each. Whoever names a baseline expects several.
+    if batch and not (columns.condition or baseline or _found(table, "condition")):
+        del roles["condition"]
+        notes.append(
+            "The batch is read as one condition. For several, name their column (--condition)."
+        )
+    answers = pd.DataFrame({role: _labels(table, header, role) for role, header in roles.items()})
+    if "condition" not in roles:
+        answers["condition"] = _WHOLE_BATCH
     if ours:
         answers["status"] = table.frame[table.column("status")]
         notes.append("This is a study's own export, so only completed work is counted.")
 
     usual = [header for header in ("conf", "pred", "correct", "time") if table.has(header)]
     wanted = columns.outcomes or (usual if usual and not table.has("value") else ["value"])
+    headers = {asked: _header(table, asked, "outcome") for asked in wanted}
     outcomes = []
     # The results are keyed by the names that were asked for.
-    for asked, header in {asked: _header(table, asked) for asked in wanted}.items():
+    for asked, header in headers.items():
         if asked in _RESERVED:
             raise InputError(f"{quoted(asked)} cannot be an outcome. Rename that column.")
         values, strays = outcome_values(table.frame[header], file=table.name, scores=columns.scores)
-        if ours and header == "pred" and table.has("foil"):
-            values = values.mask(table.frame[table.column("foil")] == "1")
         answers[asked] = values
         outcomes.append(_outcome(asked, header, values))
         notes += strays
-    headers = [_header(table, asked) for asked in wanted]
-    if empty := int((table.frame[headers] == "").all(axis=1).sum()):
+    if foil := _found(table, "foil"):
+        notes += _set_foils_aside(answers, table.frame[foil], outcomes, table.name)
+    if empty := int((table.frame[list(headers.values())] == "").all(axis=1).sum()):
         notes.append(f"Left out: {empty:,} row{'s' * (empty > 1)} with no value.")
     for target, choices in (("true_topic", ("true_topic", "topic")), ("band", ("band",))):
         if found := next(filter(table.has, choices), None):
             answers[target] = table.frame[table.column(found)].map(without_guard)
 
     conditions = _conditions(answers["condition"], table.name, notes)
-    baseline = (
-        conditions[0] if baseline is None else find_baseline(baseline, conditions, table.name)
-    )
+    if baseline is None or (not baseline and len(conditions) == 1):
+        baseline = conditions[0]
+    baseline = find_baseline(baseline, conditions, table.name)
     plan = Plan(
         task="ratings",
         conditions={name: name for name in [baseline, *conditions]},
@@ -123,14 +132,45 @@ def find_baseline(wanted: str, conditions: Sequence[str], file: str) -> str:
     raise InputError(f"{problem}. Choose one of {names} (--baseline).")
 
 
-def _header(table: Table, wanted: str) -> str:
+def _found(table: Table, wanted: str) -> str | None:
     """A batch's columns may be named without their prefix."""
     choices = (wanted, f"Answer.{wanted}", f"Input.{wanted}")
-    return table.column(next(filter(table.has, choices), wanted))
+    return next(map(table.column, filter(table.has, choices)), None)
 
 
-def _labels(table: Table, wanted: str) -> pd.Series:
-    header = _header(table, wanted)
+def _header(table: Table, wanted: str, flag: str) -> str:
+    if header := _found(table, wanted):
+        return header
+    # A batch's own columns would otherwise be lost among Amazon's.
+    own = [each for each in table.frame.columns if each.startswith(("Input.", "Answer."))]
+    choices = own if own and is_batch(table) else table.frame.columns
+    raise InputError(
+        f"{table.name} has no column {quoted(wanted)}. Name the {flag}'s column (--{flag}), "
+        f"from among {listed([quoted(each) for each in choices], limit=60)}."
+    )
+
+
+def _set_foils_aside(
+    answers: pd.DataFrame, cells: pd.Series, outcomes: list[Outcome], file: str
+) -> list[str]:
+    """Mark the foils, which `pred` leaves out, and say what becomes of them."""
+    notes = [
+        f"{quoted(each.title)} includes any foils. If it is a Yes rate, call its column “pred”, "
+        "which counts true topics only."
+        for each in outcomes
+        if each.kind == "rate"
+        and not is_pred(each.name)
+        and each.title not in ("correct", cells.name)
+    ]
+    if any(is_pred(each.name) for each in outcomes):
+        answers["foil"] = foil_marks(cells, file)
+        if foils := int(answers["foil"].sum()):
+            notes.append(f"Foils left out of “pred”, which counts true topics only: {foils:,}.")
+    return notes
+
+
+def _labels(table: Table, wanted: str, flag: str) -> pd.Series:
+    header = _header(table, wanted, flag)
     labels = table.frame[header]
     if len(empty := labels.index[labels == ""]):
         raise InputError(

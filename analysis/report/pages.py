@@ -86,4 +86,6 @@ def _breakable(text: str, longest: int = 20) -> str:
     printable = "".join(
         char if char.isprintable() or char in "\u200c\u200d" else " " for char in text
     )
-    return re.sub(rf"(\w{{{longest}}})(?=\w)", "\\1\u200b", printable)
+    # A hash fits its line, and is there to be copied.
+    long_word = rf"(\b[0-9a-f]{{64}}\b)|\w{{{longest}}}(?=\w)"
+    return re.sub(long_word, lambda found: found[1] or f"{found[0]}\u200b", printable)

@@ -78,6 +78,9 @@ def power_report(
     widest = max(2 * needed.items if needed else MOST_ITEMS, items or 0)
     sizes = sorted({max(2, round(size)) for size in np.linspace(0, widest, 41)[1:].tolist()})
     costs = question.costs
+    foils = (
+        f"Foils are {question.foil_share:.0%} of the answers: they are paid for, and add no power."
+    )
     return PowerReport(
         question,
         target,
@@ -87,6 +90,7 @@ def power_report(
         curves={n: [forecast(replace(question, raters=n), size) for size in sizes] for n in counts},
         notes=[
             *notes,
+            *([foils] if question.foil_share else []),
             f"Power is for one comparison at 5%, among {question.conditions} conditions that vary "
             f"{'between' if question.between else 'within'} raters, in blocks of up to "
             f"{question.block_size}. “After Holm” is the worst case: no other comparison is "

@@ -11,6 +11,7 @@ from django.conf import settings
 
 from analysis.archive import frame_csv, write_archive
 from analysis.findings import Findings
+from analysis.plan import Plan
 from analysis.report import FILES, Document, Record, build_report
 from evaluation.models import Participation, Study
 from evaluation.models.explanations import stimulus_text
@@ -35,12 +36,18 @@ class StudyReport:
         return visible_answers(self.study)
 
     @cached_property
+    def plan(self) -> Plan:
+        return study_plan(self.study, all_pairs=self.all_pairs)
+
+    @cached_property
     def record(self) -> Record:
-        return study_record(self.study)
+        record = study_record(self.study)
+        record.deviations = [*(record.deviations or []), *self.plan.deviations]
+        return record
 
     @cached_property
     def findings(self) -> Findings:
-        return findings_of(self.answers, study_plan(self.study, all_pairs=self.all_pairs))
+        return findings_of(self.answers, self.plan)
 
     @cached_property
     def document(self) -> Document:
@@ -113,7 +120,7 @@ def _archive(report: StudyReport) -> bytes:
         report.answers,
         stimuli=stimuli.drop(columns="explanation") if sensitive else stimuli,
         design=_without_texts(design) if sensitive else text,
-        plan=study_plan(report.study),
+        plan=report.plan,
         record=report.record,
         withheld=sensitive,
     )

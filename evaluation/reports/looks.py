@@ -1,9 +1,11 @@
 """While people are still answering, outcomes are seen only as they stood at a logged look."""
 
 import pandas as pd
+from django.db.models import QuerySet
 
+from analysis.findings import ONCE_EXCLUDED
 from evaluation.errors import Refused
-from evaluation.models import Study
+from evaluation.models import Participation, Study
 from evaluation.models.reports import Look
 from evaluation.studies.answer_frame import answer_frame
 from evaluation.studies.progress import study_progress
@@ -47,13 +49,25 @@ def visible_answers(study: Study) -> pd.DataFrame:
     # Decided first, so that a study that fills meanwhile cannot show a part of its answers.
     collecting = is_collecting(study)
     answers = answer_frame(study)
+    replaced = excluded_by_hand(study).filter(state=Participation.State.SURPLUS)
+    answers["status"] = answers["status"].mask(_given_in(answers, replaced), ONCE_EXCLUDED)
     if not collecting:
         return answers
     if not (look := study.looks.last()):
         return answers.iloc[:0]
     finished = study.participations.filter(finished_at__lte=look.created_at)
-    seen = list(finished.values_list("participant__pseudonym", "block__number"))
-    return answers[pd.MultiIndex.from_frame(answers[["worker", "block"]]).isin(seen)]
+    return answers[_given_in(answers, finished)]
+
+
+def excluded_by_hand(study: Study) -> QuerySet[Participation]:
+    """Now or earlier: undoing an exclusion keeps its reason."""
+    return study.participations.filter(excluded_by_rule=False).exclude(exclusion_reason="")
+
+
+def _given_in(answers: pd.DataFrame, sittings: QuerySet[Participation]) -> pd.Series:
+    keys = set(sittings.values_list("participant__pseudonym", "block__number"))
+    rows = zip(answers["worker"], answers["block"], strict=True)
+    return pd.Series([row in keys for row in rows], index=answers.index, dtype=bool)
 
 
 def _anyone_finished(study: Study) -> bool:

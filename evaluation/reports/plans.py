@@ -18,7 +18,7 @@ def study_plan(study: Study, *, all_pairs: bool = False) -> Plan:
     design = study.design
     titles = dict(study.conditions.values_list("name", "title"))
     outcomes = task_outcomes(design.task) + [
-        Outcome(name=f"q_{question.name}", title=f"Rating: {question.name}")
+        Outcome(name=f"q_{question.name}", title=f"Rating: {question.name}", points=question.points)
         for question in design.questions
         if question.kind == "rating"
     ]

@@ -60,6 +60,13 @@ class PowerForm(forms.Form):
     block_size = forms.IntegerField(
         label="Trials per person", initial=20, min_value=1, max_value=1000
     )
+    foil_share = forms.FloatField(
+        label="Share of foils",
+        initial=0,
+        min_value=0,
+        max_value=0.99,
+        help_text="Give it only for pred, which leaves foils out.",
+    )
     between = forms.BooleanField(label="Each person sees only one condition")
 
     def __init__(self, data: dict | None = None, **options: object) -> None:
@@ -84,6 +91,7 @@ class PowerForm(forms.Form):
             block_size=given["block_size"],
             between=given["between"],
             costs=Costs(int(given["hourly_pay"] * 100), given["fee"], given["seconds"]),
+            foil_share=given["foil_share"],
         )
         return power_report(question, target=given["target"], items=given["items"], notes=notes)
 

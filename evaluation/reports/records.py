@@ -5,7 +5,7 @@ from statistics import median
 from analysis.report import Record
 from evaluation.models import Participation, Study
 from evaluation.recruiting.accounts import money_summary
-from evaluation.reports.looks import is_collecting
+from evaluation.reports.looks import excluded_by_hand, is_collecting
 from evaluation.reports.plans import design_paragraph, plan_facts
 from evaluation.studies.progress import study_progress
 
@@ -19,6 +19,11 @@ _ENDS = {
     State.EXCLUDED: "Finished, and excluded",
     State.SURPLUS: "Finished after their block was given away",
     State.ERASED: "Erased",
+}
+_UNDONE: dict[str, str] = {
+    State.COMPLETED: " That was undone, and their answers count.",
+    State.SURPLUS: " That was undone, but someone else had their block by then, so their answers "
+    "count only under “Excluded too”.",
 }
 
 
@@ -69,11 +74,12 @@ def deviations(study: Study) -> list[str]:
     ]
     if found:
         found.append("If a look influenced when the study stopped, its p values are too small.")
-    by_hand = study.participations.filter(state=State.EXCLUDED, excluded_by_rule=False)
+    by_hand = excluded_by_hand(study).order_by("pk")
     found += [
         f"{worker} was excluded by a researcher, outside the rules: “{reason}”"
-        for worker, reason in by_hand.order_by("pk").values_list(
-            "participant__pseudonym", "exclusion_reason"
+        + _UNDONE.get(state, "")
+        for worker, reason, state in by_hand.values_list(
+            "participant__pseudonym", "exclusion_reason", "state"
         )
     ]
     if erased := progress.people[State.ERASED]:

@@ -51,6 +51,8 @@ def test_rows_are_streamed():
         ("$#^~", r"\$\#\textasciicircum{}\textasciitilde{}"),
         ("a\n\nb\x07", "a b"),
         ("a--b", "a-{}-b"),
+        ("α≥Δ", r"$\alpha$$\geq$$\Delta$"),
+        ("λόγος", "λόγος"),
     ],
 )
 def test_latex_prints_text_literally(text, latex):

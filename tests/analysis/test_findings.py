@@ -165,3 +165,30 @@ def test_breakdowns_hold_each_groups_own_means():
     last = analyse(answers, plan).breakdowns["band"][-1]
     assert (last.group, last.condition, last.n) == ("low", "c", 36)
     assert last.difference.estimate == pytest.approx(means["c"] - means["a"])
+
+
+@pytest.mark.parametrize(("factor", "noun"), [("worker", "rater"), ("item", "item")])
+@pytest.mark.parametrize(
+    ("task", "name", "method"),
+    [("simulation", "conf", "cluster_robust"), ("preference", "preference", "bradley_terry")],
+)
+def test_a_condition_with_one_cluster_has_no_robust_test(task, name, method, factor, noun):
+    answers = task_answers(task)
+    shows_c = answers.filter(["condition", "other"]).eq("c").any(axis=1)
+    answers.loc[shows_c, factor] = "only"
+    findings = analyse(answers, with_outcome(task_plan(task), name))
+    result = findings.outcomes[0]
+    assert [method in each.tests for each in result.comparisons] == [True, False]
+    assert f"“c” has only one {noun}" in str(result.notes)
+    assert f"A condition has only 1 {noun}, so" in str(result.notes)
+    assert not any(each.difference for each in findings.breakdowns["band"] if each.condition == "c")
+
+
+@pytest.mark.parametrize(("points", "scale"), [(5, [1, 2, 3, 4, 5]), (None, [2, 3, 4])])
+def test_a_distribution_keeps_the_points_that_nobody_chose(points, scale):
+    answers = task_answers("simulation")
+    answers["conf"] = 2 + 2 * (answers["condition"] == "a")
+    plan = with_outcome(task_plan("simulation"), "conf")
+    if not points:
+        plan = plan.model_copy(update={"outcomes": [Outcome(name="conf", title="C")]})
+    assert analyse(answers, plan).distributions["conf"]["a"] == dict.fromkeys(scale, 0) | {4: 72}

@@ -33,3 +33,10 @@ def test_cost_is_time_at_the_hourly_pay_with_fees():
     # 200 people for 6 minutes are 20 hours.
     costs = Costs(1200, Decimal(25), seconds_per_trial=12, seconds_to_start=120)
     assert forecast(replace(QUESTION, costs=costs), 200).cost_cents == 20 * 1200 * 1.25
+
+
+def test_half_foils_halve_the_answers_that_count_but_not_the_cost():
+    plain = Question(0.1, Variances(0, 0, 0, 0.1, 1), raters=6)
+    found = forecast(replace(plain, foil_share=0.5), 100)
+    assert found.se == pytest.approx((2 * (0.1 / 100 + 1 / 300)) ** 0.5)
+    assert (found.answers, found.cost_cents) == (2400, forecast(plain, 100).cost_cents)

@@ -113,3 +113,48 @@ def test_an_answer_without_its_rater_is_refused():
     text = b"worker,item,condition,value\nw,i,a,1\n,i,b,2\n"
     with pytest.raises(InputError, match="row 3: nothing under “worker”"):
         analyse_file(io.BytesIO(text), baseline="a")
+
+
+def test_a_batch_without_a_condition_column_is_one_condition():
+    found = analyse_file(batch(), columns=Columns(outcomes=["conf"])).to_json()
+    assert [(c["n"], c["mean"]) for c in found["outcomes"]["conf"].values()] == [(3, 7 / 3)]
+    assert "--condition" in str(found["notes"])
+
+
+@pytest.mark.parametrize(
+    ("options", "flag"),
+    [
+        ({"baseline": "a"}, "--condition"),
+        ({"columns": Columns(condition="model")}, "--condition"),
+        ({"columns": Columns(item="doc")}, "--item"),
+        ({}, "--outcome"),
+    ],
+)
+def test_a_missing_column_names_its_flag_and_the_choices(options, flag):
+    with pytest.raises(InputError, match=f"{flag}.*“Input.system”"):
+        analyse_file(batch(), **options)
+
+
+def with_foils(marks, outcome="Pred"):
+    rows = [f"w{at},i{at},a,{'No' if at < 2 else 'Yes'},3,{mark}" for at, mark in enumerate(marks)]
+    text = "\n".join([f"worker,item,condition,{outcome},conf,Foil", *rows])
+    return analyse_file(io.BytesIO(text.encode()), columns=Columns(outcomes=[outcome, "conf"]))
+
+
+@pytest.mark.parametrize("marks", ["1,1,0,0", "TRUE,yes,False,", "1.0,1.0,0.0,0.0"])
+def test_foils_in_any_file_are_left_out_of_pred_only(marks):
+    found = with_foils(marks.split(",")).to_json()
+    pred, conf = (each["a"] for each in found["outcomes"].values())
+    assert (pred["n"], pred["mean"], conf["n"]) == (2, 1, 4)
+    assert "true topics only: 2." in found["notes"][0]
+
+
+def test_doubtful_foils_are_named():
+    assert "“value” includes any foils" in with_foils("1100", "value").record.notes[0]
+    with pytest.raises(InputError, match="row 3: “x” under “Foil”"):
+        with_foils("1x00")
+
+
+def test_stray_values_are_counted_in_good_grammar():
+    assert "1 value outside" in tidy([3, 4, "x", 5]).notes[0]
+    assert "2 values outside" in tidy([3, 4, "x", 5, "y"]).notes[0]

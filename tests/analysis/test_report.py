@@ -18,6 +18,7 @@ from analysis.archive import write_archive
 from analysis.errors import InputError
 from analysis.findings import analyse
 from analysis.report import FILES, Record, build_report, zipped
+from analysis.report.document import Document, Section, Table
 from tests.analysis.studies import AWKWARD_NAMES, task_answers, task_plan
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -71,7 +72,9 @@ def test_markdown_escapes_names():
 
 def test_the_latex_tables_compile(tmp_path):
     needs("pdflatex")
-    tables = FILES["tables.tex"].write(document(tuple(AWKWARD_NAMES[:3]))).decode()
+    symbols = "".join(chr(c) for c in [*range(0x391, 0x3AA), *range(0x3B1, 0x3CA)]) + "≥≤≠≈∞→"
+    tables = FILES["tables.tex"].write(document((*AWKWARD_NAMES[:3], symbols))).decode()
+    assert "LuaLaTeX" not in tables
     source = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}"
     (tmp_path / "t.tex").write_text(source + r"\end{document}", encoding="utf-8")
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "t.tex"]
@@ -111,6 +114,7 @@ def test_the_archives_r_script_gives_the_same_numbers(task, between, tmp_path):
     rows = pd.read_csv(tmp_path / "replicated.csv").to_dict("records")
     assert len(rows) == 3 * len(ours)
     for row in rows:
+        assert row.pop("against") == "'=1+1"
         found = ours[row.pop("outcome")][row.pop("condition")]
         assert {key: found[key] for key in row} == pytest.approx(row, rel=1e-3, abs=1e-6)
 
@@ -127,3 +131,33 @@ def test_a_damaged_or_newer_archive_is_refused():
     for message, changed in changes.items():
         with pytest.raises(InputError, match=message):
             analyse_file(io.BytesIO(zipped(changed)))
+
+
+def test_latex_says_what_other_scripts_need():
+    assert "% Needs LuaLaTeX" in written("tables.tex").decode()
+
+
+def test_a_hash_can_be_copied_from_the_pdf():
+    needs("pdftotext")
+    digest = "0123456789abcdef" * 4
+    table = Table("plan", "Plan", ["What", "Plan"], [["SHA-256 of design.json", digest]])
+    pdf = FILES["report.pdf"].write(Document("T", [Section("S", [table])]))
+    done = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True)
+    assert digest in done.stdout.decode()
+
+
+@pytest.mark.parametrize("task", ["simulation", "preference"])
+def test_r_adjusts_over_all_pairs_when_the_archive_does(task, tmp_path):
+    needs("Rscript")
+    plan = task_plan(task, all_pairs=True)
+    plan = plan.model_copy(update={"outcomes": plan.outcomes[:1]})
+    answers, stimuli = task_answers(task), pd.DataFrame({"item": ["i0"]})
+    content = write_archive(answers, stimuli=stimuli, design="{}", plan=plan, record=RECORD)
+    zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path)
+    done = subprocess.run(["Rscript", "replicate.R"], cwd=tmp_path, capture_output=True, text=True)
+    if "there is no package" in done.stderr:
+        pytest.skip("needs lmerTest and sandwich")
+    theirs = pd.read_csv(tmp_path / "replicated.csv")
+    ours = analyse(answers, plan).outcomes[0].comparisons
+    assert list(theirs["condition"] + theirs["against"]) == ["ba", "ca", "cb"]
+    assert list(theirs["p_holm"]) == pytest.approx([c.headline_holm for c in ours], rel=1e-2)

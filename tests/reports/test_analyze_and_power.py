@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -66,3 +67,15 @@ def test_the_power_panel_answers_with_a_curve_or_what_to_correct(admin_client):
     assert answer.select("img")
     refusal = soup(admin_client.post(reverse("power"), {"difference": "nan"}))
     assert "Difference to detect" in refusal.select_one(".error").text
+
+
+def test_the_power_panel_counts_foils_against_pred_only(admin_client):
+    def verdict(**fields):
+        answer = soup(admin_client.post(reverse("power"), {"items": 100, **fields})).text
+        return re.search(r"has (\d+)% power: (.*?)\.\d\d", answer).groups()
+
+    power, size = verdict()
+    assert verdict(main_outcome="conf", foil_share=0.5) == (power, size)
+    with_foils, same_size = verdict(main_outcome="pred", foil_share=0.5)
+    assert int(with_foils) < int(power) - 15
+    assert same_size == size

@@ -9,10 +9,11 @@ from django.urls import reverse
 
 from analysis.any_file import analyse_file
 from evaluation.models import AuditEntry, Stimulus, Study
-from evaluation.participants.quality import exclude
+from evaluation.participants.quality import exclude, include
 from evaluation.reports.downloads import StudyReport, write_downloads
 from evaluation.reports.results import study_table8
 from evaluation.studies.launch import close_study, pause_study
+from evaluation.studies.progress import study_progress
 from tests.support.samples import Person, hidden_fields, make_study, soup
 
 pytestmark = pytest.mark.django_db
@@ -179,3 +180,40 @@ def test_faithfulness_stands_beside_the_ratings(client):
     Person(client, study).start().finish()
     tables = {table.key: table for table in StudyReport(close_study(study=study)).document.tables}
     assert [str(row[-1]) for row in tables["faithfulness"].rows] == ["–", "0.125"]
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_an_undone_exclusion_leaves_its_trace(client, replaced):
+    study = make_study()
+    for _ in range(4):
+        Person(client, study).start().finish()
+    first = study.participations.earliest("pk")
+    exclude(participation=first, reason="Too harsh")
+    if replaced:
+        Person(client, study).start().finish()
+    include(participation=first)
+    report = StudyReport(study)
+
+    [deviation] = report.record.deviations
+    assert "“Too harsh” That was undone" in deviation
+    assert ("“Excluded too”" in deviation) == replaced
+    for findings in (
+        report.findings,
+        analyse_file(io.BytesIO(report.file("archive.zip"))).findings,
+    ):
+        assert findings.answers == 12
+        widened = [sum(s.n for s in each.summaries.values()) for each in findings.with_excluded]
+        assert widened == [15] * 3 * replaced
+
+
+def test_all_pairs_is_a_deviation_that_the_archive_remembers(client):
+    study = make_study(conditions=3, raters=1)
+    while not study_progress(study).full:
+        Person(client, study).start().finish()
+    planned, every = StudyReport(study), StudyReport(study, all_pairs=True)
+    assert planned.record.deviations == []
+    assert ["all pairs" in each for each in every.record.deviations] == [True]
+    for report, asked in ((every, False), (every, True), (planned, True)):
+        again = analyse_file(io.BytesIO(report.file("archive.zip")), all_pairs=asked)
+        assert len(again.findings.outcomes[0].comparisons) == 3
+        assert again.record.deviations == every.record.deviations

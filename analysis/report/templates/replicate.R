@@ -11,7 +11,8 @@ answers <- answers[answers$status == "completed", ]
 plan <- read_text("plan.csv")
 conditions <- plan$name[plan$role %in% c("baseline", "condition")]
 task <- plan$name[plan$role == "task"]
-outcomes <- plan[!plan$role %in% c("baseline", "condition", "task"), ]
+outcomes <- plan[!plan$role %in% c("baseline", "condition", "task", "pairs"), ]
+all_pairs <- "all" %in% plan$name[plan$role == "pairs"]
 if ("simulated" %in% answers$source) cat("These answers are simulated.\n")
 
 answers_for <- function(outcome, kind) {
@@ -31,7 +32,8 @@ answers_for <- function(outcome, kind) {
   d[!is.na(d$value), ]
 }
 
-mixed_model <- function(d) {
+# Each model compares the first of `conditions` with the rest.
+mixed_model <- function(d, conditions) {
   d$condition <- droplevels(factor(d$condition, conditions))
   stopifnot("the baseline has no answers" = levels(d$condition)[1] == conditions[1])
   terms <- "condition"
@@ -52,7 +54,7 @@ mixed_model <- function(d) {
   )
 }
 
-bradley_terry <- function(d) {
+bradley_terry <- function(d, conditions) {
   x <- sapply(conditions[-1], function(name) (d$condition == name) - (d$other == name))
   fit <- glm(d$value ~ x - 1, family = binomial, control = glm.control(epsilon = 1e-12))
   clusters <- data.frame(factor(d$worker), factor(d$item))
@@ -65,7 +67,12 @@ bradley_terry <- function(d) {
 results <- do.call(rbind, Map(function(outcome, kind) {
   tryCatch({
     analyse <- if (kind == "preference") bradley_terry else mixed_model
-    found <- analyse(answers_for(outcome, kind))
+    d <- answers_for(outcome, kind)
+    present <- which(conditions %in% c(d$condition, if (kind == "preference") d$other))
+    found <- do.call(rbind, lapply(if (all_pairs) head(present, -1) else 1, function(at) {
+      tests <- cbind(against = conditions[at], analyse(d, c(conditions[at], conditions[-at])))
+      tests[match(tests$condition, conditions) > at, ]
+    }))
     cbind(outcome = outcome, found, p_holm = p.adjust(found$p, "holm"))
   }, error = function(error) {
     message(outcome, " has no model: ", conditionMessage(error))

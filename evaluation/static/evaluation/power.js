@@ -13,7 +13,9 @@ async function ask() {
     return tell("Power is worked out for trials of one condition, not for pairwise choices.");
   }
   const body = new FormData();
-  for (const name of ["csrfmiddlewaretoken", "raters", "block_size", "between"]) body.set(name, study.get(name) ?? "");
+  for (const name of ["csrfmiddlewaretoken", "raters", "block_size", "between", "foil_share", "main_outcome"]) {
+    body.set(name, study.get(name) ?? "");
+  }
   body.set("conditions", study.getAll("conditions").length);
   body.set("items", panel.dataset.items);
   for (const input of panel.querySelectorAll("input")) body.set(input.name, input.files?.[0] ?? input.value);
