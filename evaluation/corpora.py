@@ -11,7 +11,8 @@ from django.db.models import ProtectedError
 from analysis.corpus import guess_columns, read_corpus
 from analysis.tables import Table, read_table
 from evaluation.errors import Refused
-from evaluation.models import Corpus, Document, Project
+from evaluation.models import Corpus, Document, Project, Study
+from evaluation.studies.launch import pause_study
 
 
 def upload_corpus(*, project: Project, file: File, name: str = "", note: str = "") -> Corpus:
@@ -88,9 +89,18 @@ def import_corpus(
         raise
 
 
+@transaction.atomic
 def mark_sensitive(*, corpus: Corpus) -> None:
-    """There is no way back, and it holds for every upload of the same file."""
-    Corpus.objects.filter(project=corpus.project_id, sha256=corpus.sha256).update(sensitive=True)
+    """There is no way back, and it holds for every upload of the same file.
+
+    A study that was launched without the care that such texts need takes nobody new.
+    """
+    uploads = Corpus.objects.filter(project=corpus.project_id, sha256=corpus.sha256)
+    uploads.update(sensitive=True)
+    using = Study.objects.filter(explanations__items__document__corpus__in=uploads).distinct()
+    for study in using.filter(state=Study.State.OPEN, simulated=False).order_by("pk"):
+        if not study.design.sensitive:
+            pause_study(study=study)
 
 
 @transaction.atomic

@@ -25,4 +25,12 @@ NEEDS = {
 def pytest_runtest_setup(item):
     for marker, (available, advice) in NEEDS.items():
         if item.get_closest_marker(marker) and not available():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {advice}")
+            pytest.skip(f"needs {advice}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing. {report.longrepr[-1]}"
+    return report

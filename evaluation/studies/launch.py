@@ -48,6 +48,11 @@ def pause_study(*, study: Study) -> Study:
 
 
 def resume_study(*, study: Study) -> Study:
+    if study.sensitive and not study.design.sensitive:
+        raise Refused(
+            "Its corpus was marked sensitive after launch. Close this study, and launch a copy "
+            "with an ethics approval, a content warning and support contacts."
+        )
     return _move(study, State.OPEN)
 
 

@@ -6,7 +6,7 @@ from evaluation.corpora import import_corpus
 from evaluation.errors import Refused
 from evaluation.models import Participation
 from evaluation.studies.drafts import change_study
-from evaluation.studies.launch import launch_study
+from evaluation.studies.launch import launch_study, resume_study
 from evaluation.studies.progress import study_progress
 from tests.support.samples import Person, make_study, soup
 
@@ -19,13 +19,24 @@ CARE = {
 }
 
 
-def test_a_study_on_a_sensitive_corpus_launches_only_with_care(admin_client):
-    study = make_study(launch=False)
+def mark_its_corpus(admin_client, study):
     rows = ContentFile(b"text,label\na,x\nb,y\nc,x\nd,y\n", "posts.csv")
     corpus = import_corpus(project=study.project, file=rows)
     study.explanations.items.update(document=corpus.documents.first())
     admin_client.post(reverse("corpus-sensitive", args=[corpus.pk]))
+    study.refresh_from_db()
+    return study
 
+
+def test_marking_a_corpus_stops_a_study_that_was_launched_without_care(admin_client):
+    study = mark_its_corpus(admin_client, make_study())
+    assert study.state == "paused"
+    with pytest.raises(Refused, match="marked sensitive"):
+        resume_study(study=study)
+
+
+def test_a_study_on_a_sensitive_corpus_launches_only_with_care(admin_client):
+    study = mark_its_corpus(admin_client, make_study(launch=False))
     with pytest.raises(Refused, match="ethics_approval, content_warning, support_contacts"):
         launch_study(study=study)
     assert launch_study(study=change_study(study=study, sensitive=False, **CARE)).design.sensitive
