@@ -200,7 +200,7 @@ def _instrument(stack: ExitStack, run: Run, without: str | None) -> None:
     }
     if without == "idempotency":
         changes["evaluation.recruiting.sending.settle"] = _send_again_blindly
-        changes["evaluation.recruiting.sending._refuse_if_paid_unseen"] = lambda *_: None
+        changes["evaluation.recruiting.sending._doubt_if_paid_unseen"] = lambda *_: None
     if without == "cap":
         changes["evaluation.recruiting.accounts.committed"] = lambda recruitment: 0
     for name, replacement in changes.items():

@@ -69,6 +69,7 @@ class Prolific(Recruiter):
         self._token, self._workspace, self._project = required(environment, *self.variables)
         url = checked_endpoint("PROLIFIC_API_URL", environment.get("PROLIFIC_API_URL") or API)
         self._patience = patience
+        self._can_hear = bool(environment.get("PROLIFIC_WEBHOOK_SECRET", "").strip())
         self._http = httpx.Client(
             base_url=url,
             headers={"Authorization": f"Token {self._token}"},
@@ -192,6 +193,8 @@ class Prolific(Recruiter):
         return round(sum(self._get(f"/submissions/{submission}/").get("bonus_payments") or []))
 
     def subscribe(self, url: str) -> None:
+        if not self._can_hear:
+            raise Declined("Set PROLIFIC_WEBHOOK_SECRET first, or every delivery would be refused.")
         order = {
             "workspace_id": self._workspace,
             "event_type": "submission.status.change",

@@ -235,7 +235,7 @@ class Recruiter(ABC):
 def required(environment: Mapping[str, str], *names: str) -> list[str]:
     values = [environment.get(name, "").strip() for name in names]
     if missing := [name for name, value in zip(names, values, strict=True) if not value]:
-        raise Declined(f"Set {', '.join(missing)} in the environment of the server and workers.")
+        raise Declined(f"Set {', '.join(missing)} for the server, its workers and your commands.")
     for name, value in zip(names, values, strict=True):
         # An HTTP library would quote the whole value in its complaint.
         if not (value.isascii() and value.isprintable()) or " " in value:

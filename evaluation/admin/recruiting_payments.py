@@ -21,7 +21,7 @@ from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting import review
-from evaluation.recruiting.accounts import money_summary, most_fees, shortfall
+from evaluation.recruiting.accounts import money_summary, most_fees
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.launching import set_approval_rule, set_budget
 from evaluation.recruiting.ledger import ledger_csv, ledger_lines
@@ -29,7 +29,6 @@ from evaluation.recruiting.plan import APPROVAL_RULES
 from evaluation.recruiting.plans import parse_amount, require_paid
 from evaluation.recruiting.steering import reopen
 from evaluation.studies.design import FLAGS
-from hits.money import to_decimal
 from hits.recruiter import Status
 
 _SHOWN = ("awaiting", "paid", "everyone")
@@ -132,8 +131,7 @@ def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpRespons
 def bonus(request: HttpRequest, pk: int) -> HttpResponse:
     """The first POST shows the total. Only one that carries that total back pays."""
     recruitment, quote = _recruitment(request, pk), {}
-    top_up = {"amount": to_decimal(shortfall(recruitment)), "reason": review.TOP_UP}
-    form = BonusForm(posted(request), initial=top_up if "top-up" in request.GET else {})
+    form = BonusForm(posted(request))
     chosen = _numbers(request.GET.getlist("person"))
     if form.is_valid():
         with refusals_on(form):
@@ -151,6 +149,13 @@ def bonus(request: HttpRequest, pk: int) -> HttpResponse:
             quote = {"people": len(people), "amount": amount, "total": total}
     context = {"recruitment": recruitment, "form": form, "quote": quote, "chosen": len(chosen)}
     return page(request, "recruiting/bonus", "Pay a bonus", study=recruitment.study, **context)
+
+
+@action
+def top_up(request: HttpRequest, pk: int) -> HttpResponse:
+    recruitment, total = _recruitment(request, pk), parse_amount(request.POST.get("total", ""))
+    count = review.top_up(recruitment=recruitment, confirmed=total, by=request.user.get_username())
+    return _done(request, pk, f"{count:,} will get the top-up in a moment.")
 
 
 @action
@@ -204,6 +209,7 @@ routes = [
     route("studies/<int:pk>/payments/", payments, "study-payments"),
     route("studies/<int:pk>/payments/approve/", approve, "study-approve"),
     route("studies/<int:pk>/payments/bonus/", bonus, "study-bonus"),
+    route("studies/<int:pk>/payments/top-up/", top_up, "study-top-up"),
     route("studies/<int:pk>/payments/budget/", budget, "study-budget"),
     route("studies/<int:pk>/payments/rule/", rule, "study-approval-rule"),
     route("studies/<int:pk>/payments/check/", check, "study-check-ledger"),

@@ -8,12 +8,14 @@ from django.utils import timezone
 
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting.accounts import committed, median_seconds, reward_actions, unreserved
+from evaluation.recruiting.records import PAID_UNSEEN
 from evaluation.recruiting.review import (
     awaiting_review,
     covered_by_rule,
     decisions_for,
     late_and_unpaid,
-    top_up_due,
+    most_for,
+    top_ups_due,
 )
 from evaluation.recruiting.steering import places_needed, wanted_state
 from hits.recruiter import Status
@@ -31,6 +33,7 @@ class Concern:
     advice: str
     line: Action | None = None
     people: list[Submission] = field(default_factory=list)
+    cost: int = 0
 
     @property
     def decisions(self) -> dict[str, str]:
@@ -61,6 +64,12 @@ def _lines(recruitment: Recruitment) -> Iterator[Concern]:
             unpaid = " This is unpaid." if line.amount else ""
             advice = f"{line.note}{unpaid} Put the cause right, then try again."
             yield Concern("line", f"{line}: failed", advice, line)
+        elif line.note == PAID_UNSEEN and line.submission:
+            advice = (
+                f"{line.note} It may be this one, paid by hand or before a backup was restored. "
+                f"Open submission {line.submission.external_id} on {label}, and say which."
+            )
+            yield Concern("line", f"{line}: may be paid already", advice, line)
         elif line.kind == Action.Kind.BONUS and line.submission:
             advice = (
                 f"{line.note} Sending it again could pay twice, so we keep reading {label}'s "
@@ -106,14 +115,18 @@ def _people(recruitment: Recruitment) -> Iterator[Concern]:
             f"submission {row.external_id} shows. Ask {label}, then check the ledger again."
         )
         yield Concern("problem", f"{row}'s bonuses do not match", advice, people=[row])
-    twice = recruitment.submissions.filter(
-        status__in=[Status.SUBMITTED, Status.APPROVED],
-        actions__purpose=Action.LATE_REWARD,
-        actions__state=State.CONFIRMED,
+    twice = recruitment.actions.filter(
+        submission__status__in=[Status.SUBMITTED, Status.APPROVED],
+        purpose__in=[Action.LATE_REWARD, Action.OUTSIDE],
+        state=State.CONFIRMED,
+        dismissed=False,
     )
-    for row in twice:
-        advice = f"Their reward was paid as a bonus, and {label} now has their submission too."
-        yield Concern("problem", f"{row} may get their reward twice", advice, people=[row])
+    for line in twice:
+        advice = (
+            f"Their reward was settled without a submission, and {label} now has one. Unless it "
+            "is approved already, ask them to return it, or decide it on that site."
+        )
+        yield Concern("line", f"{line.submission} may get their reward twice", advice, line)
 
 
 def _places(recruitment: Recruitment) -> Iterator[Concern]:
@@ -134,12 +147,11 @@ def _places(recruitment: Recruitment) -> Iterator[Concern]:
 
 
 def _pay(recruitment: Recruitment) -> Iterator[Concern]:
-    amount, people = top_up_due(recruitment)
-    if people:
+    if due := top_ups_due(recruitment):
         minutes = (median_seconds(recruitment) or 0) / 60
         advice = (
             f"The median time is {minutes:.1f} minutes, not {recruitment.offer['minutes']}. "
-            f"A bonus of {recruitment.money(amount)} each makes up the hourly rate that you "
-            f"offered. Still to get one: {people:,}."
+            f"A bonus of up to {recruitment.money(max(due.values()))} each makes up the hourly "
+            f"rate that you offered. People who lack it: {len(due):,}."
         )
-        yield Concern("top_up", "Pay fell short", advice)
+        yield Concern("top_up", "Pay fell short", advice, cost=most_for(recruitment, due.values()))

@@ -12,7 +12,7 @@ from django.conf import settings
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting.connection import connect
-from evaluation.recruiting.plan import Plan
+from evaluation.recruiting.plan import APPROVAL_RULES, Plan
 from evaluation.studies.checks import launch_blockers
 from hits.money import divide_up, format_money, to_cents
 from hits.recruiter import Offer, RecruiterError, is_loopback
@@ -96,6 +96,7 @@ def launch_checklist(study: Study) -> Checklist:
         text = "Practice would show items to someone who has met them. Turn off repeat or practice."
         checklist.add("Design", text, blocked=True)
     _check_pay(checklist)
+    _describe_people(checklist)
     _check_address(checklist)
     notice = plan.client.notice
     try:
@@ -104,6 +105,8 @@ def launch_checklist(study: Study) -> Checklist:
         checklist.place_cost = client.quote(offer, max(checklist.places, 1))
         balance = client.balance()
     except RecruiterError as error:
+        rewards = checklist.money(checklist.places * plan.reward_cents)
+        checklist.add("Cost", f"{rewards} in rewards. The fees need the account.", warn=True)
         checklist.add("Account", str(error), blocked=True)
     else:
         _check_cost(checklist)
@@ -151,6 +154,21 @@ def _check_pay(checklist: Checklist) -> None:
     checklist.add("Pay", text, blocked=hourly < least, warn=hourly < fair)
 
 
+def _describe_people(checklist: Checklist) -> None:
+    who = checklist.offer.audience
+    filters = {
+        f"in {', '.join(who.countries)}": who.countries,
+        f"fluent in {', '.join(who.languages)}": who.languages,
+        f"approval rate from {who.min_approval_rate}%": who.min_approval_rate,
+        f"at least {who.min_approved:,} approved tasks": who.min_approved,
+        "Masters": who.masters,
+        f"not in the studies {', '.join(who.not_in_studies)}": who.not_in_studies,
+    }
+    chosen = "; ".join(text for text, given in filters.items() if given)
+    checklist.add("Audience", f"Only: {chosen}." if chosen else "Anyone.")
+    checklist.add("Approval", f"Paid automatically: {APPROVAL_RULES[checklist.plan.approve]}.")
+
+
 def _check_address(checklist: Checklist) -> None:
     address = urlsplit(checklist.offer.url)
     if address.scheme == "https" and not is_loopback(checklist.offer.url):
@@ -173,7 +191,9 @@ def _check_cost(checklist: Checklist) -> None:
         text += f"is too little. Raise it to at least {money(checklist.total)}."
     else:
         text += f"leaves {money(spare)} for replacements, late finishers and bonuses."
-    checklist.add("Budget", text, blocked=spare < 0, warn=spare < checklist.place_cost)
+    if lavish := spare > checklist.total:
+        text += " That is more than the study itself costs."
+    checklist.add("Budget", text, blocked=spare < 0, warn=lavish or spare < checklist.place_cost)
 
 
 def _check_balance(checklist: Checklist, available: int, currency: str) -> None:

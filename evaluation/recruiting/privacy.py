@@ -6,6 +6,7 @@ from evaluation.models import Participant
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.participants.claims import lock_study
 from evaluation.recruiting.accounts import owed
+from hits.recruiter import Status
 
 
 @transaction.atomic
@@ -23,6 +24,11 @@ def forget_recruiter_ids(participant: Participant) -> None:
             raise Refused(
                 f"{participant} is still owed money in {recruitment.study}. Settle that on its "
                 "Payments page first: without their ids they cannot be paid."
+            )
+        if theirs.filter(recruitment=recruitment, status=Status.SUBMITTED).exists():
+            raise Refused(
+                f"{participant}'s submission to {recruitment.study} is awaiting review. Decide it "
+                "on the Payments page first."
             )
     lines.update(reason="", note="")
     theirs.update(external_id="", check_due=None, bonuses_missing=0)

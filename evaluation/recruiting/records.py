@@ -18,6 +18,8 @@ from hits.recruiter import NotFound, Recruiter, Status
 POLL_BUSY, POLL_IDLE = timedelta(seconds=30), timedelta(minutes=10)
 # A bonus takes minutes to show on Prolific's record.
 RECORD_LAG = timedelta(minutes=15)
+PAID_UNSEEN = "The recruiter's record has a bonus for them that we have no note of sending."
+_FOUND = "found "
 # A reading can be older than what we already know, and work only moves forward.
 _PROGRESS = {Status.ACTIVE: 0, Status.APPROVED: 2, Status.REJECTED: 2}
 
@@ -82,9 +84,26 @@ def approval_amounts(recruitment: Recruitment) -> dict[str, int]:
     return {"amount": reward, "fees": recruitment.place_cost - reward}
 
 
-def bonuses_in_ledger(submission: Submission) -> int:
+def bonuses_in_ledger(submission: Submission, *, found: bool = True) -> int:
+    """`found` includes those that we did not send, but found on the recruiter's record."""
     paid = submission.actions.filter(kind=Action.Kind.BONUS, state=Action.State.CONFIRMED)
+    if not found:
+        paid = paid.exclude(purpose__startswith=_FOUND)
     return int(paid.aggregate(total=Sum("amount", default=0))["total"])
+
+
+def match_found_bonus(recruitment: Recruitment, action: Action) -> None:
+    """A bonus that was found turns out to be this line's, and must not be counted twice."""
+    left = action.amount
+    for line in recruitment.actions.filter(
+        submission=action.submission, purpose__startswith=_FOUND
+    ):
+        moved = min(left, line.amount)
+        left, line.amount = left - moved, line.amount - moved
+        line.fees = most_fees(recruitment, line.amount) if line.amount else 0
+        line.note += f" {recruitment.money(moved)} of it was line {action.pk}." * bool(moved)
+        line.save()
+    recruitment.submissions.filter(actions=action).update(check_due=timezone.now())
 
 
 def check_bonuses(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
@@ -103,15 +122,15 @@ def check_bonuses(recruitment: Recruitment, client: Recruiter) -> Iterator[None]
                 row.check_due, row.bonuses_missing = None, max(0, ours - recorded)
                 row.save(update_fields=["check_due", "bonuses_missing"])
                 if recorded > ours:
-                    _enter_outside_bonus(recruitment, row, recorded, recorded - ours)
+                    _enter_outside_bonus(recruitment, row, recorded - ours)
         yield
 
 
-def _enter_outside_bonus(recruitment: Recruitment, row: Submission, total: int, more: int) -> None:
+def _enter_outside_bonus(recruitment: Recruitment, row: Submission, more: int) -> None:
     recruitment.actions.create(
         submission=row,
         kind=Action.Kind.BONUS,
-        purpose=f"found at {total}",
+        purpose=f"{_FOUND}{row.actions.count()}",
         state=Action.State.CONFIRMED,
         amount=more,
         fees=most_fees(recruitment, more),

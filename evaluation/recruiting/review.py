@@ -18,12 +18,20 @@ from evaluation.recruiting.accounts import (
     unreserved,
 )
 from evaluation.recruiting.locks import locked
-from evaluation.recruiting.records import RECORD_LAG, approval_amounts
+from evaluation.recruiting.records import (
+    PAID_UNSEEN,
+    RECORD_LAG,
+    approval_amounts,
+    match_found_bonus,
+)
 from hits.recruiter import Status
 
 Kind, State = Action.Kind, Action.State
 BY_RULE = "rule"
 MAX_REASON = 1000
+# A shortfall of up to a twentieth of the reward is within the noise of a median.
+SMALLEST_TOP_UP_PARTS = 20
+_TOP_UP_TO = "top-up to "
 TOP_UP = "The study took longer than we expected. This makes up the hourly rate that we offered."
 LATE = "Your reward for the study, which you finished after its time limit. Thank you."
 
@@ -139,10 +147,38 @@ def give_bonus(
         return len(rows)
 
 
-def top_up_due(recruitment: Recruitment) -> tuple[int, int]:
-    """The top-up, and how many people have yet to get one."""
-    amount = shortfall(recruitment)
-    return amount, len(bonus_recipients(recruitment, TOP_UP)) if amount else 0
+def top_ups_due(recruitment: Recruitment) -> dict[int, int]:
+    """What each paid person still lacks. The median moves, so there may be several rounds."""
+    short, least = shortfall(recruitment), recruitment.offer["reward"] / SMALLEST_TOP_UP_PARTS
+    if short <= least:
+        return {}
+    due = dict.fromkeys(paid_people(recruitment).values_list("pk", flat=True), short)
+    had = recruitment.actions.filter(purpose__startswith=_TOP_UP_TO, state__in=Action.LIVE)
+    for person, amount in had.filter(submission__in=due).values_list("submission", "amount"):
+        due[person] -= amount
+    return {person: amount for person, amount in due.items() if amount > least}
+
+
+def most_for(recruitment: Recruitment, bonuses: Iterable[int]) -> int:
+    return sum(amount + most_fees(recruitment, amount) for amount in bonuses)
+
+
+def top_up(*, recruitment: Recruitment, confirmed: int, by: str) -> int:
+    """`confirmed` is the total that the researcher was shown."""
+    with locked(recruitment):
+        if not (due := top_ups_due(recruitment)):
+            raise Refused("No top-up is due: everyone paid has about the hourly rate offered.")
+        if confirmed != (total := most_for(recruitment, due.values())):
+            raise Refused(f"The top-up now comes to {recruitment.money(total)}. Confirm that.")
+        require_room(recruitment, total)
+        purpose = f"{_TOP_UP_TO}{shortfall(recruitment)}"
+        for row in recruitment.submissions.filter(pk__in=due):
+            amounts = {"amount": due[row.pk], "fees": most_fees(recruitment, due[row.pk])}
+            _plan(row, purpose, kind=Kind.BONUS, reason=TOP_UP, by=by, **amounts)
+        failed = recruitment.actions.filter(purpose__startswith=_TOP_UP_TO, state=State.FAILED)
+        failed.filter(submission__in=due).update(dismissed=True)
+        recruitment.wake()
+        return len(due)
 
 
 def settle_outside(*, recruitment: Recruitment, person: int, note: str, by: str) -> None:
@@ -167,6 +203,8 @@ def resolve(*, recruitment: Recruitment, line: int, decision: str, by: str) -> N
             )
         if decision == "retry" and action.submission:
             _check_retry(recruitment, action)
+        if decision == "paid" and action.note == PAID_UNSEEN:
+            match_found_bonus(recruitment, action)
         if decision == "dismiss":
             action.dismissed = True
         else:
@@ -182,6 +220,8 @@ def decisions_for(action: Action) -> dict[str, str]:
         return {"retry": "Try again"} | ({"dismiss": "Leave it"} if action.submission_id else {})
     if action.state == State.UNKNOWN and action.kind == Kind.BONUS:
         return {"paid": "It was paid", "unpaid": "It was not paid: send it again"}
+    if action.state == State.CONFIRMED and action.purpose in (Action.LATE_REWARD, Action.OUTSIDE):
+        return {"dismiss": "Noted"}
     return {}
 
 

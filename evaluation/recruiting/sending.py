@@ -18,7 +18,7 @@ from evaluation.errors import Refused
 from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
 from evaluation.recruiting.accounts import require_room
 from evaluation.recruiting.locks import locked
-from evaluation.recruiting.records import RECORD_LAG, bonuses_in_ledger, note_status
+from evaluation.recruiting.records import PAID_UNSEEN, RECORD_LAG, bonuses_in_ledger, note_status
 from hits.recruiter import (
     Audience,
     Declined,
@@ -126,7 +126,6 @@ def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action
 
     recorded = client.bonuses_paid(found.id)
     if not action.doubted_at:
-        _refuse_if_paid_unseen(row, action, recorded)
         action.expected = recorded + action.amount
     elif recorded >= action.expected:
         return None
@@ -136,17 +135,21 @@ def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action
         recruitment.listing, found, amount=action.amount, reason=action.reason, key=action.key
     )
     action.fees = bonus.fees
+    if not action.doubted_at:
+        _doubt_if_paid_unseen(row, action, client, recorded)
     return partial(client.pay_bonus, bonus)
 
 
-def _refuse_if_paid_unseen(row: Submission, action: Action, recorded: int) -> None:
-    """A ledger restored from a backup has forgotten what was sent since."""
-    if recorded - bonuses_in_ledger(row) >= action.amount:
-        Submission.objects.filter(pk=row.pk).update(check_due=timezone.now())
-        raise Declined(
-            "The recruiter's record has a bonus that the ledger lacked, which may be this one. "
-            "If it is, leave this line."
-        )
+def _doubt_if_paid_unseen(
+    row: Submission, action: Action, client: Recruiter, recorded: int
+) -> None:
+    """A ledger restored from a backup has forgotten what was sent since. A person has to say."""
+    if recorded - bonuses_in_ledger(row, found=False) >= action.amount:
+        # No request token guards a payment that we have no note of.
+        action.doubted_at = timezone.now() - client.bonus_key_lifetime
+        unsent = Action.objects.filter(pk=action.pk, state=State.PLANNED, attempts=action.attempts)
+        unsent.update(expected=action.expected, fees=action.fees)
+        raise OutcomeUnknown(PAID_UNSEEN)
 
 
 def _waits_its_turn(action: Action) -> bool:

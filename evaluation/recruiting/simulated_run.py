@@ -20,7 +20,7 @@ from evaluation.studies.launch import close_study
 from evaluation.studies.simulation import Crowd
 from hits.catalog import RECRUITERS
 from hits.money import divide_up, to_decimal
-from hits.simulators.visitors import Visitors
+from hits.simulators.visitors import MISHAPS, Visitors
 
 SECONDS_A_TRIAL = 12
 ARRIVALS_A_ROUND = 20
@@ -66,6 +66,7 @@ def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], 
             crowd.rater,
             seed=study.design.seed,
             goes_each=GOES_EACH if plan.repeat else 1,
+            first_mishaps=MISHAPS,
         )
         _catch_up(recruitment)
         idle = done = 0

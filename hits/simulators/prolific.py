@@ -56,6 +56,7 @@ class ProlificSimulator(Simulator):
             "PROLIFIC_API_TOKEN": TOKEN,
             "PROLIFIC_WORKSPACE_ID": "workspace1",
             "PROLIFIC_PROJECT_ID": "project1",
+            "PROLIFIC_WEBHOOK_SECRET": "made-up-webhook-secret",
         }
 
     def handle(self, request: Request) -> Reply:

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
 import httpx
@@ -27,13 +27,14 @@ class Visitors:
         seed: int = 0,
         mishap_share: float = 0.1,
         goes_each: int = 1,
+        first_mishaps: Sequence[str] = (),
     ) -> None:
         self.finished: list[Place] = []
         self.behaviour: Counter[str] = Counter()
         self._simulator, self._site, self._rater = simulator, site, rater
         self._chance = random.Random(seed)
         self._mishap_share, self._goes_each = mishap_share, goes_each
-        self._arrivals = 0
+        self._arrivals, self._first_mishaps = 0, list(first_mishaps)
         self._late: list[tuple[int, Place, httpx.URL]] = []
 
     def send_next(self) -> bool:
@@ -45,6 +46,8 @@ class Visitors:
             return False
         self._arrivals += 1
         mishap = self._chance.random() < self._mishap_share and self._chance.choice(MISHAPS)
+        if self._first_mishaps:
+            mishap = self._first_mishaps.pop()
         self.behaviour[mishap or "finishes"] += 1
         address = urlsplit(place.url)
         page = self._work(number, f"{address.path}?{address.query}", 1 if mishap else None)

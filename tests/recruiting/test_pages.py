@@ -1,11 +1,13 @@
 """The researcher's way through, by the admin's pages and by commands."""
 
 import json
+from datetime import timedelta
 from io import StringIO
 from unittest.mock import patch
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db.models import F
 from django.urls import reverse
 
 from evaluation.jobs.child import TorchProcess
@@ -62,6 +64,9 @@ def test_from_a_draft_to_a_bonus_in_the_admin(market, admin_client):
     for _ in range(2):
         press(admin_client, quote, "Pay up to")
     assert [amount for _, amount in market.tend().paid()] == [150, 30]
+    Participation.objects.update(started_at=F("finished_at") - timedelta(minutes=6))
+    press(admin_client, admin_client.get(reverse("study-payments", args=[study.pk])), "Top up")
+    assert [amount for _, amount in market.tend().paid()] == [150, 30, 30]
 
 
 @only_prolific
@@ -71,7 +76,7 @@ def test_an_editor_who_may_not_spend_cannot(market, client, django_user_model):
     study.project.memberships.create(user=editor, role="editor")
     client.force_login(editor)
     assert client.get(reverse("study-payments", args=[study.pk])).status_code == 200
-    names = "launch past-pilot approve bonus budget approval-rule reopen"
+    names = "launch past-pilot approve bonus top-up budget approval-rule reopen"
     routes = [reverse(f"study-{name}", args=[study.pk]) for name in names.split()]
     routes += [reverse("study-resolve", args=[study.pk, 1])]
     routes += [reverse("study-decide", args=[study.pk, 1, "reject"])]

@@ -143,15 +143,21 @@ def test_a_worker_killed_after_paying_does_not_pay_again(market, paid):
     assert Action.objects.last().state == "confirmed"
 
 
-@only_prolific
-def test_a_restored_ledger_does_not_repeat_a_bonus(market, paid):
+@pytest.mark.parametrize("compared_first", [False, True])
+def test_a_restored_ledger_does_not_repeat_a_bonus(market, paid, compared_first):
     bonus(market, paid)
-    backup = Action.objects.last()
     market.tend().wait(hours=1)
-    backup.save()
-    assert amounts(market.tend()) == [150, 30]
-    resolve(market, "dismiss")
-    assert money_summary(market.study).paid.cents == 180
+    Action.objects.last().delete()
+    if compared_first:
+        market.tend()
+    else:
+        market.recruitment.submissions.update(check_due=None)
+    assert bonus(market, paid) == 1
+    assert amounts(market.tend(times=2)) == [150, 30]
+    resolve(market, "paid")
+    assert bonus(market, paid) == 0
+    assert amounts(market.tend()) == [150, 30] and not market.concerns()
+    assert money_summary(market.study).spent.cents == market.simulator.spent
 
 
 @only_prolific
@@ -199,17 +205,45 @@ def test_someone_who_never_submits_is_listed_until_dealt_with(market):
         recruitment=market.recruitment, person=person.row.pk, note="Cash", by="me"
     )
     assert not market.concerns()
+    assert person.hand_in().accepted
+    assert "twice" in market.tend().concerns()[0].title
+    resolve(market, "dismiss")
+    assert not market.paid() and not market.concerns()
 
 
 @only_prolific
-def test_a_top_up_restores_the_hourly_rate_once(market, paid):
+def test_a_top_up_follows_the_median_and_is_never_paid_twice(market, paid):
     Participation.objects.update(started_at=F("finished_at") - timedelta(minutes=8))
     # $18 an hour for 8 minutes is $2.40.
-    assert review.top_up_due(market.recruitment) == (90, 1)
     assert str(money_summary(market.study).hourly) == "$11.25"
-    assert [concern.kind for concern in market.concerns()] == ["top_up"]
-    bonus(market, paid, amount=90, reason=review.TOP_UP)
-    assert amounts(market.tend()) == [150, 90] and not market.concerns()
+    set_budget(recruitment=market.recruitment, budget=1000)
+    for paid_in_all in ([150, 90], [150, 90, 60]):
+        (concern,) = market.concerns()
+        review.top_up(recruitment=market.recruitment, confirmed=concern.cost, by="me")
+        with pytest.raises(Refused, match="No top-up is due"):
+            review.top_up(recruitment=market.recruitment, confirmed=concern.cost, by="me")
+        assert amounts(market.tend()) == paid_in_all
+        Participation.objects.update(started_at=F("finished_at") - timedelta(minutes=10))
+
+
+@only_prolific
+def test_a_late_reward_paid_by_hand_is_not_paid_again_by_rule(market):
+    late = market.launch(budget="4").arrive().start().leave(timed_out=True).finish()
+    market.simulator.submissions[late.place.submission]["bonuses"].append((150, 0))
+    review.request_check(recruitment=market.tend().recruitment)
+    set_budget(recruitment=market.tend().recruitment, budget=1000)
+    assert "may be paid already" in market.tend(times=2).concerns()[0].title
+    resolve(market, "paid")
+    assert not market.tend().paid() and not market.concerns()
+
+
+@only_prolific
+def test_erasure_waits_for_an_unfinished_submission_to_be_decided(market):
+    person = market.launch().arrive().start()
+    market.simulator.submissions[person.place.submission]["status"] = "AWAITING REVIEW"
+    market.tend()
+    with pytest.raises(Refused, match="awaiting review"):
+        erase_participant(participant=person.row.participation.participant)
 
 
 @only_prolific
@@ -242,4 +276,4 @@ def test_the_fault_benchmark_passes_and_can_fail():
     for seed in range(2):
         counts = run_study(seed)
         assert counts["payments"] and not any(counts[name] for name in FAILURES)
-    assert any(run_study(seed, "cap")["over_budget"] for seed in range(20))
+    assert any(run_study(seed, "idempotency")["double_payments"] for seed in range(0, 80, 2))

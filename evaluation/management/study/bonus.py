@@ -6,7 +6,7 @@ from evaluation.management.base import StudyplatformCommand
 from evaluation.management.study.payments import BY_COMMAND, changeable, show_payments
 from evaluation.models import Study
 from evaluation.recruiting import review
-from evaluation.recruiting.accounts import most_fees, shortfall
+from evaluation.recruiting.accounts import most_fees
 from evaluation.recruiting.plans import parse_amount
 from hits.money import to_decimal
 
@@ -25,13 +25,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
     recruitment = changeable(study)
     if options["top_up"]:
-        amount, reason = shortfall(recruitment), review.TOP_UP
-        if not amount:
-            raise Refused("The median time is within what was expected, so no top-up is due.")
-    elif not options["reason"].strip():
+        _top_up(command, study, options)
+        return
+    if not options["reason"].strip():
         raise Refused("Give a --reason. It keeps the same bonus from being paid twice.")
-    else:
-        amount, reason = parse_amount(options["amount"]), options["reason"]
+    amount, reason = parse_amount(options["amount"]), options["reason"]
     named = review.people_named(recruitment, options["people"])
     people = named or review.bonus_recipients(recruitment, reason)
     total = len(people) * (amount + most_fees(recruitment, amount))
@@ -43,4 +41,19 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
     queued = review.give_bonus(
         recruitment=recruitment, people=people, amount=amount, reason=reason, by=BY_COMMAND
     )
+    show_payments(command, study, queued)
+
+
+def _top_up(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
+    recruitment = changeable(study)
+    if options["people"]:
+        raise Refused("A top-up goes to everyone who lacks it. Name nobody.")
+    total = review.most_for(recruitment, review.top_ups_due(recruitment).values())
+    if total and options["confirm"] is None:
+        raise Refused(
+            f"The top-up comes to at most {recruitment.money(total)} with fees. "
+            f"To pay it, add --confirm {to_decimal(total)}."
+        )
+    confirmed = parse_amount(options["confirm"] or "0")
+    queued = review.top_up(recruitment=recruitment, confirmed=confirmed, by=BY_COMMAND)
     show_payments(command, study, queued)
