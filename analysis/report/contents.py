@@ -127,6 +127,9 @@ def _panel(result: OutcomeResult) -> charts.Panel:
 
 def _verdict(result: OutcomeResult, plan: Plan) -> str:
     outcome = result.outcome
+    if not result.comparisons and (only := result.summaries[plan.baseline]).n:
+        mean, median = figure(only.mean), figure(only.median)
+        return f"{outcome.title} has a mean of {mean} and a median of {median}."
     if not any(each.headline for each in result.comparisons):
         return " ".join([f"{outcome.title} cannot be compared.", *result.notes])
     sentences = []

@@ -7,6 +7,7 @@ import pytest
 from analysis.any_file import Columns, analyse_file
 from analysis.errors import InputError
 from analysis.ratings import parse_scores, read_ratings
+from analysis.report import build_report
 
 BATCH_HEADER = [
     *["HITId", "AssignmentId", "WorkerId", "AssignmentStatus", "AcceptTime", "SubmitTime"],
@@ -116,7 +117,10 @@ def test_an_answer_without_its_rater_is_refused():
 
 
 def test_a_batch_without_a_condition_column_is_one_condition():
-    found = analyse_file(batch(), columns=Columns(outcomes=["conf"])).to_json()
+    result = analyse_file(batch(), columns=Columns(outcomes=["conf"]))
+    summary = build_report(result.findings, result.record, with_charts=False).sections[0]
+    assert "Answer.conf has a mean of 2.333 and a median of 2.000." in summary.blocks
+    found = result.to_json()
     assert [(c["n"], c["mean"]) for c in found["outcomes"]["conf"].values()] == [(3, 7 / 3)]
     assert "--condition" in str(found["notes"])
 
