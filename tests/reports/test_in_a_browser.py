@@ -39,6 +39,7 @@ def test_looking_planning_and_analyzing(installation, researcher, tmp_path):
     page.get_by_label("Difference to detect").press("Enter")
     expect(page.locator("#power-answer")).to_contain_text("12 items with 7 raters")
     page.locator("[name=foil_share]").fill("0.5")
+    page.locator("details:has([name=main_outcome]) > summary").click()
     page.locator("[name=main_outcome]").select_option("pred")
     page.get_by_role("button", name="Work out the power").click()
     expect(page.locator("#power-answer")).to_contain_text("Foils are 50% of the answers")
