@@ -115,7 +115,8 @@ class Fold:
             for *scores, pair in zip(layers, biases, final, shares, vectors, strict=True):
                 row = next(rows)
                 annotation = self.links[row].tolist(), self.cosines[row].round(4).tolist()
-                reading = Reading(self.corpus.posts[row], *annotation, *scores)
+                evidence = np.where(self.links[row], self.corpus.cosines[1][row], -np.inf).argmax(0)
+                reading = Reading(self.corpus.posts[row], *annotation, evidence.tolist(), *scores)
                 packed = b64encode(pair.astype("<f2").tobytes()).decode()
                 found.append({"row": row, "reading": asdict(reading), "vectors": packed})
         return found

@@ -15,6 +15,7 @@ class Reading:
     sentences: list[str]
     links: list[list[bool]]  # (sentences, concepts)
     cosines: list[list[float]]  # (fragments, concepts)
+    evidence: list[int]  # (concepts,): of a concept's linked sentences, the closest to it
     layers: list[list[float]]  # (layers, outcomes): Eq. 1
     biases: list[float]  # (layers,): Eq. 2
     probabilities: list[float]  # (outcomes,): Eq. 3, normalised
@@ -28,12 +29,6 @@ class Reading:
     def present(self) -> list[bool]:
         return [any(column) for column in zip(*self.links, strict=True)]
 
-    def evidence(self, concept: int) -> str:
-        """The fragment that is closest to the concept."""
-        start = max(range(len(self.cosines)), key=lambda row: self.cosines[row][concept])
-        size = len(self.sentences) - len(self.cosines) + 1
-        return " ".join(self.sentences[start : start + size])
-
 
 def explain(reading: Reading, scheme: Scheme) -> str:
     """It never names an outcome, which would give away the answer of a simulation task."""
@@ -43,7 +38,8 @@ def explain(reading: Reading, scheme: Scheme) -> str:
     shown_by: dict[str, list[str]] = {}
     for number, concept in enumerate(scheme.concepts):
         if present[number]:
-            shown_by.setdefault(reading.evidence(number), []).append(concept.name)
+            sentence = reading.sentences[reading.evidence[number]]
+            shown_by.setdefault(sentence, []).append(concept.name)
     found = [f"{', '.join(names)}: “{_quoted(text)}”" for text, names in shown_by.items()]
     percent = round(100 * reading.knowledge_share)
     return "\n".join(

@@ -86,6 +86,7 @@ def test_an_explanation_gives_concepts_evidence_path_and_share_but_no_outcome():
         sentences=["Fine soup.", "It rained.", "Superb pie."],
         links=[[True, False], [False, False], [True, False]],
         cosines=[[0.5, 0.1], [0.0, 0.2], [0.7, 0.1]],
+        evidence=[2, 0],
         layers=[],
         biases=[],
         probabilities=[0.1, 0.8, 0.1],
