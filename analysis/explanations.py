@@ -96,14 +96,14 @@ class _Reader:
 
     def _refuse(self, rows: pd.Series, cause: str) -> None:
         if rows.any():
-            row = rows.idxmax()
-            raise self._problem(row, cause.format(**self._frame.loc[row].to_dict()))
+            first = self._frame[rows].iloc[0]
+            raise self._problem(first.name, cause.format_map(dict(first)))
 
     def check_names(self) -> None:
         frame = self._frame
         for column in ("item", "condition", "label"):
             self._refuse(frame[column] == "", f"the {column} is empty. Fill it in.")
-        for column in frame:
+        for column in (*_REQUIRED, *_OPTIONAL):
             limit = _MAX_TEXT if column in ("document", "explanation") else _MAX_NAME
             limit *= 10 if column == "explanation" else 1  # Weights take room.
             self._refuse(

@@ -60,8 +60,8 @@ def add_conditions(*, explanations: ExplanationSet, file: File) -> ExplanationSe
         (frame["document"].str.strip() != own.fillna("").str.strip(), "has another document here"),
     ):
         if rows.any():
-            row = rows.idxmax()
-            raise Refused(f"{filename}, row {row}: item {frame['item'][row]} {cause}.")
+            first = frame[rows].iloc[0]
+            raise Refused(f"{filename}, row {first.name}: item {first['item']} {cause}.")
     # Raters would otherwise be offered "music" beside "Music".
     labels = Stimulus.objects.filter(item__explanations=explanations).values_list(
         "label", flat=True

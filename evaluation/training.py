@@ -19,6 +19,7 @@ from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Corpus, Prediction, TrainedModel, Training
+from modeling.catalog import SOURCES
 from modeling.comparison.plan import Plan
 from modeling.readings import Reading
 from modeling.tagging.documents import Knowledge
@@ -40,7 +41,7 @@ def start_training(
 ) -> Training:
     """The choices are a `Plan`'s: models, preset, seed, device, transformer and vector files."""
     plan = Plan(folds=folds, **choices)
-    check_settings(corpus, plan)
+    check_settings(corpus, plan, knowledge)
     # A double click finds the first click's training.
     Corpus.objects.select_for_update().get(pk=corpus.pk)
     settings = {
@@ -62,7 +63,12 @@ def start_training(
     )
 
 
-def check_settings(corpus: Corpus, plan: Plan) -> None:
+def check_settings(corpus: Corpus, plan: Plan, knowledge: Knowledge | None) -> None:
+    if corpus.sensitive and knowledge and SOURCES[knowledge.source].remote:
+        raise Refused(
+            "This corpus is sensitive, and that source would send it to another service. "
+            "Choose one that works offline."
+        )
     if not corpus.imported:
         raise Refused("Choose the corpus's text and label columns first.")
     if not 2 <= plan.folds <= MAX_FOLDS:

@@ -55,6 +55,7 @@ class SourceInfo:
     tagger: str  # "module:function", a modeling.tagging.documents.Tagger
     needs_file: bool = False
     variable: str = ""  # the environment variable that it needs
+    remote: bool = False  # it sends the documents to another service
 
 
 _ATTN, _KW_ATTN = "modeling.networks.attn:Attn", "modeling.networks.kw_attn:KwAttn"
@@ -87,9 +88,10 @@ SOURCES: dict[str, SourceInfo] = {
         "A table of terms and concepts", "modeling.tagging.lexicon:tag_with_terms", needs_file=True
     ),
     "babelnet": SourceInfo(
-        "Babelfy and BabelNet",
+        "Babelfy and BabelNet, which are sent the documents",
         "modeling.tagging.babelnet:tag_with_babelnet",
         variable="STUDYPLATFORM_BABELNET_KEY",
+        remote=True,
     ),
     "umls": SourceInfo(
         "UMLS semantic types", "modeling.tagging.umls:tag_with_umls", variable="STUDYPLATFORM_UMLS"

@@ -7,7 +7,7 @@ from django import forms
 from pydantic import BaseModel
 
 from evaluation.models import ExplanationSet, Study
-from evaluation.studies.design import FLAGS, Design, Question, QuizQuestion
+from evaluation.studies.design import FLAGS, Design, Question, QuizQuestion, parse_design
 from evaluation.task_types import TASKS
 
 # Each section's settings. The first two are open; the rest unfold.
@@ -84,7 +84,7 @@ def _fields_of(model: type[BaseModel]) -> dict[str, forms.Field]:
     return fields
 
 
-def _ticks(setting: str, choices: Iterable[tuple[Any, str]], coerce: type = str) -> forms.Field:
+def _ticks(setting: str, choices: Iterable[tuple[Any, str]], coerce: Any = str) -> forms.Field:
     return forms.TypedMultipleChoiceField(
         label=Design.model_fields[setting].title,
         help_text=Design.model_fields[setting].description or "",
@@ -100,13 +100,17 @@ class StudyForm(forms.Form):
 
     def __init__(self, data: Any, *, explanations: ExplanationSet, study: Study | None) -> None:
         conditions = [(each.name, each.title) for each in explanations.conditions.all()]
-        design = study.design if study else Design(conditions=[name for name, _ in conditions])
-        initial = design.model_dump() | {"name": (study or explanations).name}
+        design = (
+            study.design
+            if study
+            else parse_design({"conditions": [name for name, _ in conditions]})
+        )
+        initial: dict[str, Any] = design.model_dump() | {"name": (study or explanations).name}
         initial |= {f"word_{key}": text for key, text in design.own_words.items()}
         initial.setdefault("word_consent", design.words["consent"])
         initial["sensitive"] = design.sensitive or explanations.sensitive
         # What merely follows from the task stays unset, so that it follows a change of task.
-        usual = Design(task=design.task)
+        usual = parse_design({"task": design.task})
         for setting in ("show_document", "main_outcome"):
             if initial[setting] == getattr(usual, setting):
                 initial[setting] = ""
@@ -140,7 +144,7 @@ class StudyForm(forms.Form):
             self.fields[name].widget = forms.Textarea({"rows": 3})
         for key, default in design.default_words.items():
             self.fields[f"word_{key}"] = _wording_field(key, default)
-        self.lists = {
+        self.lists: dict[str, Any] = {
             name: forms.formset_factory(
                 type("Entry", (forms.Form,), _fields_of(model)), extra=1, max_num=60
             )(data, prefix=name, initial=initial[name])

@@ -21,7 +21,7 @@ def start_experiment(
     *, corpus: Corpus, plan: Plan, knowledge: Knowledge | None = None
 ) -> Experiment:
     """The same plan on the same corpus gives the experiment that exists, resumed if it stopped."""
-    check_settings(corpus, plan)
+    check_settings(corpus, plan, knowledge)
     make_splits(pd.DataFrame(corpus_columns(corpus)), folds=plan.folds, seed=plan.seed)
     settings = {"plan": asdict(plan), "knowledge": asdict(knowledge or Knowledge())}
     with transaction.atomic():

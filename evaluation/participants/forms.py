@@ -61,7 +61,7 @@ def _field(prompt: Prompt, words: Mapping[str, str]) -> forms.Field:
         )
     return forms.TypedChoiceField(
         choices=list(prompt.options),
-        coerce=type(prompt.options[0][0]),
+        coerce=lambda value: int(value) if prompt.ends else value,
         empty_value=None,
         required=prompt.required,
         error_messages={

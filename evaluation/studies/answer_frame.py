@@ -37,7 +37,7 @@ def answer_frame(study: Study) -> pd.DataFrame:
     scored = frame.assign(
         choice=[each[task.field] for each in values],
         predicted=[sides[trial, 0][1] for trial in trials],
-        other=[sides.get((trial, 1), (None,))[0] for trial in trials],
+        other=[sides.get((trial, 1), ("", ""))[0] for trial in trials],
     )
     extras = {
         (name := f"q_{question.name}"): pd.Series(

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
+from typing import Any
 
 from django.db.models import Count
 from django.utils import timezone
@@ -35,7 +36,7 @@ class Monitor:
 
 def study_monitor(study: Study) -> Monitor:
     now, progress = timezone.now(), study_progress(study)
-    people = list(
+    people: list[Any] = list(
         study.participations.values_list(
             "state", "stage", "started_at", "active_at", "finished_at", "flags", named=True
         )

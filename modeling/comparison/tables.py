@@ -70,7 +70,7 @@ def _gru_models(summary: Summary) -> Table:
             rows.append([info.title, *(_cell(summary, c[row], rivals=c) for c in columns.values())])
     if rows:
         rows.append(["TF-IDF", *[_cell(summary, BASELINE, rivals=[])] * len(columns)])
-    notes = [_method(summary), f"{_STARS}, for the best model against the next best."]
+    notes = [_method(summary), f"{_STARS}, for the best GRU model against the next best."]
     return Table("table4", "Table 4. Macro-F1 of the GRU models", ["Model", *columns], rows, notes)
 
 

@@ -4,10 +4,12 @@ from django.urls import reverse
 
 from evaluation.corpora import import_corpus
 from evaluation.errors import Refused
-from evaluation.models import Participation
+from evaluation.models import Corpus, Participation
 from evaluation.studies.drafts import change_study
 from evaluation.studies.launch import launch_study, resume_study
 from evaluation.studies.progress import study_progress
+from evaluation.training import start_training
+from modeling.tagging.documents import Knowledge
 from tests.support.samples import Person, make_study, soup
 
 pytestmark = pytest.mark.django_db
@@ -61,3 +63,10 @@ def test_other_studies_give_no_code_for_leaving(client):
     person = Person(client, make_study()).start()
     person.page = client.post(person.address, {"leave": "yes"})
     assert not person.code
+
+
+def test_a_sensitive_corpus_is_not_sent_to_another_service(admin_client, monkeypatch):
+    monkeypatch.setenv("STUDYPLATFORM_BABELNET_KEY", "made-up")
+    mark_its_corpus(admin_client, make_study(launch=False))
+    with pytest.raises(Refused, match="offline"):
+        start_training(corpus=Corpus.objects.get(), knowledge=Knowledge("babelnet"))
