@@ -66,8 +66,9 @@ def read_explanations(
         known = frame["item"].map(documents).fillna("")
         frame["document"] = frame["document"].where(frame["document"] != "", known)
     reader.check_cells()
+    probabilities = {row: reader.probability(row, t) for row, t in frame["probability"].items()}
     result = frame.drop(columns="explanation").assign(
-        probability=[reader.probability(row, text) for row, text in frame["probability"].items()],
+        probability=pd.Series(probabilities, dtype=float),
         content=reader.contents(),
     )
     result.attrs["ignored"] = [header for header in table.frame if header not in headers.values()]
@@ -76,12 +77,12 @@ def read_explanations(
 
 def _headers(table: Table) -> dict[str, str]:
     """Each of our columns that the table has, and its header there."""
-    present = {re.sub(r"[\s_-]+", "_", header.casefold()): header for header in table.frame}
+    present = {re.sub(r"[\s_-]+", "_", header.casefold()): header for header in table.frame.columns}
     if "text" in present:  # What a corpus calls it.
         present.setdefault("document", present["text"])
     if lacking := [name for name in _REQUIRED if name not in present]:
         raise InputError(
-            f"{table.name} has no column {lacking[0]!r}; it has {', '.join(table.frame)}. "
+            f"{table.name} has no column {lacking[0]!r}; it has {', '.join(table.frame.columns)}. "
             f"Name its columns {', '.join(_REQUIRED)}."
         )
     return {name: present[name] for name in (*_REQUIRED, *_OPTIONAL) if name in present}

@@ -30,7 +30,7 @@ def import_explanations(*, project: Project, file: File, name: str = "") -> Expl
             recipe={"imported": digest, "ignored": frame.attrs["ignored"]},
         )
         # Where conditions come from different models, the lowest stands, as in the paper's sample.
-        lowest = frame["probability"].astype(float).groupby(frame["item"]).min().dropna()
+        lowest = frame["probability"].groupby(frame["item"]).min().dropna()
         Item.objects.bulk_create(
             (
                 Item(
