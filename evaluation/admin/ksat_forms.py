@@ -99,7 +99,7 @@ class RunForm(forms.Form):
 class ItemsForm(SampleForm):
     field_order = ["training"]
 
-    training = forms.ModelChoiceField(None, label="ATTN from", empty_label=None)
+    training: forms.Field = forms.ModelChoiceField(None, label="ATTN from", empty_label=None)
 
     def __init__(self, data: Any, *, run: KsatRun) -> None:
         super().__init__(data)

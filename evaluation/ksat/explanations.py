@@ -98,6 +98,7 @@ def build_with_attn(
         )
         stimuli = []
         for item in drawn:
+            assert item.document_id
             reading = attended[item.document_id]
             words = keywords.explain(_ATTN_KIND, reading, "plain")
             text = readings.explain(readings.Reading(**reasoned[item.document_id]), run.scheme)

@@ -52,7 +52,7 @@ class Annotator:
 
     def probabilities(self, links: np.ndarray) -> np.ndarray:
         """Eq. 4: the label frequencies of the leaf that a post reaches."""
-        return self.leaf_probabilities[self.scheme.leaf_of(links.any(axis=0).tolist())]
+        return self.leaf_probabilities[self.scheme.leaf_of([any(column) for column in links.T])]
 
 
 def fit_annotator(
