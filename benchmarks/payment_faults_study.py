@@ -135,7 +135,7 @@ class Run:
         flagged = set()
         self.recruitment.refresh_from_db()
         for concern in needs_attention(self.recruitment):
-            if concern.kind in ("review", "late", "unreachable"):
+            if concern.kind in ("review", "late", "unreachable", "unsubmitted"):
                 flagged |= {(person.fingerprint, REWARD) for person in concern.people}
             if (line := concern.line) and line.submission:
                 # A person's later bonuses wait behind the one in doubt.

@@ -7,7 +7,13 @@ from datetime import timedelta
 from django.utils import timezone
 
 from evaluation.models.recruiting import Action, Recruitment, Submission
-from evaluation.recruiting.accounts import committed, median_seconds, reward_actions, unreserved
+from evaluation.recruiting.accounts import (
+    committed,
+    median_seconds,
+    owed,
+    reward_actions,
+    unreserved,
+)
 from evaluation.recruiting.records import PAID_UNSEEN
 from evaluation.recruiting.review import (
     awaiting_review,
@@ -21,6 +27,7 @@ from evaluation.recruiting.steering import places_needed, wanted_state
 from hits.recruiter import Status
 
 State, Told = Action.State, Recruitment.Told
+HAND_IN_WITHIN = timedelta(minutes=5)
 NO_WORKER_AFTER = timedelta(minutes=5)
 
 
@@ -101,6 +108,13 @@ def _people(recruitment: Recruitment) -> Iterator[Concern]:
         )
         title = f"{len(people):,} submitted without finishing"
         yield Concern("review", title, advice, people=people)
+    silent = owed(recruitment).filter(
+        status=Status.ACTIVE, participation__finished_at__lt=timezone.now() - HAND_IN_WITHIN
+    )
+    if people := list(silent):
+        advice = f"They cannot be paid until they submit on {label}, or run out of time there."
+        title = f"{len(people):,} finished, and have not submitted"
+        yield Concern("unsubmitted", title, advice, people=people)
     for row in late_and_unpaid(recruitment).select_related("participation__participant"):
         title = f"{row} finished after losing their place, and is unpaid"
         if recruitment.plan.client.knows_unsubmitted:

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from evaluation.errors import Refused
+from evaluation.models import Participation
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting.accounts import (
     most_fees,
@@ -62,7 +63,9 @@ def paid_people(recruitment: Recruitment) -> QuerySet[Submission]:
 def covered_by_rule(recruitment: Recruitment) -> Q:
     finished = Q(participation__finished_at__isnull=False)
     rules = {"finished": finished, "unflagged": finished & Q(participation__flags=[])}
-    return rules.get(recruitment.plan.approve, Q(pk=None))
+    # Whoever leaves early was promised their full pay.
+    withdrew = Q(participation__state=Participation.State.WITHDRAWN)
+    return withdrew | rules.get(recruitment.plan.approve, Q(pk=None))
 
 
 def pay_by_rule(recruitment: Recruitment) -> None:
@@ -113,6 +116,8 @@ def reject(*, recruitment: Recruitment, person: int, reason: str, by: str) -> No
     with locked(recruitment):
         if not (row := awaiting_review(recruitment).filter(pk=person).first()):
             raise Refused("Only work that is awaiting review can be rejected.")
+        if row.participation and row.participation.state == Participation.State.WITHDRAWN:
+            raise Refused(f"{row} left the study early, and was promised their full pay.")
         _plan(row, Action.REJECTION, kind=Kind.REJECT, reason=reason, by=by)
         recruitment.wake()
 

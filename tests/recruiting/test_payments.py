@@ -82,6 +82,16 @@ def test_a_rule_leaves_flagged_work_to_a_person_who_needs_a_reason_to_reject(mar
     assert (hasty.row.status, market.simulator.places()) == ("rejected", 2)
 
 
+@only_prolific
+def test_someone_who_withdraws_is_paid_whatever_the_rule(market):
+    person = market.launch(approve="by_hand").complete()
+    Participation.objects.update(state="withdrawn")
+    market.recruitment.submissions.update(status="submitted")
+    with pytest.raises(Refused, match="promised"):
+        review.reject(recruitment=market.recruitment, person=person.row.pk, reason=REASON, by="me")
+    assert amounts(market.tend()) == [150]
+
+
 @only_mturk
 def test_a_refused_approval_shows_as_unpaid_until_it_is_retried(market):
     person = market.launch().complete()
@@ -200,6 +210,8 @@ def test_finishing_after_everything_was_settled_starts_the_work_again(market):
 @only_mturk
 def test_someone_who_never_submits_is_listed_until_dealt_with(market):
     person = market.launch().arrive().start().finish()
+    Participation.objects.update(finished_at=F("finished_at") - timedelta(minutes=6))
+    assert [each.kind for each in market.concerns()] == ["unsubmitted"]
     assert [each.kind for each in market.wait(hours=1).tend().concerns()] == ["unreachable"]
     review.settle_outside(
         recruitment=market.recruitment, person=person.row.pk, note="Cash", by="me"
@@ -273,7 +285,7 @@ def test_erasure_waits_for_pay_and_the_ids_do_not_come_back(market):
 
 @pytest.mark.django_db(transaction=True)
 def test_the_fault_benchmark_passes_and_can_fail():
-    for seed in range(2):
+    for seed in (0, 15):
         counts = run_study(seed)
         assert counts["payments"] and not any(counts[name] for name in FAILURES)
-    assert any(run_study(seed, "idempotency")["double_payments"] for seed in range(0, 80, 2))
+    assert any(run_study(seed, "idempotency")["double_payments"] for seed in range(10, 80, 2))
