@@ -1,3 +1,8 @@
+import io
+import shutil
+import subprocess
+import zipfile
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -26,6 +31,18 @@ def import_sample(client):
     address = upload(client, SAVED_BY_A_SPREADSHEET).request["PATH_INFO"]
     client.post(address, {"text_column": "Question", "label_column": "Region"})
     return address
+
+
+def readable(content):
+    """The text of a download, out of its container."""
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+    if content.startswith(b"%PDF"):
+        if not shutil.which("pdftotext"):
+            pytest.skip("needs pdftotext")
+        return subprocess.run(["pdftotext", "-", "-"], input=content, capture_output=True).stdout
+    return content
 
 
 def next_step(client):
@@ -135,4 +152,4 @@ def test_every_page_and_file_of_a_rehearsal_says_simulated(admin_client, client)
     for link in files:
         download = admin_client.get(link["href"])
         assert "simulated" in download["Content-Disposition"]
-        assert b"simulated" in download.getvalue().lower()
+        assert b"simulated" in readable(download.getvalue()).lower(), link["href"]
