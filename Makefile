@@ -7,7 +7,7 @@ demo: install
 	@$(BIN)/studyplatform demo $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses=2 $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -52,7 +53,7 @@ def test_from_upload_to_table8(installation, browser, researcher):
     expect(page.get_by_label("Progress")).to_be_visible()
     screenshot(page, "training")
     expect(page.get_by_text("Does KW-ATTN use its concepts?")).to_be_visible(timeout=300_000)
-    page.get_by_label("Items").fill("3")
+    page.get_by_label("Items", exact=True).fill("3")
     page.get_by_label("Nearest.").check()
     screenshot(page, "models")
     press(page, "Build explanations")
@@ -81,7 +82,7 @@ def test_from_upload_to_table8(installation, browser, researcher):
     screenshot(page, "study")
 
     press(page, "Results")
-    expect(page.locator("#table8 tbody tr strong").nth(1)).to_have_text("4.00")
+    expect(page.locator("#table8 tbody tr")).to_have_text([re.compile(r"1\.00.*4\.00")] * 4)
     screenshot(page, "results")
     with page.expect_download() as download:
         press(page, "Raw answers")
