@@ -35,7 +35,12 @@ class Demo:
 
 
 def run_demo(
-    path: Path | None, *, text_column: str, label_column: str, say: Callable[[str], None]
+    path: Path | None,
+    *,
+    items: int,
+    text_column: str,
+    label_column: str,
+    say: Callable[[str], None],
 ) -> Demo:
     say("1/4 Reading the corpus")
     corpus = _corpus(path, text_column, label_column)
@@ -43,7 +48,9 @@ def run_demo(
     training = corpus.trainings.last() or start_training(corpus=corpus)
     _finish(training.job)
     say("3/4 Drawing the items and building their explanations")
-    explanations = training.explanation_sets.last() or _explain(training)
+    explanations = training.explanation_sets.filter(recipe__items=items).last() or _explain(
+        training, items
+    )
     for note in explanations.notes:
         say(f"    {note}")
     say("4/4 Simulated raters are taking the study")
@@ -79,12 +86,12 @@ def _finish(job: Job) -> None:
     wait_for(job)
 
 
-def _explain(training: Training) -> ExplanationSet:
+def _explain(training: Training, items: int) -> ExplanationSet:
     try:
-        return build_explanations(training=training)
+        return build_explanations(training=training, items=items)
     except ShortSample:
         # The set's notes name this fallback, and go wherever its results go.
-        return build_explanations(training=training, fallback="nearest")
+        return build_explanations(training=training, items=items, fallback="nearest")
 
 
 def _open_study(explanations: ExplanationSet) -> Study:

@@ -35,14 +35,14 @@ def test_each_step_is_a_command(installation):
     report = installation.json("study", "report", rehearsal["study"], "--out", "out")
     assert [row["answers"] for row in report["table8"]] == [24] * 4
     assert all(row["pred"] > 1.5 for row in report["table8"])
-    with Path(report["report"], "answers.csv").open(encoding="utf-8-sig") as file:
+    with Path(report["report"]).with_name("answers.csv").open(encoding="utf-8-sig") as file:
         assert {row["source"] for row in csv.DictReader(file)} == {"simulated"}
 
 
 def test_the_demo_names_its_fallback_and_a_second_run_reuses_the_work(installation):
-    corpus = write_corpus(installation.folder / "corpus.csv", per_topic=80)
-    first = installation.json("demo", "--no-serve", "--corpus", corpus)
-    assert (first["items"], first["answers"], first["simulated"]) == (200, 4000, True)
+    corpus = write_corpus(installation.folder / "corpus.csv")
+    first = installation.json("demo", "--no-serve", "--corpus", corpus, "--items", 30)
+    assert (first["items"], first["answers"], first["simulated"]) == (30, 600, True)
     assert [row["condition"] for row in first["table8"]] == [
         "no-concept",
         "kw-same-number",
@@ -52,7 +52,7 @@ def test_the_demo_names_its_fallback_and_a_second_run_reuses_the_work(installati
     assert any("nearest" in note for note in first["notes"])
     assert Path(first["report"]).is_file()
 
-    server = installation.serve("demo", "--corpus", corpus)
+    server = installation.serve("demo", "--corpus", corpus, "--items", 30)
     link = re.search(r"Try the study: +(\S+)", server.log.read_text())[1]
     assert "I agree" in httpx.get(link).text
     assert (
@@ -103,7 +103,7 @@ def test_a_busy_port_is_named(empty):
 def test_the_server_generates_its_secrets_and_signs_in_by_link(installation):
     server = installation.serve()
     for name in ("secret-key", "admin-password"):
-        assert stat.S_IMODE((installation.folder / "home" / name).stat().st_mode) == 0o300
+        assert stat.S_IMODE((installation.folder / "home" / name).stat().st_mode) == 0o600
     with httpx.Client(follow_redirects=True) as browser:
         assert "has expired" in browser.get(server.signin[:-4]).text
         assert "Upload a corpus" in browser.get(server.signin).text

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluation.addresses import site_address
+from evaluation.explanations import PAPER_ITEMS
 from evaluation.management.base import StudyplatformCommand, add_column_flags, add_json_flag
 from evaluation.management.demo import run_demo
 from evaluation.reports.downloads import REPORT, write_downloads
@@ -18,6 +19,9 @@ class Command(StudyplatformCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--no-serve", action="store_true", help="stop after Table 8")
         parser.add_argument("--corpus", type=Path, metavar="FILE", help="instead of WordNet's")
+        parser.add_argument(
+            "--items", type=int, default=PAPER_ITEMS, help="fewer for a small corpus"
+        )
         add_column_flags(parser)
         add_port_flag(parser)
         add_json_flag(parser)
@@ -26,6 +30,7 @@ class Command(StudyplatformCommand):
         server = None if options["no_serve"] else Server(options["port"])
         demo = run_demo(
             options["corpus"],
+            items=options["items"],
             text_column=options["text"],
             label_column=options["label"],
             say=lambda line: print(line, file=sys.stderr),
