@@ -64,7 +64,7 @@ class StudyReport:
     def write(self, folder: Path | None = None) -> Path:
         # Made first, so that a refusal leaves no half-written folder.
         contents = {name: self.file(name) for name in self.downloads}
-        folder = (folder or settings.HOME / "reports" / f"study-{self.study.pk}").resolve()
+        folder = (folder or default_folder(self.study)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in contents.items():
             (folder / name).write_bytes(content)
@@ -78,6 +78,10 @@ class Download:
     content_type: str
     content: Callable[[StudyReport], str | bytes]
     applies: Callable[[Study], bool] = lambda study: True
+
+
+def default_folder(study: Study) -> Path:
+    return settings.HOME / "reports" / f"study-{study.pk}"
 
 
 def write_downloads(study: Study, folder: Path | None = None) -> Path:

@@ -7,7 +7,7 @@ from evaluation.addresses import site_address
 from evaluation.explanations import PAPER_ITEMS
 from evaluation.management.base import StudyplatformCommand, add_column_flags, add_json_flag
 from evaluation.management.demo import run_demo
-from evaluation.reports.downloads import REPORT, write_downloads
+from evaluation.reports.downloads import REPORT, default_folder, write_downloads
 from evaluation.reports.results import study_table8
 from evaluation.studies.progress import study_progress
 from studyplatform.server import Server, add_port_flag
@@ -36,7 +36,9 @@ class Command(StudyplatformCommand):
             say=lambda line: print(line, file=sys.stderr),
         )
         table, progress = study_table8(demo.rehearsal), study_progress(demo.rehearsal)
-        folder = write_downloads(demo.rehearsal)
+        folder = default_folder(demo.rehearsal)
+        if not (folder / REPORT).exists():
+            write_downloads(demo.rehearsal)
         link = site_address() + demo.open_study.entry_path
         self.show(
             {
