@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 import time
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from analysis.errors import InputError
 from analysis.tables import read_table
 from modeling.errors import ModelingError
 from modeling.ksat.comparison import compare
-from modeling.ksat.readings import Reading
+from modeling.ksat.readings import Reading, follows_tree
 from modeling.ksat.scheme import Scheme, load_scheme
 from modeling.ksat.settings import ENCODERS, TITLES, Settings
 from modeling.ksat.table import table_lines
@@ -66,6 +67,8 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
     corpus = read_corpus(options.corpus, text=options.text, label=options.label)
     if table.has("split"):
         corpus["split"] = table.frame[table.column("split")].to_numpy()
+    if options.group:
+        corpus["group"] = table.frame[table.column(options.group)].to_numpy()
     settings = Settings(
         models=options.models.split(","),
         encoder=options.encoder,
@@ -73,7 +76,7 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         tuning_epochs=options.tuning_epochs,
         max_folds=options.max_folds,
     )
-    started = time.process_time()
+    started, cpu_started = time.perf_counter(), time.process_time()
     with tqdm(total=1, bar_format="{percentage:3.0f}% {desc}", mininterval=10, miniters=0) as bar:
 
         def progress(fraction: float, message: str) -> None:
@@ -81,8 +84,14 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
             bar.update(max(0, fraction - bar.n))
 
         result = compare(corpus, scheme, settings, with_readings=True, progress=progress)
-    aspects = annotation_scores(scheme, table.frame, result.pop("readings"))
-    return result | {"aspects": aspects, "cpu_seconds": round(time.process_time() - started)}
+    readings = result.pop("readings")
+    agreed = [follows_tree(Reading(**each["reading"]), scheme) for each in readings]
+    return result | {
+        "aspects": annotation_scores(scheme, table.frame, readings),
+        "follows_tree": fmean(agreed) if agreed else None,
+        "seconds": round(time.perf_counter() - started),
+        "cpu_seconds": round(time.process_time() - cpu_started),
+    }
 
 
 def main() -> None:
@@ -91,10 +100,11 @@ def main() -> None:
     parser.add_argument("--scheme", default="restaurants")
     parser.add_argument("--text", default="text")
     parser.add_argument("--label", default="label")
+    parser.add_argument("--group", help="a column whose equal values stay in one fold")
     parser.add_argument(
         "--models",
         default=",".join(name for name in TITLES if name not in ENCODERS),
-        help="all by default, but for roberta and xlnet, which take hours without a GPU",
+        help="all by default, but for roberta and xlnet, which are slow without a GPU",
     )
     parser.add_argument("--encoder", default="")
     parser.add_argument("--fine-tune", action="store_true", help="the encoder of every model")

@@ -9,7 +9,8 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from analysis.corpus import guess_columns, read_corpus
-from analysis.tables import Table, read_table
+from analysis.tables import read_table
+from evaluation.corpus_frames import uploaded_table as uploaded_table
 from evaluation.errors import Refused
 from evaluation.models import Corpus, Document, Project, Study
 from evaluation.studies.launch import pause_study
@@ -36,11 +37,6 @@ def file_hash(file: File) -> str:
     for chunk in file.chunks():
         digest.update(chunk)
     return digest.hexdigest()
-
-
-def uploaded_table(corpus: Corpus) -> Table:
-    with corpus.file.open("rb") as file:
-        return read_table(cast(BinaryIO, file), name=corpus.filename)
 
 
 def import_documents(*, corpus: Corpus, text_column: str, label_column: str) -> Corpus:

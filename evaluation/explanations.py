@@ -1,21 +1,26 @@
 """Drawing a study's items from trained models, and explaining each in every way."""
 
 from collections import defaultdict
+from itertools import product
 from statistics import fmean
+from typing import Any
 
 import pandas as pd
 from django.db import transaction
 from django.db.models import Count, F, Min, Q
 
 from evaluation.errors import Refused
-from evaluation.models import ExplanationSet, Item, Prediction, Stimulus, Training
+from evaluation.models import Condition, ExplanationSet, Item, Prediction, Stimulus, Training
 from evaluation.training import check_seed
 from modeling.explanations import CONTROLS, WORDINGS, explain, kinds_of
 from modeling.readings import Reading
-from modeling.sampling import draw_sample
+from modeling.sampling import Sample, draw_sample
 
 PAPER_ITEMS = 200
 MAX_ITEMS = 10_000
+
+Shown = dict[tuple[int | None, str], tuple[str, dict[str, Any]]]
+"""A stimulus's label and content, by document id and condition name."""
 
 
 def build_explanations(
@@ -34,11 +39,9 @@ def build_explanations(
     """
     if not training.job.done:
         raise Refused("These models have not finished training.")
-    if not 1 <= items <= MAX_ITEMS:
-        raise Refused(f"Choose 1 to {MAX_ITEMS:,} items.")
+    check_draw(items, seed)
     if wording not in WORDINGS:
         raise Refused(f"There is no wording {wording!r}. Choose from {', '.join(WORDINGS)}.")
-    check_seed(seed)
     recipe = {"items": items, "wording": wording, "fallback": fallback, "seed": seed}
     recipe |= {"mistakes": float(mistakes), "controls": controls}
     sample = draw_sample(
@@ -50,55 +53,75 @@ def build_explanations(
     kinds = kinds_of(training.model_names)
     wanted = {name: (kind.title, kind.description) for name, kind in kinds.items()}
     wanted |= CONTROLS if controls else {}
-    shown: dict[tuple[int | None, str], tuple[str, list[str]]] = {}
+    shown: Shown = {}
     measures = defaultdict(list)
     for prediction in predictions:
         reading = Reading.from_json(prediction.reading)
         own = {name: explain(name, reading, wording) for name in kinds_of([prediction.model_name])}
         for name, terms in (own | prediction.controls).items():
-            shown[prediction.document_id, name] = reading.label, terms
+            shown[prediction.document_id, name] = reading.label, {"keywords": terms}
         for name, measured in prediction.faithfulness.items():
             measures[name].append(measured)
+    return store_set(
+        training=training,
+        name=f"{training.corpus.name[:170]}, {items} items",
+        recipe=recipe,
+        sample=sample,
+        conditions=[
+            Condition(name=name, title=title, description=text, faithfulness=_means(measures[name]))
+            for name, (title, text) in wanted.items()
+        ],
+        shown=shown,
+    )
 
-    with transaction.atomic():
-        Training.objects.select_for_update().get(pk=training.pk)
-        if known := training.explanation_sets.filter(recipe=recipe).first():
-            return known
-        explanations = ExplanationSet.objects.create(
-            project=training.project,
-            name=f"{training.corpus.name[:170]}, {items} items",
-            training=training,
-            recipe=recipe,
-            notes=[note for note in [training.corpus.note, *sample.notes] if note],
+
+def check_draw(items: int, seed: int) -> None:
+    if not 1 <= items <= MAX_ITEMS:
+        raise Refused(f"Choose 1 to {MAX_ITEMS:,} items.")
+    check_seed(seed)
+
+
+@transaction.atomic
+def store_set(
+    *,
+    training: Training,
+    name: str,
+    recipe: dict[str, Any],
+    sample: Sample,
+    conditions: list[Condition],
+    shown: Shown,
+) -> ExplanationSet:
+    """Or find this recipe's set. The sample's index is document ids; conditions are unsaved."""
+    Training.objects.select_for_update().get(pk=training.pk)
+    if known := training.explanation_sets.filter(recipe=recipe).first():
+        return known
+    explanations = ExplanationSet.objects.create(
+        project=training.project,
+        name=name,
+        training=training,
+        recipe=recipe,
+        notes=[note for note in [training.corpus.note, *sample.notes] if note],
+    )
+    for condition in conditions:
+        condition.explanations = explanations
+        condition.save()
+    drawn = Item.objects.bulk_create(
+        Item(
+            explanations=explanations,
+            document_id=row["document_id"],
+            key=str(row["number"]),
+            text=row["text"],
+            true_label=row["label"],
+            probability=row["probability"],
+            band=row["band"],
         )
-        conditions = {
-            name: explanations.conditions.create(
-                name=name, title=title, description=description, faithfulness=_means(measures[name])
-            )
-            for name, (title, description) in wanted.items()
-        }
-        drawn = Item.objects.bulk_create(
-            Item(
-                explanations=explanations,
-                document_id=row["document_id"],
-                key=str(row["number"]),
-                text=row["text"],
-                true_label=row["label"],
-                probability=row["probability"],
-                band=row["band"],
-            )
-            for row in sample.items.sort_index().reset_index(names="document_id").to_dict("records")
-        )
-        Stimulus.objects.bulk_create(
-            Stimulus(
-                item=item,
-                condition=condition,
-                label=shown[item.document_id, name][0],
-                content={"keywords": shown[item.document_id, name][1]},
-            )
-            for item in drawn
-            for name, condition in conditions.items()
-        )
+        for row in sample.items.sort_index().reset_index(names="document_id").to_dict("records")
+    )
+    stimuli = []
+    for item, condition in product(drawn, conditions):
+        label, content = shown[item.document_id, condition.name]
+        stimuli.append(Stimulus(item=item, condition=condition, label=label, content=content))
+    Stimulus.objects.bulk_create(stimuli, batch_size=1000)
     return explanations
 
 
@@ -142,7 +165,8 @@ def _candidates(training: Training) -> pd.DataFrame:
     ).set_index("pk")
     # A mistake must be the same one under every condition, or conditions would differ in advice.
     agreed = (verdicts["long_enough"] == len(models)) & (verdicts["labels"] == 1)
-    return documents.assign(
+    # Under a corpus's own split, only its test documents have predictions.
+    return documents[documents.index.isin(verdicts.index)].assign(
         usable=verdicts["right"] == len(models),
         mistaken=agreed & (verdicts["right"] == 0),
         probability=verdicts["lowest"],

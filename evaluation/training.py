@@ -7,28 +7,28 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
 from typing import Any
 
-from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
 
+from evaluation.corpus_frames import column_fields, corpus_frame
+from evaluation.corpus_frames import corpus_columns as corpus_columns
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
+from evaluation.model_files import delete_folder, fetch_folder, one_try_at_a_time, store_folder
 from evaluation.models import Corpus, Prediction, TrainedModel, Training
 from modeling.catalog import SOURCES
 from modeling.comparison.plan import Plan
 from modeling.readings import Reading
+from modeling.splits import splits_of
 from modeling.tagging.documents import Knowledge
 
 DEFAULT_FOLDS = 5
 MAX_FOLDS = 20
 MAX_SEED = 2**31 - 1
 _OPTIONS = ("device", "transformer", "word_vectors", "concept_vectors")
-_trying = Lock()  # one process at a time: each loads torch
 
 
 @transaction.atomic
@@ -37,11 +37,18 @@ def start_training(
     corpus: Corpus,
     folds: int = DEFAULT_FOLDS,
     knowledge: Knowledge | None = None,
+    split: str = "",
+    group: str = "",
     **choices: Any,
 ) -> Training:
-    """The choices are a `Plan`'s: models, preset, seed, device, transformer and vector files."""
+    """The choices are a `Plan`'s: models, preset, seed, device, transformer and vector files.
+
+    `split` and `group` name columns of the corpus's file.
+    """
     plan = Plan(folds=folds, **choices)
     check_settings(corpus, plan, knowledge)
+    if split or group:  # refuses a faulty column before the job is queued
+        splits_of(corpus_frame(corpus, split, group), folds=folds, seed=plan.seed)
     # A double click finds the first click's training.
     Corpus.objects.select_for_update().get(pk=corpus.pk)
     settings = {
@@ -51,6 +58,7 @@ def start_training(
         "model_names": plan.models,
         "options": {name: getattr(plan, name) for name in _OPTIONS},
         "knowledge": asdict(knowledge or Knowledge()),
+        **column_fields(corpus, split, group),
     }
     return corpus.trainings.filter(
         job__state__in=["queued", "running"], **settings
@@ -76,11 +84,6 @@ def check_settings(corpus: Corpus, plan: Plan, knowledge: Knowledge | None) -> N
     check_seed(plan.seed)
 
 
-def corpus_columns(corpus: Corpus) -> dict[str, list[str]]:
-    rows = list(corpus.documents.order_by("number").values_list("text", "label"))
-    return {"text": [text for text, _ in rows], "label": [label for _, label in rows]}
-
-
 def check_seed(seed: int) -> None:
     if not 0 <= seed <= MAX_SEED:
         raise Refused(f"The seed must be from 0 to {MAX_SEED:,}.")
@@ -89,6 +92,7 @@ def check_seed(seed: int) -> None:
 def run_training(running: RunningJob) -> None:
     training = Training.objects.get(job=running.job)
     ids = list(training.corpus.documents.order_by("number").values_list("pk", flat=True))
+    frame = corpus_frame(training.corpus, training.split_column, training.group_column)
     # Each attempt has its own folder, so a worker that lost the job cannot overwrite the winner.
     stored = f"models/{training.pk}/{running.job.lease}"
     with TemporaryDirectory() as scratch:
@@ -96,7 +100,7 @@ def run_training(running: RunningJob) -> None:
             summaries = child.call(
                 "train",
                 progress=running.report,
-                corpus=corpus_columns(training.corpus),
+                corpus=frame.to_dict("list"),
                 folder=scratch,
                 models=training.model_names,
                 preset=training.preset,
@@ -107,7 +111,7 @@ def run_training(running: RunningJob) -> None:
             )
         running.report(1, "Saving the models")
         for name in summaries:
-            _store_folder(Path(scratch, name), f"{stored}/{name}")
+            store_folder(Path(scratch, name), f"{stored}/{name}")
         with running.finishing():
             for name, summary in summaries.items():
                 model = training.trained.create(name=name, folder=f"{stored}/{name}", **summary)
@@ -118,18 +122,13 @@ def try_text(training: Training, text: str) -> dict[str, Reading]:
     """What each model of the first fold makes of a new text."""
     if not training.job.done:
         raise Refused("These models have not finished training.")
-    if not _trying.acquire(blocking=False):
-        raise Refused("Another text is being read. Try again in a few seconds.")
-    try:
-        with TemporaryDirectory() as scratch, TorchProcess() as child:
-            readings = {}
-            for model in training.trained.all():
-                _fetch_folder(f"{model.folder}/fold-0", Path(scratch))
-                found = child.call("read_text", folder=scratch, text=text)
-                readings[model.name] = Reading.from_json(found)
-            return readings
-    finally:
-        _trying.release()
+    with one_try_at_a_time(), TemporaryDirectory() as scratch, TorchProcess() as child:
+        readings = {}
+        for model in training.trained.all():
+            fetch_folder(f"{model.folder}/fold-0", Path(scratch))
+            found = child.call("read_text", folder=scratch, text=text)
+            readings[model.name] = Reading.from_json(found)
+        return readings
 
 
 @transaction.atomic
@@ -137,41 +136,16 @@ def delete_training(*, training: Training) -> None:
     if training.explanation_sets.exists():
         raise Refused("Explanations were built from these models. Delete them first.")
     for model in training.trained.all():
-        transaction.on_commit(partial(_delete_folder, model.folder))
+        transaction.on_commit(partial(delete_folder, model.folder))
     cancel_job(job=training.job)
     training.delete()
-
-
-def _store_folder(source: Path, target: str) -> None:
-    for path in source.rglob("*"):
-        if path.is_file():
-            with path.open("rb") as file:
-                default_storage.save(f"{target}/{path.relative_to(source).as_posix()}", File(file))
-
-
-def _fetch_folder(source: str, target: Path) -> None:
-    try:
-        for name in default_storage.listdir(source)[1]:
-            with default_storage.open(f"{source}/{name}") as file:
-                (target / name).write_bytes(file.read())
-    except FileNotFoundError as error:
-        raise Refused("The files of these models are missing. Train them again.") from error
-
-
-def _delete_folder(folder: str) -> None:
-    folders, files = default_storage.listdir(folder)
-    for name in folders:
-        _delete_folder(f"{folder}/{name}")
-    for name in files:
-        default_storage.delete(f"{folder}/{name}")
-    default_storage.delete(folder)
 
 
 def _store_predictions(model: TrainedModel, path: Path, document_ids: Sequence[int]) -> None:
     with path.open() as lines:
         rows = (
-            Prediction(model=model, document_id=document_id, **json.loads(line))
-            for document_id, line in zip(document_ids, lines, strict=True)
+            Prediction(model=model, document_id=document_ids[found.pop("row")], **found)
+            for found in map(json.loads, lines)
         )
         while batch := list(islice(rows, 500)):
             Prediction.objects.bulk_create(batch)

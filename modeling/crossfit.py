@@ -13,7 +13,7 @@ from modeling.devices import choose_device
 from modeling.faithfulness import control_words, measure_faithfulness
 from modeling.progress import Progress, portion, silent, titled
 from modeling.readings import Reading
-from modeling.splits import make_splits
+from modeling.splits import splits_of
 from modeling.tagging.documents import Knowledge
 from modeling.training import TaggedCorpus, train
 
@@ -23,8 +23,9 @@ _TAGGING_COST = 12
 
 @dataclass(frozen=True)
 class CrossFit:
-    """Each list but `scores` has an entry per corpus row."""
+    """Each list but `scores` has an entry per held-out row."""
 
+    rows: list[int]  # all of them, unless the corpus has a split of its own
     readings: list[Reading]  # from the fold that held it out
     folds: list[int]  # that fold, counted from 0
     scores: list[float]  # macro-F1 per fold
@@ -43,16 +44,17 @@ def cross_fit(
 ) -> dict[str, CrossFit]:
     """Tag, train and read `corpus`. Each fold's model is saved in `folder/<model>/fold-<k>/`.
 
+    A `split` or `group` column is honoured.
     The options are a `Plan`'s: models, preset, seed, device, transformer and the vector files.
     """
     plan = Plan(folds=folds, **options)
-    splits, device = make_splits(corpus, folds=folds, seed=plan.seed), choose_device(plan.device)
+    splits, device = splits_of(corpus, folds=folds, seed=plan.seed), choose_device(plan.device)
     costs = {name: 1 + MODELS[name].balances for name in plan.models}
     spent, total = _TAGGING_COST, _TAGGING_COST + len(splits) * sum(costs.values())
     tagged = TaggedCorpus.of(corpus, knowledge, portion(progress, 0, spent / total))
     controls = control_words(tagged.documents, plan.seed)
 
-    by_row: dict[str, list[Any]] = {model: [None] * len(corpus) for model in costs}
+    by_row: dict[str, dict[int, tuple[Any, ...]]] = {model: {} for model in costs}
     scores: dict[str, list[float]] = {model: [] for model in costs}
     for (fold, split), (model, cost) in product(enumerate(splits), costs.items()):
         title = f"Training {MODELS[model].title}, fold {fold + 1} of {len(splits)}"
@@ -74,12 +76,15 @@ def cross_fit(
         shown = [controls[row] if model == plan.models[0] else {} for row in split.test]
         measured = measure_faithfulness(classifier, documents, readings, shown)
         for row, reading, *rest in zip(split.test, readings, measured, shown, strict=True):
-            by_row[model][row] = (reading, fold, *rest)
+            by_row[model][int(row)] = (reading, fold, *rest)
         scores[model].append(tagged.macro_f1(split.test, [each.label for each in readings]))
         spent += cost
 
     fits = {}
-    for model, rows in by_row.items():
-        readings, held_out_by, measured, shown = map(list, zip(*rows, strict=True))
-        fits[model] = CrossFit(readings, held_out_by, scores[model], measured, shown)
+    for model, found in by_row.items():
+        rows = sorted(found)
+        readings, held_out_by, measured, shown = map(
+            list, zip(*map(found.__getitem__, rows), strict=True)
+        )
+        fits[model] = CrossFit(rows, readings, held_out_by, scores[model], measured, shown)
     return fits

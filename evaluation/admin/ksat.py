@@ -15,10 +15,18 @@ from evaluation.admin.pages import (
     route,
     visible,
 )
+from evaluation.admin.training import TextForm
 from evaluation.corpora import uploaded_table
-from evaluation.ksat.explanations import attn_trainings, build_with_attn, sets_of
-from evaluation.ksat.figure import figure_of
-from evaluation.ksat.runs import delete_run, own_split, start_run
+from evaluation.corpus_frames import own_split
+from evaluation.ksat.explanations import (
+    attn_trainings,
+    build_with_attn,
+    sets_of,
+    start_attn,
+    unfinished_attn,
+)
+from evaluation.ksat.figure import figure_of, figure_of_new
+from evaluation.ksat.runs import delete_run, start_run, try_text
 from evaluation.models import Corpus
 from evaluation.models.ksat import KsatRun
 from modeling.ksat.scheme import SHIPPED
@@ -43,7 +51,13 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
     table = uploaded_table(corpus)
     taken = {table.column(name) for name in (corpus.text_column, corpus.label_column)}
     columns = [name for name in table.frame.columns if name not in taken]
-    form = RunForm(posted(request), request.FILES or None, columns=columns, split=own_split(table))
+    form = RunForm(
+        posted(request),
+        request.FILES or None,
+        columns=columns,
+        split=own_split(table),
+        folders=request.user.is_superuser,
+    )
     if form.is_valid():
         with refusals_on(form):
             return redirect(start_run(corpus=corpus, **form.arguments()))
@@ -64,6 +78,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             predictions = predictions.exclude(outcome=F("true_outcome"))
         shown = paged(request, predictions.defer("reading", "vectors"), size=15)
         context |= {
+            "attn": unfinished_attn(run),
             "rows": table_rows(run.result),
             "method": method_of(run.result),
             "sizes": [fold["fragment_size"] for fold in folds],
@@ -85,7 +100,23 @@ def post(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     run = fetch(request, KsatRun, pk)
     prediction = get_object_or_404(run.predictions, document__number=number)
     figure = figure_of(prediction)
-    return page(request, "ksat/post", f"Post {number}", run=run, prediction=prediction, **figure)
+    return page(request, "ksat/post", f"Post {number}", run=run, **figure)
+
+
+def try_a_text(request: HttpRequest, pk: int) -> HttpResponse:
+    run = fetch(request, KsatRun, pk)
+    form, figure = TextForm(posted(request)), {}
+    if form.is_valid():
+        with refusals_on(form):
+            figure = figure_of_new(run, *try_text(run, form.cleaned_data["text"]))
+    return page(request, "ksat/try", "Try a text", run=run, form=form, **figure)
+
+
+@action
+def train_attn(request: HttpRequest, pk: int) -> HttpResponse:
+    run = fetch(request, KsatRun, pk)
+    start_attn(run=run)
+    return redirect(run)
 
 
 def scheme_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
@@ -109,6 +140,8 @@ routes = [
     route("corpora/<int:pk>/ksat/", create, "ksatrun-create"),
     route("ksat/<int:pk>/", detail, "ksatrun"),
     route("ksat/<int:pk>/posts/<int:number>/", post, "ksatrun-post"),
+    route("ksat/<int:pk>/try/", try_a_text, "ksatrun-try"),
+    route("ksat/<int:pk>/attn/", train_attn, "ksatrun-attn"),
     route("ksat/<int:pk>/scheme.toml", scheme_file, "ksatrun-scheme"),
     route("ksat/<int:pk>/delete/", delete, "ksatrun-delete"),
 ]

@@ -1,3 +1,5 @@
+import re
+from pathlib import Path
 from typing import Any
 
 from django import forms
@@ -15,6 +17,17 @@ from modeling.ksat.settings import (
     TITLES,
     Settings,
 )
+
+_HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+
+
+def _check_hub_name(name: str) -> None:
+    # transformers takes "owner/model" for a folder too, where one of that name exists.
+    if not _HUB_NAME.fullmatch(name) or Path(name).exists():
+        raise forms.ValidationError(
+            "Give a Hugging Face name, such as FacebookAI/roberta-base. "
+            "Only an administrator can choose a folder on the server."
+        )
 
 
 def _shipped_schemes() -> list[tuple[str, str]]:
@@ -48,7 +61,7 @@ class RunForm(forms.Form):
         initial=QUICK_MODELS,
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Without a GPU, RoBERTa and XLNet take hours.",
+        help_text="Without a GPU, RoBERTa and XLNet can take hours.",
     )
     other_encoder = forms.CharField(
         label="Another encoder to fine-tune", required=False, help_text="A Hugging Face name."
@@ -67,11 +80,17 @@ class RunForm(forms.Form):
     device = forms.ChoiceField(choices=[(name, name) for name in DEVICES], initial="auto")
     seed = forms.IntegerField(initial=0, min_value=0)
 
-    def __init__(self, data: Any, files: Any, *, columns: list[str], split: str) -> None:
+    def __init__(
+        self, data: Any, files: Any, *, columns: list[str], split: str, folders: bool = False
+    ) -> None:
+        """With `folders`, an encoder may also be a path on the server."""
         super().__init__(data, files, initial={"split": split})
         choices = [("", "None"), *((column, column) for column in columns)]
         for name in ("split", "group"):
             self.fields[name].choices = choices  # type: ignore[attr-defined]
+        if not folders:
+            for name in ("encoder", "other_encoder"):
+                self.fields[name].validators.append(_check_hub_name)
 
     def clean(self) -> None:
         own, file = self.cleaned_data.get("scheme") == "own", self.cleaned_data.get("file")

@@ -25,6 +25,7 @@ from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
 from modeling.explanations import eligible
 from modeling.ksat.comparison import compare_plain
+from modeling.ksat.model import read_plain
 from modeling.progress import Progress
 from modeling.tagging.documents import Document, Knowledge, Span, opening, tag
 from modeling.training import TaggedCorpus
@@ -46,6 +47,7 @@ def train(
         with Path(folder, f"{name}.jsonl").open("w") as predictions:
             for number, reading in enumerate(fit.readings):
                 row = {
+                    "row": fit.rows[number],
                     "fold": fit.folds[number],
                     "label": reading.label,
                     "probability": reading.probability,
@@ -111,6 +113,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "run_models": run_models,
     "similarity": similarity,
     "ksat": compare_plain,
+    "ksat_read_text": read_plain,
 }
 
 

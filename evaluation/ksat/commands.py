@@ -8,11 +8,13 @@ from typing import Any
 from analysis.corpus import read_corpus
 from analysis.tables import Table, read_table
 from evaluation.corpora import uploaded_table
+from evaluation.corpus_frames import own_split, with_columns
 from evaluation.errors import Refused
 from evaluation.experiments.flags import stored_corpus
+from evaluation.explanations import check_draw
 from evaluation.jobs.child import TorchProcess
-from evaluation.ksat.explanations import build_with_attn
-from evaluation.ksat.runs import own_split, start_run, with_columns
+from evaluation.ksat.explanations import attn_trainings, build_with_attn, check_finished, start_attn
+from evaluation.ksat.runs import start_run
 from evaluation.management.base import StudyplatformCommand, progress_bar, record, wait_for
 from evaluation.models import ExplanationSet, Training
 from evaluation.models.ksat import KsatRun
@@ -36,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         f"(by default {','.join(QUICK_MODELS)}).",
     ).add_argument
     add("--scheme", metavar="FILE", help=f"a TOML file, or one of: {', '.join(SHIPPED)}")
-    add("--split", metavar="COL", help="of train, dev and test; by default `split`, if it exists")
+    add("--split", metavar="COL", help="of train, dev and test; with a scheme, `split` by default")
     add("--group", metavar="COL", help="make folds, keeping rows with the same value together")
     add("--encoder", default="", metavar="NAME", help="for sentences: a name or folder")
     add("--fine-tune", action="store_true", help="tune the encoder on each training split first")
@@ -45,10 +47,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--bias-weight", type=float, default=Settings.bias_weight, help="of the KG bias's penalty")
 
 
-def is_asked(command: StudyplatformCommand, options: dict[str, Any]) -> bool:
-    """Also refuses a flag that would be ignored."""
+def is_asked(
+    command: StudyplatformCommand, options: dict[str, Any], also_alone: tuple[str, ...] = ()
+) -> bool:
+    """Also refuses a flag that would be ignored. `also_alone` names those that need no scheme."""
     asked = options["scheme"] is not None
-    if stray := sorted(_given(command, options) & (_FOR_OTHER_MODELS if asked else _OWN)):
+    ignored = _FOR_OTHER_MODELS if asked else _OWN.difference(also_alone)
+    if stray := sorted(_given(command, options) & ignored):
         flag = f"--{stray[0].replace('_', '-')}"
         raise Refused(f"{flag} does not go with --scheme." if asked else f"{flag} needs --scheme.")
     return asked
@@ -66,7 +71,8 @@ def train(command: StudyplatformCommand, options: dict[str, Any]) -> None:
     if scheme.sensitive:
         lines.append("The scheme is sensitive, so the corpus is now marked as sensitive too.")
     lines.append(f"Next: studyplatform explain --ksat {run.pk}")
-    command.show({"ksat": run.pk, "corpus": corpus.pk, **run.result}, "\n".join(lines))
+    found = {"ksat": run.pk, "corpus": corpus.pk, "folder": run.folder, **run.result}
+    command.show(found, "\n".join(lines))
 
 
 def compare(command: StudyplatformCommand, options: dict[str, Any]) -> None:
@@ -87,12 +93,18 @@ def compare(command: StudyplatformCommand, options: dict[str, Any]) -> None:
 
 
 def explain(options: dict[str, Any]) -> ExplanationSet:
-    """Without a training's id, ATTN comes from the newest one on the run's corpus."""
+    """Without a training's id, ATTN comes from the newest that fits, or is trained now."""
     if options["controls"]:
         raise Refused("--controls does not go with --ksat.")
+    run = record(KsatRun, options["ksat"])
+    training = None if options["training"] is None else record(Training, options["training"])
+    if not training and not attn_trainings(run).exists():
+        check_finished(run)
+        check_draw(options["items"], options["seed"])  # refuses before the long work
+        wait_for(start_attn(run=run).job)
     return build_with_attn(
-        run=record(KsatRun, options["ksat"]),
-        training=None if options["training"] is None else record(Training, options["training"]),
+        run=run,
+        training=training,
         **{name: options[name] for name in ("items", "fallback", "mistakes", "seed")},
     )
 

@@ -1,14 +1,16 @@
 """A study's items, each explained by ATTN's keywords and by KSAT's concepts."""
 
+from dataclasses import replace
+
 import pandas as pd
 from django.db import transaction
 from django.db.models import QuerySet
 
 from evaluation.errors import Refused
-from evaluation.explanations import MAX_ITEMS, PAPER_ITEMS
-from evaluation.models import ExplanationSet, Item, Prediction, Stimulus, Training
+from evaluation.explanations import PAPER_ITEMS, Shown, check_draw, store_set
+from evaluation.models import Condition, ExplanationSet, Prediction, Training
 from evaluation.models.ksat import KsatRun
-from evaluation.training import check_seed
+from evaluation.training import start_training
 from modeling import explanations as keywords
 from modeling.ksat import readings
 from modeling.readings import Reading
@@ -19,18 +21,37 @@ _DESCRIPTION = (
     "The concepts found, the sentences that show them, the path through the scheme's tree, "
     "and the share of knowledge against data."
 )
-_UNEQUAL_FOLDS = (
-    "KSAT kept to the corpus's split or groups, and ATTN's random folds did not. ATTN may have "
-    "been trained on close relatives of these items."
-)
 
 
 def attn_trainings(run: KsatRun) -> QuerySet[Training]:
-    return run.corpus.trainings.filter(trained__name=_ATTN)
+    """Those that can be its rival: ATTN split otherwise has seen relatives of the run's items."""
+    return _split_alike(run).filter(trained__name=_ATTN)
+
+
+def unfinished_attn(run: KsatRun) -> Training | None:
+    """The newest attempt at a rival, if it is still training or has failed."""
+    newest = next((each for each in _split_alike(run) if _ATTN in each.model_names), None)
+    return newest if newest and not newest.job.done else None
+
+
+def start_attn(*, run: KsatRun) -> Training:
+    """Train the run's rival, on the same split or groups."""
+    return start_training(
+        corpus=run.corpus,
+        models=[_ATTN],
+        split=run.split_column,
+        group=run.group_column,
+        **{name: run.settings[name] for name in ("folds", "seed", "device")},
+    )
 
 
 def sets_of(run: KsatRun) -> QuerySet[ExplanationSet]:
     return ExplanationSet.objects.filter(project=run.project_id, recipe__ksat=run.pk)
+
+
+def check_finished(run: KsatRun) -> None:
+    if not run.job.done:
+        raise Refused("This KSAT run has not finished.")
 
 
 def build_with_attn(
@@ -43,71 +64,56 @@ def build_with_attn(
     seed: int = 0,
 ) -> ExplanationSet:
     """Both models held each item out, and gave it the same label: only the explanation differs."""
-    if not run.job.done:
-        raise Refused("This KSAT run has not finished.")
+    check_finished(run)
     trainings = attn_trainings(run)
     training = (trainings.filter(pk=training.pk) if training else trainings).first()
     if not training:
         raise Refused(
-            "KSAT is compared with ATTN, trained on the same corpus. Train it on the corpus's "
-            f"page, or with: studyplatform train {run.corpus_id} --models attn"
+            "KSAT is compared with ATTN, trained on the same corpus with the same split or group "
+            f"column. Train it on the run's page, or with: studyplatform explain --ksat {run.pk}"
         )
-    if not 1 <= items <= MAX_ITEMS:
-        raise Refused(f"Choose 1 to {MAX_ITEMS:,} items.")
-    check_seed(seed)
+    check_draw(items, seed)
     attn = Prediction.objects.filter(model__training=training, model__name=_ATTN)
     sample = draw_sample(
         _candidates(run, attn), size=items, seed=seed, fallback=fallback, mistakes=mistakes
     )
     chosen = list(sample.items.index)
-    attended = {
-        document: Reading.from_json(reading)
-        for document, reading in attn.filter(document__in=chosen).values_list("document", "reading")
+    reasoned = {
+        each.document_id: readings.Reading(**each.reading)
+        for each in run.predictions.filter(document__in=chosen)
     }
-    reasoned = dict(run.predictions.filter(document__in=chosen).values_list("document", "reading"))
+    shown: Shown = {}
+    for each in attn.filter(document__in=chosen):
+        words = keywords.explain(_ATTN_KIND, Reading.from_json(each.reading), "plain")
+        text = readings.explain(reasoned[each.document_id], run.scheme)
+        shown[each.document_id, _ATTN] = each.label, {"keywords": words}
+        shown[each.document_id, "ksat"] = each.label, {"text": text}
+    followed = sum(readings.follows_tree(each, run.scheme) for each in reasoned.values())
+    note = (
+        f"For {followed} of the {len(chosen)} items, the scheme's tree leads to KSAT's answer. "
+        "Where it does not, the explanation says so."
+    )
     recipe = {"ksat": run.pk, "items": items, "fallback": fallback, "seed": seed}
-    recipe |= {"mistakes": float(mistakes)}
-    unequal = _UNEQUAL_FOLDS if run.split_column or run.group_column else ""
-
+    attn_description = keywords.KINDS[_ATTN_KIND].description
     with transaction.atomic():
         KsatRun.objects.select_for_update().get(pk=run.pk)
-        if known := training.explanation_sets.filter(recipe=recipe).first():
-            return known
-        explanations = ExplanationSet.objects.create(
-            project=run.project,
-            name=f"{run.corpus.name[:160]}, ATTN and KSAT, {items} items",
+        return store_set(
             training=training,
-            recipe=recipe,
-            notes=[note for note in [run.corpus.note, unequal, *sample.notes] if note],
+            name=f"{run.corpus.name[:160]}, ATTN and KSAT, {items} items",
+            recipe=recipe | {"mistakes": float(mistakes)},
+            sample=replace(sample, notes=[*sample.notes, note]),
+            conditions=[
+                Condition(name=_ATTN, title="ATTN", description=attn_description),
+                Condition(name="ksat", title="KSAT", description=_DESCRIPTION),
+            ],
+            shown=shown,
         )
-        first = explanations.conditions.create(
-            name=_ATTN, title="ATTN", description=keywords.KINDS[_ATTN_KIND].description
-        )
-        second = explanations.conditions.create(name="ksat", title="KSAT", description=_DESCRIPTION)
-        drawn = Item.objects.bulk_create(
-            Item(
-                explanations=explanations,
-                document_id=row["document"],
-                key=str(row["number"]),
-                text=row["text"],
-                true_label=row["label"],
-                probability=row["probability"],
-                band=row["band"],
-            )
-            for row in sample.items.reset_index().to_dict("records")
-        )
-        stimuli = []
-        for item in drawn:
-            assert item.document_id
-            reading = attended[item.document_id]
-            words = keywords.explain(_ATTN_KIND, reading, "plain")
-            text = readings.explain(readings.Reading(**reasoned[item.document_id]), run.scheme)
-            stimuli += [
-                Stimulus(item=item, condition=condition, label=reading.label, content=content)
-                for condition, content in ((first, {"keywords": words}), (second, {"text": text}))
-            ]
-        Stimulus.objects.bulk_create(stimuli, batch_size=1000)
-    return explanations
+
+
+def _split_alike(run: KsatRun) -> QuerySet[Training]:
+    return run.corpus.trainings.filter(
+        split_column=run.split_column, group_column=run.group_column
+    ).defer("knowledge")
 
 
 def _candidates(run: KsatRun, attn: QuerySet[Prediction]) -> pd.DataFrame:
@@ -125,4 +131,4 @@ def _candidates(run: KsatRun, attn: QuerySet[Prediction]) -> pd.DataFrame:
     shown, right = agreed & rows["explainable_attn"], rows["label_attn"] == rows["label"]
     lowest = rows[["probability", "probability_attn"]].min(axis=1)
     rows = rows.assign(usable=shown & right, mistaken=shown & ~right, probability=lowest)
-    return rows.sort_values("number").rename_axis("document")
+    return rows.sort_values("number")

@@ -1,12 +1,13 @@
-"""The paper's Figure 3, for one held-out post."""
+"""The paper's Figure 3, for a held-out post or a new text."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
-from evaluation.models.ksat import KsatPrediction
-from modeling.ksat.readings import Reading, explain
+from evaluation.models.ksat import KsatPrediction, KsatRun
+from modeling.ksat.readings import Reading, explain, follows_tree
 
 NEIGHBOURS = 5
 _SPACES = ("CLS", "KCLS")
@@ -20,10 +21,27 @@ class Neighbour:
 
 
 def figure_of(prediction: KsatPrediction) -> dict[str, Any]:
-    run, reading = prediction.run, Reading(**prediction.reading)
+    run, fold = prediction.run, prediction.fold
+    others = run.predictions.filter(fold=fold).exclude(pk=prediction.pk)
+    figure = _figure(run, fold, Reading(**prediction.reading), prediction.vectors, others)
+    return figure | {"truth": run.scheme.outcomes[prediction.true_outcome].name}
+
+
+def figure_of_new(run: KsatRun, reading: Reading, vectors: bytes) -> dict[str, Any]:
+    """For a text that the first fold's model read."""
+    return _figure(run, 0, reading, vectors, run.predictions.filter(fold=0))
+
+
+def _figure(
+    run: KsatRun,
+    fold: int,
+    reading: Reading,
+    vectors: bytes | memoryview,
+    others: QuerySet[KsatPrediction],
+) -> dict[str, Any]:
     scheme, names = run.scheme, [outcome.name for outcome in run.scheme.outcomes]
     assert run.result
-    annotation = run.result["annotation"][prediction.fold]
+    annotation = run.result["annotation"][fold]
     leaf = scheme.leaves[scheme.leaf_of(reading.present)]
     contexts = [[scheme.concepts[c].name for c in scheme.context(n)] for n in range(len(names))]
     peaks = np.max(reading.cosines, axis=0).tolist()
@@ -32,8 +50,8 @@ def figure_of(prediction: KsatPrediction) -> dict[str, Any]:
     return {
         "reading": reading,
         "outcomes": names,
-        "predicted": names[prediction.outcome],
-        "truth": names[prediction.true_outcome],
+        "predicted": names[reading.outcome],
+        "probability": max(reading.probabilities),
         "layers": list(
             zip(names, contexts, annotation["alphas"], reading.biases, reading.layers, strict=True)
         ),
@@ -51,20 +69,22 @@ def figure_of(prediction: KsatPrediction) -> dict[str, Any]:
         "fragment_size": annotation["fragment_size"],
         "path": [(scheme.concepts[concept].name, present) for concept, present in leaf.path],
         "leaf": names[leaf.outcome],
+        "follows_tree": follows_tree(reading, scheme),
         "explanation": explain(reading, scheme),
-        **_distances(prediction, names),
+        **_distances(vectors, others, names),
     }
 
 
-def _distances(prediction: KsatPrediction, names: list[str]) -> dict[str, Any]:
+def _distances(
+    own: bytes | memoryview, others: QuerySet[KsatPrediction], names: list[str]
+) -> dict[str, Any]:
     """Cosine distances within the fold, since each fold's model has a space of its own."""
-    others = prediction.run.predictions.filter(fold=prediction.fold).exclude(pk=prediction.pk)
     rows = list(others.order_by("pk").values_list("pk", "true_outcome", "vectors"))
     if not rows:
         return {}
     ids, outcomes, packed = zip(*rows, strict=True)
     vectors = np.stack([_unit(each) for each in packed])
-    distances = (1 - np.einsum("nkd,kd->nk", vectors, _unit(prediction.vectors))).clip(min=0)
+    distances = (1 - np.einsum("nkd,kd->nk", vectors, _unit(own))).clip(min=0)
     nearest = distances.argsort(axis=0, kind="stable")[:NEIGHBOURS].T.tolist()
     records = others.select_related("document").in_bulk([ids[r] for each in nearest for r in each])
 

@@ -1,10 +1,13 @@
 """The job behind a KSAT run."""
 
 from base64 import b64decode
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from evaluation.corpus_frames import corpus_frame
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.runner import RunningJob
-from evaluation.ksat.runs import corpus_frame
+from evaluation.model_files import store_folder
 from evaluation.models.ksat import KsatPrediction, KsatRun
 from modeling.ksat.readings import Reading
 
@@ -12,7 +15,9 @@ from modeling.ksat.readings import Reading
 def run(running: RunningJob) -> None:
     record = KsatRun.objects.get(job=running.job)
     frame = corpus_frame(record.corpus, record.split_column, record.group_column)
-    with TorchProcess() as child:
+    # Each attempt has its own folder, so a worker that lost the job cannot overwrite the winner.
+    stored = f"ksat/{record.pk}/{running.job.lease}"
+    with TemporaryDirectory() as scratch, TorchProcess() as child:
         result = child.call(
             "ksat",
             progress=running.report,
@@ -20,8 +25,10 @@ def run(running: RunningJob) -> None:
             scheme=record.scheme_source,
             settings=record.settings,
             with_readings=True,
+            folder=scratch,
         )
-    running.report(1, "Saving the predictions")
+        running.report(1, "Saving the models and predictions")
+        store_folder(Path(scratch), stored)
     ids = list(record.corpus.documents.order_by("number").values_list("pk", flat=True))
     truths = record.scheme.outcomes_of(frame["label"].tolist())
     predictions = []
@@ -41,4 +48,4 @@ def run(running: RunningJob) -> None:
         )
     with running.finishing():
         KsatPrediction.objects.bulk_create(predictions, batch_size=500)
-        KsatRun.objects.filter(pk=record.pk).update(result=result)
+        KsatRun.objects.filter(pk=record.pk).update(result=result, folder=stored)

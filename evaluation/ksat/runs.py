@@ -1,18 +1,23 @@
-"""Starting and deleting KSAT runs."""
+"""Starting and deleting KSAT runs, and reading a new text with one."""
 
+from base64 import b64decode
 from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import pandas as pd
 from django.db import transaction
 
-from analysis.tables import Table
-from evaluation.corpora import mark_sensitive, uploaded_table
+from evaluation.corpora import mark_sensitive
+from evaluation.corpus_frames import column_fields, corpus_frame
 from evaluation.errors import Refused
+from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.queue import cancel_job, submit_job
-from evaluation.ksat.explanations import sets_of
+from evaluation.ksat.explanations import check_finished, sets_of
+from evaluation.model_files import delete_folder, fetch_folder, one_try_at_a_time
 from evaluation.models import Corpus, Job
 from evaluation.models.ksat import KsatRun
-from evaluation.training import corpus_columns
+from modeling.ksat.readings import Reading
 from modeling.ksat.scheme import Scheme
 from modeling.ksat.settings import Settings
 from modeling.ksat.splits import plan_splits
@@ -30,8 +35,7 @@ def start_run(
     fields = {
         "scheme_source": scheme.source,
         "settings": asdict(settings),
-        "split_column": split,
-        "group_column": group,
+        **column_fields(corpus, split, group),
     }
     with transaction.atomic():
         Corpus.objects.select_for_update().get(pk=corpus.pk)
@@ -49,26 +53,22 @@ def start_run(
         )
 
 
+def try_text(run: KsatRun, text: str) -> tuple[Reading, bytes]:
+    """What the first fold's model makes of a new text, and its vectors as a prediction has them."""
+    check_finished(run)
+    if not run.folder:
+        raise Refused("This run kept no weights. Train KSAT again.")
+    with one_try_at_a_time(), TemporaryDirectory() as scratch, TorchProcess() as child:
+        fetch_folder(f"{run.folder}/fold-0", Path(scratch))
+        found = child.call("ksat_read_text", folder=scratch, text=text)
+    return Reading(**found["reading"]), b64decode(found["vectors"])
+
+
 @transaction.atomic
 def delete_run(*, run: KsatRun) -> None:
     if sets_of(run).exists():
         raise Refused("Explanations were built from this run. Delete them first.")
+    if run.folder:
+        transaction.on_commit(partial(delete_folder, run.folder))
     cancel_job(job=run.job)
     run.delete()
-
-
-def corpus_frame(corpus: Corpus, split: str, group: str) -> pd.DataFrame:
-    frame = pd.DataFrame(corpus_columns(corpus))
-    return with_columns(frame, uploaded_table(corpus), split, group) if split or group else frame
-
-
-def with_columns(frame: pd.DataFrame, table: Table, split: str, group: str) -> pd.DataFrame:
-    """A corpus, with those columns of its file that say how to split it."""
-    chosen = {role: name for role, name in (("split", split), ("group", group)) if name}
-    return frame.assign(
-        **{role: table.frame[table.column(name)].to_numpy() for role, name in chosen.items()}
-    )
-
-
-def own_split(table: Table) -> str:
-    return table.column("split") if table.has("split") else ""

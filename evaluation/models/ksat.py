@@ -18,6 +18,9 @@ class KsatRun(ProjectRecord):
     group_column = models.TextField(blank=True)
     job = models.OneToOneField(Job, on_delete=models.PROTECT)
     result = models.JSONField(null=True, help_text="Table 1, and each fold's annotation.")
+    folder = models.CharField(
+        max_length=300, blank=True, help_text="Where storage holds its folds' files."
+    )
 
     class Meta(ProjectRecord.Meta):
         verbose_name = "KSAT run"

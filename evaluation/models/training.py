@@ -14,9 +14,18 @@ class Training(ProjectRecord):
     preset = models.CharField(max_length=40)
     folds = models.PositiveSmallIntegerField()
     seed = models.PositiveIntegerField()
+    split_column = models.TextField(blank=True)
+    group_column = models.TextField(blank=True)
     options = models.JSONField(default=dict, help_text="The device, transformer and vector files.")
     knowledge = models.JSONField(default=dict, help_text="A modeling.tagging.documents.Knowledge.")
     job = models.OneToOneField(Job, on_delete=models.PROTECT)
+
+    @property
+    def splits_title(self) -> str:
+        if self.split_column:
+            return f"tested on the test rows of its column “{self.split_column}”"
+        grouped = f" that keep each “{self.group_column}” together" if self.group_column else ""
+        return f"{self.folds} folds{grouped}"
 
     @property
     def source_title(self) -> str:

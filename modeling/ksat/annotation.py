@@ -1,6 +1,6 @@
 """Appendix A: which concepts a post shows, and the tree as a classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,9 +24,10 @@ def cosines_of(
     scheme: Scheme,
     encoder: SentenceEncoder,
     progress: Progress = silent,
+    sizes: Iterable[int] = FRAGMENT_SIZES,
 ) -> Cosines:
     """Each distinct fragment is embedded once, whatever the thresholds and folds."""
-    fragments = {size: [fragments_of(post, size) for post in posts] for size in FRAGMENT_SIZES}
+    fragments = {size: [fragments_of(post, size) for post in posts] for size in sizes}
     distinct = list({text: None for each in fragments.values() for post in each for text in post})
     concepts = encoder.encode([concept.description for concept in scheme.concepts])
     table = dict(zip(distinct, encoder.encode(distinct, progress) @ concepts.T, strict=True))

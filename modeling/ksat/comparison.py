@@ -1,6 +1,7 @@
 """Table 1: KSAT, its ablations and its rivals, on the same splits."""
 
 from dataclasses import asdict
+from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
@@ -27,9 +28,13 @@ def compare(
     settings: Settings,
     *,
     with_readings: bool = False,
+    folder: Path | str | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Score the models on a frame with `text`, `label`, and perhaps `split` or `group`."""
+    """Score the models on a frame with `text`, `label`, and perhaps `split` or `group`.
+
+    Each fold's `ksat` is saved in `folder/fold-<k>/`, if there is a folder.
+    """
     outcomes, splits = plan_splits(corpus, scheme, settings)
     device = choose_device(settings.device)
     for name in filter(None, map(encoder_of, settings.models)):
@@ -50,6 +55,8 @@ def compare(
                 report = titled(report, f"{title_of(model)}, fold {number + 1} of {len(splits)}")
                 found.append(score(outcomes[split.test], fold.probabilities(model, report)))
             annotations.append(fold.annotation())
+            if folder and fold.ksat:
+                fold.ksat.save(Path(folder, f"fold-{number}"))
             if with_readings:
                 readings += [{"fold": number, **each} for each in fold.readings()]
     return {

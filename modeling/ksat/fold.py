@@ -1,7 +1,6 @@
 """Every model of Table 1, on one split."""
 
-from base64 import b64encode
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +14,8 @@ from torch import Tensor
 from modeling.encoder import SentenceEncoder
 from modeling.ksat.annotation import Cosines, fit_annotator
 from modeling.ksat.baselines import KAdapter, KnowBert
+from modeling.ksat.model import KsatModel, to_json
 from modeling.ksat.network import Ksat, Network
-from modeling.ksat.readings import Reading
 from modeling.ksat.scheme import Scheme
 from modeling.ksat.settings import ANY_ENCODER, ENCODERS, Settings
 from modeling.ksat.training import Inputs, fit, logits_of
@@ -53,12 +52,12 @@ class Fold:
     ) -> None:
         self.corpus, self.split, self.settings, self.device = corpus, split, settings, device
         self.annotator = fit_annotator(corpus.scheme, corpus.cosines, corpus.outcomes, split.train)
-        self.cosines = corpus.cosines[self.annotator.size]
         self.links = [
             self.annotator.links(cosines, len(post))
-            for cosines, post in zip(self.cosines, corpus.posts, strict=True)
+            for cosines, post in zip(corpus.cosines[self.annotator.size], corpus.posts, strict=True)
         ]
-        self.ksat: tuple[Ksat, Inputs] | None = None
+        self.ksat: KsatModel | None = None
+        self._ksat_inputs: Inputs | None = None
         self._tuned: PostClassifier | None = None
         self._states: dict[str, Tensor] = {}
 
@@ -86,40 +85,27 @@ class Fold:
             fit(network, inputs, self.split, seed=seed, progress=first, pretraining=task)
         fit(network, inputs, self.split, seed=seed, progress=progress)
         if model == "ksat" and isinstance(network, Ksat):
-            self.ksat = network, inputs
+            tuned = self._tuned if self.settings.fine_tune else None
+            self.ksat = KsatModel(self.annotator, network, self.corpus.encoder, tuned)
+            self._ksat_inputs = inputs
         return logits_of(network, inputs, self.split.test).softmax(dim=1).numpy()
 
     def annotation(self) -> dict[str, Any]:
         """What the search chose, and KSAT's α for each layer."""
-        layers = self.ksat[0].layers if self.ksat else []
+        layers = self.ksat.network.layers if self.ksat else []
         return {
             "fragment_size": self.annotator.size,
             "thresholds": self.annotator.thresholds.tolist(),
             "alphas": [layer.alpha.item() for layer in layers],
         }
 
-    @torch.no_grad()
     def readings(self) -> list[dict[str, Any]]:
-        """KSAT's, of the test posts. `vectors` is the last CLS and KCLS, as base64 of float16."""
-        if not self.ksat:
+        """KSAT's, of the test posts, as JSON."""
+        if not (self.ksat and self._ksat_inputs):
             return []
-        network, inputs = self.ksat
-        rows, found = iter(self.split.test.tolist()), []
-        for posts in inputs.in_order(self.split.test):
-            outputs = network.through_layers(posts)
-            layers = torch.stack([each.log_probabilities for each in outputs], dim=1).exp().tolist()
-            biases = torch.stack([each.bias for each in outputs], dim=1).tolist()
-            final = network.combined(outputs).exp().tolist()
-            shares = network.knowledge_share(outputs).tolist()
-            vectors = torch.stack([outputs[-1].cls, outputs[-1].kcls], dim=1).cpu().numpy()
-            for *scores, pair in zip(layers, biases, final, shares, vectors, strict=True):
-                row = next(rows)
-                annotation = self.links[row].tolist(), self.cosines[row].round(4).tolist()
-                evidence = np.where(self.links[row], self.corpus.cosines[1][row], -np.inf).argmax(0)
-                reading = Reading(self.corpus.posts[row], *annotation, evidence.tolist(), *scores)
-                packed = b64encode(pair.astype("<f2").tobytes()).decode()
-                found.append({"row": row, "reading": asdict(reading), "vectors": packed})
-        return found
+        rows = self.split.test
+        read = self.ksat.read(self.corpus.posts, self.corpus.cosines, self._ksat_inputs, rows)
+        return [{"row": int(row), **to_json(*each)} for row, each in zip(rows, read, strict=True)]
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """What KSAT made of one post, and that as an explanation for a rater."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from textwrap import shorten
 
-from modeling.ksat.scheme import Scheme
+from modeling.ksat.scheme import Scheme, Step
 
 _LONGEST_QUOTE = 240
 
@@ -30,11 +31,31 @@ class Reading:
         return [any(column) for column in zip(*self.links, strict=True)]
 
 
+def departures(reading: Reading, scheme: Scheme) -> list[Step]:
+    """The fewest answers to the tree's questions that must differ to reach KSAT's outcome."""
+    present = reading.present
+    paths = (leaf.path for leaf in scheme.leaves if leaf.outcome == reading.outcome)
+    return min(
+        ([(c, needed) for c, needed in path if present[c] != needed] for path in paths), key=len
+    )
+
+
+def follows_tree(reading: Reading, scheme: Scheme) -> bool:
+    """Whether the concepts found lead to the outcome that KSAT chose. Nothing makes them."""
+    return not departures(reading, scheme)
+
+
 def explain(reading: Reading, scheme: Scheme) -> str:
     """It never names an outcome, which would give away the answer of a simulation task."""
+
+    def worded(steps: Iterable[Step]) -> list[str]:
+        return [f"{scheme.concepts[c].name}? {'Yes' if found else 'No'}" for c, found in steps]
+
     present = reading.present
-    path = scheme.leaves[scheme.leaf_of(present)].path
-    steps = [f"{scheme.concepts[c].name}? {'Yes' if found else 'No'}" for c, found in path]
+    steps = worded(scheme.leaves[scheme.leaf_of(present)].path)
+    verdict = "The model's answer agrees with these steps."
+    if changed := worded(departures(reading, scheme)):
+        verdict = f"The model overruled these steps, and answered as if: {', '.join(changed)}"
     shown_by: dict[str, list[str]] = {}
     for number, concept in enumerate(scheme.concepts):
         if present[number]:
@@ -46,7 +67,9 @@ def explain(reading: Reading, scheme: Scheme) -> str:
         [
             *(found or ["No concept was found."]),
             f"Steps: {' → '.join(steps)}",
-            f"Weight: {percent}% concepts, {100 - percent}% the text alone",
+            verdict,
+            # KCLS reads the sentences too, so its share is not the concepts' alone.
+            f"Weight: {percent}% concepts and text together, {100 - percent}% the text alone",
         ]
     )
 

@@ -32,6 +32,13 @@ def batches_by_length(
     return [batches[number] for number in random.permutation(len(batches))]
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware, where it is about three times as fast as float32. Emulated, it is slower."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 class PostClassifier(nn.Module):
     """An encoder's mean-pooled states, and a linear head. The encoder runs without dropout."""
 
@@ -55,7 +62,8 @@ class PostClassifier(nn.Module):
         ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
         ids, mask = ids.to(self.device), mask.to(self.device)
-        output: Any = self.encoder(ids, attention_mask=mask.long(), output_hidden_states=True)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
+            output: Any = self.encoder(ids, attention_mask=mask.long(), output_hidden_states=True)
         layers = output.hidden_states
         states = torch.stack([layers[1], layers[len(layers) // 2], output[0]], dim=1).float()
         weights = mask / mask.sum(dim=1, keepdim=True)

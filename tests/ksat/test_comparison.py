@@ -6,8 +6,8 @@ from modeling.ksat import training
 from modeling.ksat.comparison import compare, score
 from modeling.ksat.scheme import parse_scheme
 from modeling.ksat.settings import ENCODERS, TITLES, Settings
-from modeling.ksat.splits import splits_of
 from modeling.ksat.tuning import PostClassifier
+from modeling.splits import splits_of
 from tests.ksat.reviews import SCHEME, reviews, save_encoder
 
 CAFES = parse_scheme(SCHEME)

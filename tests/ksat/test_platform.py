@@ -6,6 +6,7 @@ from io import StringIO
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
@@ -16,12 +17,12 @@ from evaluation.jobs.runner import run_job
 from evaluation.ksat.explanations import build_with_attn
 from evaluation.ksat.figure import figure_of
 from evaluation.ksat.runs import delete_run
-from evaluation.models import ExplanationSet
+from evaluation.models import ExplanationSet, Membership, Training
 from evaluation.models.ksat import KsatRun
 from evaluation.projects import project_named
 from evaluation.studies.checks import launch_blockers
 from evaluation.studies.drafts import create_study
-from tests.ksat.reviews import SCHEME, reviews
+from tests.ksat.reviews import SCHEME, TASTY, reviews
 from tests.support.samples import soup
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -37,7 +38,13 @@ def child(encoder_folder, tmp_path_factory):
         patch.setenv("STUDYPLATFORM_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("OMP_NUM_THREADS", "1")
         with TorchProcess() as process:
-            for module in ("ksat.jobs", "ksat.commands", "training", "studies.simulation"):
+            for module in (
+                "ksat.jobs",
+                "ksat.runs",
+                "ksat.commands",
+                "training",
+                "studies.simulation",
+            ):
                 patch.setattr(f"evaluation.{module}.TorchProcess", lambda: nullcontext(process))
             yield
 
@@ -90,9 +97,23 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
     client.force_login(User.objects.create_user("outsider", is_staff=True))
     assert client.get(address).status_code == 404
 
-    with pytest.raises(Refused, match="--models attn"):
-        build_with_attn(run=run)
-    command("train", corpus.pk, "--models", "attn", "--preset", "paper", "--folds", 2)
+    tried = admin_client.post(reverse("ksatrun-try", args=[run.pk]), {"text": f"Rain. {TASTY}."})
+    assert soup(tried).select_one(".figures dd").text.startswith("Fair")
+    assert "Shows: Tasty." in soup(tried).select(".ksat-graph ol li")[1].text
+
+    # An ATTN that ignores the groups is no rival.
+    leaky = command("train", corpus.pk, "--models", "attn", "--preset", "paper", "--folds", 2)
+    for named in (None, Training.objects.get(pk=leaky["training"])):
+        with pytest.raises(Refused, match="same split or group"):
+            build_with_attn(run=run, training=named)
+    for _ in range(2):
+        waiting = admin_client.post(reverse("ksatrun-attn", args=[run.pk]), follow=True)
+    assert "Training ATTN" in soup(waiting).text
+    rival = Training.objects.exclude(pk=leaky["training"]).get()
+    run_job(rival.job_id)
+    predictions = rival.trained.get().predictions.order_by("document__number")
+    folds = list(predictions.values_list("fold", flat=True))
+    assert folds[0::3] == folds[1::3] == folds[2::3] and set(folds) == {0, 1}
     built = command("explain", "--ksat", run.pk, "--items", 9, "--fallback", "nearest")
     explanations = ExplanationSet.objects.get(pk=built["explanations"])
     assert build_with_attn(run=run, items=9, fallback="nearest") == explanations
@@ -102,7 +123,9 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
         assert run.scheme.outcomes[held_out.outcome].name == item.true_label
         assert [each.label for each in item.stimuli.all()] == [item.true_label] * 2
         assert "Steps: Tasty?" in item.stimuli.last().content["text"]
-    assert "ATTN's random folds" in soup(admin_client.get(explanations.get_absolute_url())).text
+    assert explanations.training == rival
+    shown = soup(admin_client.get(explanations.get_absolute_url())).text
+    assert "of the 9 items, the scheme's tree leads to KSAT's answer" in shown
     with pytest.raises(Refused, match="Delete them first"):
         delete_run(run=run)
 
@@ -120,6 +143,46 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
         shared = "".join(files.read(name).decode(errors="ignore") for name in files.namelist())
     written = (shared + caplog.text + "".join(capfd.readouterr())).lower()
     assert not [word for word in ("delicious", "waiter", "parked") if word in written]
+
+
+def test_a_study_keeps_both_models_to_the_corpuss_own_split(child, tmp_path):
+    corpus = imported(reviews().assign(Split=["test"] * 15 + ["train"] * 45))
+    (tmp_path / "s.toml").write_text(SCHEME, encoding="utf-8")
+    trained = command("train", corpus.pk, "--scheme", tmp_path / "s.toml", "--split", "SPLIT")
+    built = command("explain", "--ksat", trained["ksat"], "--items", 6, "--fallback", "nearest")
+    rival = Training.objects.get()
+    read = rival.trained.get().predictions.values_list("document__text", flat=True)
+    tested = reviews()["text"][:15].tolist()
+    assert (rival.split_column, sorted(read)) == ("Split", sorted(tested))
+    alone = command("explain", rival.pk, "--items", 6, "--fallback", "nearest")
+    assert {each["text"] for each in built["sample"] + alone["sample"]} <= set(tested)
+    with pytest.raises(CommandError, match="not train, dev or test"):
+        command("train", corpus.pk, "--models", "attn", "--split", "author")
+
+    weights = f"{trained['folder']}/fold-0/weights.safetensors"
+    assert default_storage.exists(weights)
+    ExplanationSet.objects.all().delete()
+    delete_run(run=KsatRun.objects.get())
+    assert not default_storage.exists(weights)
+
+
+def test_only_an_administrator_names_a_folder_on_the_server(
+    admin_client, client, encoder_folder, tmp_path, monkeypatch
+):
+    corpus, user = imported(reviews()), User.objects.create_user("researcher", is_staff=True)
+    Membership.objects.create(project=corpus.project, user=user, role="editor")
+    client.force_login(user)
+    (tmp_path / "other" / "model").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    for field in ("encoder", "other_encoder"):
+        for path in (encoder_folder, "~/model", "../model", "other/model", r"C:\model"):
+            refused = submit(client, corpus, SCHEME, **{field: path})
+            assert "Only an administrator" in soup(refused).text
+    assert not KsatRun.objects.exists()
+    submit(client, corpus, SCHEME, encoder="some-lab/model-v1.2")
+    submit(admin_client, corpus, SCHEME, encoder=encoder_folder)
+    named = {run.settings["encoder"] for run in KsatRun.objects.all()}
+    assert named == {"some-lab/model-v1.2", encoder_folder}
 
 
 def test_compare_honours_the_corpuss_own_split(child, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from modeling.errors import ModelingError
-from modeling.ksat.readings import Reading, explain
+from modeling.ksat.readings import Reading, explain, follows_tree
 from modeling.ksat.scheme import load_scheme, parse_scheme
 from modeling.ksat.sentences import sentences_of
 from tests.ksat.reviews import SCHEME
@@ -95,5 +95,24 @@ def test_an_explanation_gives_concepts_evidence_path_and_share_but_no_outcome():
     assert explain(reading, parse_scheme(SCHEME)).splitlines() == [
         "Tasty: “Superb pie.”",
         "Steps: Tasty? Yes → Friendly? No",
-        "Weight: 61% concepts, 39% the text alone",
+        "The model's answer agrees with these steps.",
+        "Weight: 61% concepts and text together, 39% the text alone",
     ]
+
+
+@pytest.mark.parametrize(
+    ("present", "outcome", "as_if"),
+    [
+        # Both paths to 3 stars are one answer away, and the scheme's first, by "no", is taken.
+        ([False, True, False, False], 2, "Good food? No"),
+        # Of the two paths to 2 stars, one needs three changes and the other needs one.
+        ([True, True, False, False], 1, "Good food? No"),
+        ([True, False, True, False], 4, "Bad food? No, Good food? Yes, Good service? Yes"),
+    ],
+)
+def test_an_explanation_says_where_the_model_left_the_tree(present, outcome, as_if):
+    scheme, probabilities = load_scheme("restaurants"), [float(n == outcome) for n in range(5)]
+    reading = Reading(["Soup."], [present], [], [0] * 4, [], [], probabilities, 0.5)
+    assert not follows_tree(reading, scheme)
+    verdict = explain(reading, scheme).splitlines()[-2]
+    assert verdict == f"The model overruled these steps, and answered as if: {as_if}"

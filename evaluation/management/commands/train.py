@@ -23,11 +23,12 @@ class Command(StudyplatformCommand):
         ksat.add_arguments(parser)
 
     def handle(self, **options: Any) -> None:
-        if ksat.is_asked(self, options):
+        if ksat.is_asked(self, options, also_alone=("split", "group")):
             return ksat.train(self, options)
         settings, corpus = model_settings(options), stored_corpus(options)
         knowledge = chosen_knowledge(options, corpus_columns(corpus)["text"])
-        training = start_training(corpus=corpus, knowledge=knowledge, **settings)
+        columns = {name: options[name] or "" for name in ("split", "group")}
+        training = start_training(corpus=corpus, knowledge=knowledge, **columns, **settings)
         wait_for(training.job)
         models, warnings = list(training.trained.all()), collapse_warnings(training)
         self.show(

@@ -1,0 +1,170 @@
+"""A trained KSAT: it reads new posts, and can be saved and loaded."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from modeling.devices import choose_device, explaining_memory
+from modeling.encoder import SentenceEncoder
+from modeling.errors import ModelingError
+from modeling.ksat.annotation import Annotator, Cosines, cosines_of
+from modeling.ksat.network import Ksat
+from modeling.ksat.readings import Reading
+from modeling.ksat.scheme import parse_scheme
+from modeling.ksat.sentences import sentences_of
+from modeling.ksat.training import Inputs
+from modeling.ksat.tuning import PostClassifier
+from modeling.progress import Progress, silent
+
+FORMAT_VERSION = 1
+_SETTINGS_FILE, _WEIGHTS_FILE = "model.json", "weights.safetensors"
+_TUNED = "tuned."
+
+
+@dataclass(frozen=True)
+class KsatModel:
+    annotator: Annotator
+    network: Ksat
+    encoder: SentenceEncoder  # frozen: it finds the concepts
+    tuned: PostClassifier | None = None  # gives the sentence vectors instead, after fine-tuning
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The names behind a reading's `outcome` and `probabilities`."""
+        return [outcome.name for outcome in self.annotator.scheme.outcomes]
+
+    def predict(self, texts: Sequence[str]) -> list[Reading]:
+        return [reading for reading, _ in self.with_vectors(texts)]
+
+    def with_vectors(self, texts: Sequence[str]) -> list[tuple[Reading, np.ndarray]]:
+        """Each text's reading, and its last CLS and KCLS as (2, width)."""
+        if isinstance(texts, str):
+            raise ModelingError("predict takes a list of texts. Put a single text in a list.")
+        for number, text in enumerate(texts, start=1):
+            if not isinstance(text, str) or not text.strip():
+                raise ModelingError(f"Text {number} is blank, or not a string.")
+        posts, annotator = [sentences_of(text) for text in texts], self.annotator
+        if not posts:
+            return []
+        sentences = [sentence for post in posts for sentence in post]
+        with explaining_memory():
+            cosines = cosines_of(posts, annotator.scheme, self.encoder, sizes={1, annotator.size})
+            states = (
+                self.tuned.sentence_states(sentences, silent)
+                if self.tuned
+                else torch.as_tensor(self.encoder.encode(sentences))[:, None]
+            )
+            lengths = [len(post) for post in posts]
+            links = map(annotator.links, cosines[annotator.size], lengths)
+            inputs = Inputs(
+                states,
+                list(torch.arange(len(sentences)).split(lengths)),
+                [torch.as_tensor(each) for each in links],
+                np.zeros(len(posts), dtype=int),  # unknown, and never read
+                self.network.cls.device,
+            )
+            return list(self.read(posts, cosines, inputs, np.arange(len(posts))))
+
+    @torch.no_grad()
+    def read(
+        self, posts: Sequence[list[str]], cosines: Cosines, inputs: Inputs, rows: np.ndarray
+    ) -> Iterator[tuple[Reading, np.ndarray]]:
+        """As `with_vectors`, for those rows of posts that are already annotated and embedded."""
+        network, remaining = self.network.eval(), iter(rows.tolist())
+        for batch in inputs.in_order(rows):
+            outputs = network.through_layers(batch)
+            layers = torch.stack([each.log_probabilities for each in outputs], dim=1).exp().tolist()
+            biases = torch.stack([each.bias for each in outputs], dim=1).tolist()
+            final = network.combined(outputs).exp().tolist()
+            shares = network.knowledge_share(outputs).tolist()
+            vectors = torch.stack([outputs[-1].cls, outputs[-1].kcls], dim=1).cpu().numpy()
+            for *scores, pair in zip(layers, biases, final, shares, vectors, strict=True):
+                links = inputs.links[row := next(remaining)].numpy()
+                annotation = links.tolist(), cosines[self.annotator.size][row].round(4).tolist()
+                evidence = np.where(links, cosines[1][row], -np.inf).argmax(axis=0).tolist()
+                yield Reading(posts[row], *annotation, evidence, *scores), pair
+
+    def save(self, folder: Path | str) -> None:
+        """Of the encoder, only its name is kept, and the weights that fine-tuning changed."""
+        folder, tensors = Path(folder), dict(self.network.state_dict())
+        if self.tuned:
+            tensors |= {_TUNED + name: value for name, value in _trained(self.tuned).items()}
+        settings = {
+            "format_version": FORMAT_VERSION,
+            "model": "ksat",
+            "scheme": self.annotator.scheme.source,
+            "encoder": self.encoder.name,
+            "fine_tuned": self.tuned is not None,
+            "fragment_size": self.annotator.size,
+            "thresholds": self.annotator.thresholds.tolist(),
+            "leaf_probabilities": self.annotator.leaf_probabilities.tolist(),
+            "epsilon": self.network.epsilon,
+            "bias_weight": self.network.bias_weight,
+            "fixed_alpha": self.network.layers[0].fixed_alpha,
+        }
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            # The settings go last, so that a folder that has them is complete.
+            (folder / _SETTINGS_FILE).unlink(missing_ok=True)
+            on_cpu = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
+            save_file(on_cpu, folder / _WEIGHTS_FILE)
+            (folder / _SETTINGS_FILE).write_text(json.dumps(settings), encoding="utf-8")
+        except (OSError, SafetensorError) as error:
+            raise ModelingError(f"The model could not be saved in {folder}: {error}") from error
+
+    @classmethod
+    def load(cls, folder: Path | str, *, device: str = "auto") -> "KsatModel":
+        folder, target = Path(folder), choose_device(device)
+        try:
+            settings = json.loads((folder / _SETTINGS_FILE).read_text(encoding="utf-8"))
+            if (version := settings["format_version"]) != FORMAT_VERSION:
+                raise ValueError(f"it has format {version}, and we read format {FORMAT_VERSION}")
+            if settings["model"] != "ksat":
+                raise ValueError(f"its model is {settings['model']}")
+            scheme, tensors = parse_scheme(settings["scheme"]), load_file(folder / _WEIGHTS_FILE)
+            tables = (np.array(settings[name]) for name in ("thresholds", "leaf_probabilities"))
+            annotator = Annotator(scheme, settings["fragment_size"], *tables)
+            tuned = None
+            if settings["fine_tuned"]:
+                tuned = PostClassifier(settings["encoder"], len(scheme.outcomes), target)
+                weights = {name: tensors.pop(_TUNED + name) for name in _trained(tuned)}
+                tuned.load_state_dict(weights, strict=False)
+            network = Ksat(
+                scheme,
+                torch.zeros(len(scheme.concepts), len(tensors["cls"])),
+                epsilon=settings["epsilon"],
+                bias_weight=settings["bias_weight"],
+                alpha=settings["fixed_alpha"],
+            )
+            network.load_state_dict(tensors)
+            encoder = SentenceEncoder(settings["encoder"])
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+            raise ModelingError(
+                f"{folder} holds no KSAT model that can be loaded ({error}). "
+                "Give the folder of one fold, such as fold-0, or train again."
+            ) from error
+        return cls(annotator, network.to(target), encoder, tuned)
+
+
+def to_json(reading: Reading, vectors: np.ndarray) -> dict[str, Any]:
+    """The vectors become base64 of float16."""
+    packed = b64encode(vectors.astype("<f2").tobytes()).decode()
+    return {"reading": asdict(reading), "vectors": packed}
+
+
+def read_plain(*, folder: str, text: str, progress: Progress) -> dict[str, Any]:
+    """One text's reading, for a caller in another process."""
+    return to_json(*KsatModel.load(folder, device="cpu").with_vectors([text])[0])
+
+
+def _trained(tuned: PostClassifier) -> dict[str, Tensor]:
+    return {name: value for name, value in tuned.named_parameters() if value.requires_grad}

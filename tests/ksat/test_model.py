@@ -1,0 +1,61 @@
+import json
+
+import numpy as np
+import pytest
+
+from modeling.errors import ModelingError
+from modeling.ksat import training, tuning
+from modeling.ksat.comparison import compare
+from modeling.ksat.model import KsatModel
+from modeling.ksat.scheme import parse_scheme
+from modeling.ksat.settings import Settings
+from tests.ksat.reviews import SCHEME, reviews
+
+CORPUS = reviews().assign(split=["train"] * 36 + ["dev"] * 9 + ["test"] * 15)
+
+
+@pytest.fixture
+def trained(encoder_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "_FEWEST_STEPS", 15)
+
+    def train(**options):
+        settings = Settings(["ksat"], encoder=encoder_folder, tuning_epochs=5, **options)
+        scheme = parse_scheme(SCHEME)
+        return compare(CORPUS, scheme, settings, with_readings=True, folder=tmp_path)["readings"]
+
+    return train
+
+
+@pytest.mark.parametrize("fine_tune", [False, True])
+def test_a_reloaded_model_reads_as_it_did_in_training(trained, tmp_path, monkeypatch, fine_tune):
+    monkeypatch.setattr(
+        tuning, "has_bfloat16", lambda device: False
+    )  # its rounding would hide faults
+    held_out = [each["reading"] for each in trained(fine_tune=fine_tune)]
+    folder = tmp_path / "fold-0"
+    assert sorted(path.name for path in folder.iterdir()) == ["model.json", "weights.safetensors"]
+    model = KsatModel.load(folder)
+    for before, after in zip(held_out, model.predict(CORPUS["text"][45:].tolist()), strict=True):
+        assert after.links == before["links"]
+        assert np.array(after.layers) == pytest.approx(np.array(before["layers"]), abs=1e-5)
+
+    new, long = model.predict(["Rain. Tasty fresh delicious soup.", "Bus chair. " * 200])
+    assert (model.outcomes[new.outcome], new.present) == ("Fair", [True, False])
+    assert len(long.sentences) == 200 and sum(long.probabilities) == pytest.approx(1, abs=1e-5)
+    assert model.predict([]) == []
+
+
+def test_bad_texts_and_bad_files_are_refused(trained, tmp_path):
+    trained()
+    folder = tmp_path / "fold-0"
+    for texts, cause in (("Soup.", "a list of texts"), (["Soup.", " "], "Text 2 is blank")):
+        with pytest.raises(ModelingError, match=cause):
+            KsatModel.load(folder).predict(texts)
+    with pytest.raises(ModelingError, match="folder of one fold"):
+        KsatModel.load(tmp_path)
+    (folder / "weights.safetensors").write_bytes(b"cut short")
+    with pytest.raises(ModelingError, match="holds no KSAT model"):
+        KsatModel.load(folder)
+    (folder / "model.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(ModelingError, match="it has format 2, and we read format 1"):
+        KsatModel.load(folder)
