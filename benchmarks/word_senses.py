@@ -21,7 +21,8 @@ from modeling.tagging.senses import SURE_ENOUGH, SenseChooser
 from modeling.wordnet import WordNet, load_wordnet
 
 DEVELOPMENT = "senseval2"
-DEVELOPMENT_COVERAGE = 0.67  # a little over the .65 wanted, since it will differ on other text
+# Well over the .65 wanted: Senseval-2's nouns are less ambiguous than the other tests'.
+DEVELOPMENT_COVERAGE = 0.75
 
 
 def measure(folder: Path) -> dict[str, Any]:
