@@ -104,7 +104,7 @@ class Rater:
         fits, confidence = self._chance.choice(["yes", "no"]), self._chance.randint(1, 5)
         values: dict[str, object] = {"fits": fits, "confidence": confidence}
         page = self._send(self._browser.path, values | {"page_ms": serial})
-        finished = 'id="code"' in page
+        finished = 'id="completion-code"' in page
         if not finished and self._hidden.get("step") != str(step + 1):
             raise Unexpected(f"Step {self._hidden.get('step')} came after step {step}")
         self._record.acknowledged[serial] = values
