@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from modeling.errors import ModelingError
 
@@ -111,6 +112,8 @@ def parse_scheme(content: str | bytes, filename: str = "The scheme") -> Scheme:
 
 def _scheme(data: dict[str, Any], source: str) -> Scheme:
     version = data.get("format_version", 1)
+    if type(version) is not int:
+        raise _Fault("`format_version` must be a whole number, without quotes")
     if version != 1:
         raise _Fault(f"its format_version is {version!r}, and this release reads 1")
     required = ["name", "concepts", "outcomes", "tree"]
@@ -219,4 +222,4 @@ def _text(value: Any, what: str) -> str:
 
 def _key(name: str) -> str:
     """As when a corpus is read, "Food." is food, and "1.0" is 1."""
-    return re.sub(r"\.0*$", "", " ".join(name.casefold().split()))
+    return re.sub(r"\.0*$", "", " ".join(normalize("NFC", name).casefold().split()))

@@ -39,6 +39,7 @@ def test_a_file_from_windows_reads_the_same():
         ("[tree]", 'sensitive = "no"\n[tree]', "true or false"),
         ("[tree]", "sensitiv = true\n[tree]", "Perhaps you mean 'sensitive'"),
         ("[tree]", "format_version = 2\n[tree]", "format_version is 2"),
+        ("[tree]", 'format_version = "1"\n[tree]', "whole number, without quotes"),
         ('"delicious tasty fresh soup"', '" "', "concept 1's description"),
         ('name = "Friendly"', 'name = "tasty"', "two concepts"),
         ('["okay"]', '["great"]', "two outcomes"),
@@ -58,6 +59,11 @@ def test_a_fault_is_named(old, new, cause):
 
 def test_labels_find_their_outcomes():
     assert parse_scheme(SCHEME).outcomes_of(["great", "Okay", "Fair", "Poor"]) == [2, 1, 1, 0]
+
+
+def test_an_accent_matches_whether_or_not_it_is_composed():
+    scheme = parse_scheme(SCHEME.replace("okay", "me\u0301diocre"))
+    assert scheme.outcomes_of(["M\u00e9diocre"]) == [1]
 
 
 @pytest.mark.parametrize("sensitive", [False, True])
