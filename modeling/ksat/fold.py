@@ -1,6 +1,6 @@
 """Every model of Table 1, on one split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -37,6 +37,7 @@ class AnnotatedCorpus:
     outcomes: np.ndarray
     cosines: Cosines
     encoder: SentenceEncoder
+    states: dict[str, Tensor] = field(default_factory=dict)  # of the frozen encoder, once read
 
 
 def encoder_of(model: str) -> str | None:
@@ -59,7 +60,7 @@ class Fold:
         self.ksat: KsatModel | None = None
         self._ksat_inputs: Inputs | None = None
         self._tuned: PostClassifier | None = None
-        self._states: dict[str, Tensor] = {}
+        self._states = dict(corpus.states)
 
     def probabilities(self, model: str, progress: Progress) -> np.ndarray:
         """Train a model, and give its (test posts, outcomes)."""
@@ -143,6 +144,8 @@ class Fold:
             else:
                 reader = PostClassifier(self.corpus.encoder.name, 1, self.device)
             self._states[kind] = reader.sentence_states(sentences, progress)
+            if kind == "frozen":
+                self.corpus.states[kind] = self._states[kind]
         return self._states[kind]
 
     def _fine_tuned(self, name: str | None, progress: Progress) -> PostClassifier:

@@ -45,6 +45,20 @@ def test_every_model_learns_and_only_training_posts_tune_an_encoder(
     assert all(0 < alpha < 1 and alpha != 0.5 for alpha in result["annotation"][0]["alphas"])
 
 
+def test_folds_share_the_frozen_encoders_states_but_never_a_tuned_ones(encoder_folder, monkeypatch):
+    monkeypatch.setattr(training, "_FEWEST_STEPS", 1)
+    readers, sentence_states = [], PostClassifier.sentence_states
+
+    def watched(self, *arguments):
+        readers.append(self)
+        return sentence_states(self, *arguments)
+
+    monkeypatch.setattr(PostClassifier, "sentence_states", watched)
+    models = ["k-adapter", "ksat-fine-tuned"]
+    compare(reviews(), CAFES, Settings(models, encoder=encoder_folder, folds=3, tuning_epochs=1))
+    assert len(set(readers)) == len(readers) == 1 + 3
+
+
 def test_groups_and_the_texts_they_share_stay_together():
     corpus = reviews().rename(columns={"author": "group"})
     corpus.loc[3, "text"] = corpus["text"][0].upper()
