@@ -61,6 +61,16 @@ def annotation_scores(
     return scores
 
 
+def with_fewer_train_rows(corpus: pd.DataFrame, count: int) -> pd.DataFrame:
+    """A random sample of the training rows, and all the others."""
+    train = corpus[corpus["split"] == "train"] if "split" in corpus else corpus[:0]
+    if not 0 < count <= len(train):
+        raise InputError(
+            f"{len(train):,} rows have the split `train`, so {count:,} cannot be kept."
+        )
+    return corpus.drop(train.sample(frac=1, random_state=0).index[count:])
+
+
 def measure(options: argparse.Namespace) -> dict[str, Any]:
     scheme, table = load_scheme(options.scheme), read_table(options.corpus)
     # The model gets these columns only, and never an aspect.
@@ -69,6 +79,8 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         corpus["split"] = table.frame[table.column("split")].to_numpy()
     if options.group:
         corpus["group"] = table.frame[table.column(options.group)].to_numpy()
+    if options.train_rows is not None:
+        corpus = with_fewer_train_rows(corpus, options.train_rows)
     settings = Settings(
         models=options.models.split(","),
         encoder=options.encoder,
@@ -83,11 +95,12 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
             bar.set_description_str(message, refresh=False)
             bar.update(max(0, fraction - bar.n))
 
-        result = compare(corpus, scheme, settings, with_readings=True, progress=progress)
+        rows = corpus.reset_index(drop=True)
+        result = compare(rows, scheme, settings, with_readings=True, progress=progress)
     readings = result.pop("readings")
     agreed = [follows_tree(Reading(**each["reading"]), scheme) for each in readings]
     return result | {
-        "aspects": annotation_scores(scheme, table.frame, readings),
+        "aspects": annotation_scores(scheme, table.frame.iloc[corpus.index], readings),
         "follows_tree": fmean(agreed) if agreed else None,
         "seconds": round(time.perf_counter() - started),
         "cpu_seconds": round(time.process_time() - cpu_started),
@@ -110,6 +123,7 @@ def main() -> None:
     parser.add_argument("--fine-tune", action="store_true", help="the encoder of every model")
     parser.add_argument("--tuning-epochs", type=int, default=1)
     parser.add_argument("--max-folds", type=int)
+    parser.add_argument("--train-rows", type=int, help="keep this many of the `train` split")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     try:
