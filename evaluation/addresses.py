@@ -10,8 +10,11 @@ def remember_local_address(address: str) -> None:
     (settings.HOME / "address").write_text(address)
 
 
-def site_address() -> str:
-    if settings.PUBLIC_URL:
-        return settings.PUBLIC_URL
+def local_address() -> str:
+    """Where `serve` last listened, if it ever has."""
     remembered = settings.HOME / "address"
-    return remembered.read_text() if remembered.exists() else f"http://127.0.0.1:{DEFAULT_PORT}"
+    return remembered.read_text() if remembered.exists() else ""
+
+
+def site_address() -> str:
+    return settings.PUBLIC_URL or local_address() or f"http://127.0.0.1:{DEFAULT_PORT}"

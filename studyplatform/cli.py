@@ -25,6 +25,9 @@ Step by step
 On a server
   worker      run jobs from Redis
   scheduler   requeue lost jobs and free abandoned blocks
+  doctor      check the installation, and say how to fix what is wrong
+  backup      write the database, files and secret key to one file
+  restore     fill an empty installation from a backup
 
 `studyplatform COMMAND --help` describes one; `studyplatform help` lists Django's too.
 """

@@ -1,10 +1,13 @@
 """The folder that holds an installation's database, files and secrets."""
 
 import secrets
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
+
+SECRET_KEY_FILE = "secret-key"
 
 
 def prepare_home(folder: str) -> Path:
@@ -26,3 +29,13 @@ def stored_secret(path: Path, *, strength: int) -> str:
         if not path.read_text().strip():
             path.write_text(secrets.token_urlsafe(strength) + "\n")
         return path.read_text().strip()
+
+
+def replace_secret(path: Path, secret: str | None) -> None:
+    """Another database may still need the old one, so it is kept beside the new."""
+    with FileLock(path.with_name(".secrets.lock")):
+        if path.exists() and path.read_text().strip() != secret:
+            path.rename(path.with_name(f"{path.name}.before-{datetime.now(UTC):%Y%m%d-%H%M%S}"))
+        if secret and not path.exists():
+            path.touch(mode=0o600)
+            path.write_text(secret + "\n")

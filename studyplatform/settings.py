@@ -1,33 +1,33 @@
 """Settings. Whatever an installation may change comes from the environment."""
 
 from datetime import timedelta
-from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from studyplatform.home import prepare_home, stored_secret
+from studyplatform.environment import file_storage, web_address
+from studyplatform.home import SECRET_KEY_FILE, prepare_home, stored_secret
 
 env = environ.Env()
 
 HOME = prepare_home(env.str("STUDYPLATFORM_HOME", "") or "~/.studyplatform")
 SECRET_KEY = env.str("STUDYPLATFORM_SECRET_KEY", "") or stored_secret(
-    HOME / "secret-key", strength=50
+    HOME / SECRET_KEY_FILE, strength=50
 )
 DEBUG = False
 
 PUBLIC_URL = env.str("STUDYPLATFORM_PUBLIC_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    public = urlsplit(PUBLIC_URL)
-    if public.scheme not in ("http", "https") or not public.hostname or public.path:
-        raise ImproperlyConfigured(
-            f"STUDYPLATFORM_PUBLIC_URL is {PUBLIC_URL!r}. Give a scheme and a host alone, "
-            "like https://study.example.org."
-        )
-    ALLOWED_HOSTS.append(public.hostname)
+    public = web_address(env, "STUDYPLATFORM_PUBLIC_URL", "https://study.example.org")
+    ALLOWED_HOSTS.append(str(public.hostname))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+if PUBLIC_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    # Forcing HTTPS on subdomains, or through browsers' preload lists, is for a domain's owner.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 database = env.db_url_config(env.str("DATABASE_URL", "")) if env.str("DATABASE_URL", "") else {}
 if database.get("ENGINE") == "django.db.backends.postgresql":
@@ -52,6 +52,10 @@ DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = HOME / "files"
+STORAGES = {
+    "default": file_storage(env),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 STATIC_URL = "/static/"
 # Static files are served from the installed packages, so there is no step to collect them.
 WHITENOISE_USE_FINDERS = True
@@ -87,6 +91,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "studyplatform.proxy.assume_https",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

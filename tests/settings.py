@@ -7,9 +7,10 @@ import tempfile
 
 os.environ["STUDYPLATFORM_HOME"] = tempfile.mkdtemp(prefix="studyplatform-test-")
 atexit.register(shutil.rmtree, os.environ["STUDYPLATFORM_HOME"], ignore_errors=True)
-# No test may meet a real broker, recruiter or account.
+# No test may meet a real broker, bucket, recruiter or account.
+_OURS = ("STUDYPLATFORM_PUBLIC_URL", "STUDYPLATFORM_S3_", "STUDYPLATFORM_SECRET_KEY")
 for name in list(os.environ):
-    if name.startswith(("CELERY_", "STUDYPLATFORM_PUBLIC_URL", "PROLIFIC_", "MTURK_", "AWS_")):
+    if name.startswith(("CELERY_", "PROLIFIC_", "MTURK_", "AWS_", *_OURS)):
         del os.environ[name]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import OperationalError, connection
-from filelock import FileLock
 from tqdm import tqdm
 
 from evaluation.errors import USER_ERRORS, Refused
@@ -23,6 +22,22 @@ from evaluation.models.projects import ProjectRecord
 from modeling.progress import Progress
 
 RecordT = TypeVar("RecordT", bound=ProjectRecord)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except USER_ERRORS as error:
+        raise CommandError(str(error)) from error
+    except OperationalError as error:
+        raise CommandError(
+            f"The database cannot be used: {' '.join(str(error).split())}"
+        ) from error
+    except OSError as error:
+        raise CommandError(f"{error.filename or 'A file'}: {error.strerror}.") from error
+    except KeyboardInterrupt:
+        raise CommandError("Stopped.", returncode=130) from None
 
 
 class StudyplatformCommand(BaseCommand):
@@ -44,21 +59,10 @@ class StudyplatformCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.as_json = options.get("json", False)
-        try:
+        with plain_errors():
             if self.uses_database:
-                with FileLock(settings.HOME / ".migrate.lock"):
-                    call_command("migrate", interactive=False, verbosity=0)
+                call_command("migrate", interactive=False, verbosity=0)
             return super().execute(*args, **options)
-        except USER_ERRORS as error:
-            raise CommandError(str(error)) from error
-        except OperationalError as error:
-            raise CommandError(
-                f"The database cannot be used: {' '.join(str(error).split())}"
-            ) from error
-        except OSError as error:
-            raise CommandError(f"{error.filename or 'A file'}: {error.strerror}.") from error
-        except KeyboardInterrupt:
-            raise CommandError("Stopped.", returncode=130) from None
 
     def show(self, data: dict[str, Any], text: str) -> None:
         self.stdout.write(json.dumps(data, indent=2) if self.as_json else text)

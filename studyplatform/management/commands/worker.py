@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -22,6 +23,8 @@ class Command(StudyplatformCommand):
         app.worker_main(
             [
                 "worker",
+                # Two on one machine need different names to be told apart.
+                f"--hostname=worker-{os.getpid()}@%h",
                 "--pool=threads",
                 f"--concurrency={jobs}",
                 f"--queues={queue or ','.join(QUEUES)}",

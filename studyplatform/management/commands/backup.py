@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from evaluation.management.base import StudyplatformCommand, add_json_flag
+from studyplatform.backups.writing import write_backup
+
+
+class Command(StudyplatformCommand):
+    help = "Write the database, stored files and secret key to one file. Studies may stay open."
+    # A backup that is made just after an upgrade should hold the data as it was before.
+    uses_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "file", type=Path, nargs="?", default=Path(), help="a new file, or a folder for one"
+        )
+        add_json_flag(parser)
+
+    def handle(self, file: Path, **options: Any) -> None:
+        if file.is_dir():
+            file /= f"studyplatform-{timezone.now():%Y%m%d-%H%M%S}.zip"
+        summary = write_backup(file).summary()
+        self.show(
+            {"backup": str(file.resolve()), **summary},
+            f"Wrote {file}, with {summary['answers']:,} answers and {summary['files']:,} files.\n"
+            "It holds people's ids and the secret key. Keep it private, and on another machine.",
+        )
