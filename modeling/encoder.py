@@ -13,6 +13,7 @@ from modeling.progress import Progress, silent
 from modeling.vector_cache import VectorCache
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_HUB_SECONDS = 10
 _MAX_PIECES = 128
 _PIECES_PER_BATCH = 1024
 _TEXTS_PER_COMMIT = 512
@@ -79,6 +80,7 @@ def load_transformer(name: str) -> tuple[Any, Any]:
 
 @cache
 def _load(name: str, identity: str) -> tuple[Any, Any]:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from transformers import AutoModel, AutoTokenizer
     from transformers.utils import logging
 
@@ -95,6 +97,9 @@ def _load(name: str, identity: str) -> tuple[Any, Any]:
     except (OSError, ValueError):
         pass  # not downloaded yet
     try:
+        if not Path(source).is_dir():
+            # One short try first: with no network, a download retries for minutes.
+            get_hf_file_metadata(hf_hub_url(source, "config.json"), timeout=_HUB_SECONDS)
         return read(offline=False)
     except Exception as error:  # the hub's client raises many unrelated types
         reason = (str(error).strip() or type(error).__name__).splitlines()[0]
