@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
-from analysis.export import csv_lines, without_guard
+from analysis.export import csv_lines, frame_lines, without_guard
 from analysis.plan import Plan, numbers
 from analysis.report import Record, zipped
 from analysis.report.document import SIMULATED
@@ -118,19 +118,14 @@ def write_archive(
     return zipped(
         {
             "codebook.md": codebook,
-            "answers.csv": frame_csv(answers),
-            "stimuli.csv": frame_csv(stimuli),
+            "answers.csv": "".join(frame_lines([answers])),
+            "stimuli.csv": "".join(frame_lines([stimuli])),
             "design.json": design,
             _MANIFEST: _Manifest(format=1, plan=plan, record=record).model_dump_json(indent=2),
             "plan.csv": "".join(csv_lines(["role", "name"], roles)),
             "replicate.R": script.read_text(encoding="utf-8"),
         }
     )
-
-
-def frame_csv(frame: pd.DataFrame) -> str:
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes(bool).columns, int))
-    return "".join(csv_lines(list(frame.columns), frame.itertuples(index=False, name=None)))
 
 
 def is_archive(content: bytes) -> bool:

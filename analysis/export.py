@@ -1,7 +1,6 @@
 """Writers under which users' text stays text, in a spreadsheet and in LaTeX."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Number
@@ -53,9 +52,19 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
     It starts with a byte-order mark, without which Excel garbles accents. Text that a spreadsheet
     would run as a formula gets a leading apostrophe. None and NaN are empty.
     """
-    yield "\ufeff" + _csv_line(header)
+    write = csv.writer(_Returned()).writerow
+    yield "\ufeff" + write(map(_csv_cell, header))
     for row in rows:
-        yield _csv_line(row)
+        yield write(map(_csv_cell, row))
+
+
+def frame_lines(parts: Iterable[pd.DataFrame]) -> Iterator[str]:
+    """`csv_lines` of frames with the same columns, a frame at a time. True and False are 1 and 0."""
+    for number, frame in enumerate(parts):
+        frame = frame.astype(dict.fromkeys(frame.select_dtypes(bool).columns, int))
+        rows = zip(*(column.tolist() for _, column in frame.items()), strict=True)
+        header, *lines = csv_lines(list(frame.columns), rows)
+        yield "".join([header, *lines] if number == 0 else lines)
 
 
 def without_guard(cell: str) -> str:
@@ -77,14 +86,18 @@ def has_other_script(latex: str) -> bool:
     return bool(_OTHER_SCRIPT.search(latex))
 
 
-def _csv_line(row: Sequence[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_csv_cell, row))
-    return line.getvalue()
+class _Returned:
+    """A file whose writer returns each line."""
+
+    def write(self, line: str) -> str:
+        return line
 
 
 def _csv_cell(value: object) -> str:
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    if isinstance(value, int | float):
+        return str(value) if value == value else ""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
-    text = str(value)
-    return f"'{text}" if not isinstance(value, Number) and _FORMULA.match(text) else text
+    return str(value) if isinstance(value, Number) else _csv_cell(str(value))

@@ -5,7 +5,8 @@ from django.utils.safestring import mark_safe
 from analysis.report.pages import to_html_fragment
 from analysis.table8 import PUBLISHED
 from evaluation.admin.pages import action, attachment, explains_refusals, fetch, page, route
-from evaluation.models import Study
+from evaluation.models import Job, Study
+from evaluation.reports import prepared
 from evaluation.reports.downloads import DOWNLOADS, StudyReport
 from evaluation.reports.looks import check_launched, is_collecting, look_now, needs_look
 from evaluation.studies.progress import study_progress
@@ -17,10 +18,11 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     study = report.study
     check_launched(study)
     hidden, progress = needs_look(study), study_progress(study)
+    sections, job = ("", None) if hidden else _sections(report)
     downloads = [
         {"name": name, "group": each.group, "title": each.title}
         for name, each in report.downloads.items()
-        if each.group == "Plan" or not hidden
+        if each.group == "Plan" or sections or (job and each.group not in prepared.KEPT_GROUPS)
     ]
     return page(
         request,
@@ -31,11 +33,22 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         hidden=hidden,
         last_look=study.looks.last() if is_collecting(study) else None,
         # The report's own templates escape everything in it.
-        sections="" if hidden else mark_safe(to_html_fragment(report.document)),
+        sections=mark_safe(sections),
+        job=job,
         all_pairs=report.all_pairs,
         published=PUBLISHED if study.design.task == "verification" and not hidden else None,
         downloads=downloads,
     )
+
+
+def _sections(report: StudyReport) -> tuple[str, Job | None]:
+    """The report as HTML, or else the job that is making it."""
+    if not prepared.is_large(report.study):
+        return to_html_fragment(report.document), None
+    made = prepared.prepare(report)
+    if not made.files:
+        return "", made.job
+    return (prepared.read(made, prepared.SECTIONS) or b"").decode(), None
 
 
 @action
@@ -50,7 +63,8 @@ def download(request: HttpRequest, pk: int, name: str) -> StreamingHttpResponse:
     if name not in report.downloads:
         raise Http404
     filename = f"{'simulated-' if report.study.simulated else ''}study-{pk}-{name}"
-    return attachment([report.file(name)], filename, with_charset(DOWNLOADS[name].content_type))
+    kept = prepared.prepared_file(report, name)
+    return attachment([kept] if kept else report.stream(name), filename, with_charset(DOWNLOADS[name].content_type))
 
 
 def with_charset(content_type: str) -> str:

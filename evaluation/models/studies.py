@@ -116,6 +116,8 @@ class Block(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["study", "number"], name="one_block_per_number")
         ]
+        # In the order of issue, so that an arrival passes over none of the blocks already given.
+        indexes = [models.Index(fields=["study", "times_issued", "number"])]
 
     def __str__(self) -> str:
         return f"Block {self.number}"

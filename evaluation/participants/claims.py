@@ -43,7 +43,7 @@ def check_place(study: Study, arrival: Arrival, *, again: bool = False) -> None:
     """A look ahead, so that nobody reads the consent form in vain. It reserves nothing."""
     _check_person(study, arrival, again)
     holders = Participation.objects.filter(state__in=Participation.HOLDING)
-    if not _blocks_for(study, arrival, holders.exclude(pk__in=_expired())).exists():
+    if not _blocks_for(study, arrival, holders.exclude(pk__in=_expired())).first():
         raise NoPlace("full")
 
 
@@ -56,8 +56,7 @@ def claim_block(*, study: Study, arrival: Arrival, again: bool = False) -> Parti
     _check_person(study, arrival, again)
     _release_expired(study)
     holders = Participation.objects.filter(state__in=Participation.HOLDING)
-    # Fresh blocks go first, which gives a slow person the best chance of keeping theirs.
-    block = _blocks_for(study, arrival, holders).order_by("times_issued", "number").first()
+    block = _blocks_for(study, arrival, holders).first()
     if block is None:
         raise NoPlace("full")
     Block.objects.filter(pk=block.pk).update(times_issued=F("times_issued") + 1)
@@ -125,7 +124,9 @@ def _blocks_for(
     study: Study, arrival: Arrival, holders: QuerySet[Participation]
 ) -> QuerySet[Block]:
     """The free blocks that ask about no item that this person has met."""
-    free = study.blocks.exclude(Exists(holders.filter(block=OuterRef("pk"))))
+    # Fresh blocks go first, which gives a slow person the best chance of keeping theirs.
+    blocks = study.blocks.order_by("times_issued", "number")
+    free = blocks.exclude(Exists(holders.filter(block=OuterRef("pk"))))
     if not (theirs := list(participations_of(study, arrival).values_list("block", flat=True))):
         return free
     met = Trial.objects.filter(block__in=theirs).exclude(item=None).values("item")

@@ -1,7 +1,7 @@
 """The files that a study gives, for the admin and the command alike."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,13 +9,14 @@ from pathlib import Path
 import pandas as pd
 from django.conf import settings
 
-from analysis.archive import frame_csv, write_archive
+from analysis.archive import write_archive
+from analysis.export import frame_lines
 from analysis.findings import Findings
 from analysis.plan import Plan
 from analysis.report import FILES, Document, Record, build_report
 from evaluation.models import Participation, Study
 from evaluation.models.explanations import stimulus_text
-from evaluation.reports.looks import check_launched, visible_answers
+from evaluation.reports.looks import check_launched, visible_answers, visible_parts
 from evaluation.reports.plans import preregistration, study_plan
 from evaluation.reports.records import study_record
 from evaluation.reports.results import findings_of, study_table8
@@ -58,8 +59,14 @@ class StudyReport:
         return {name: each for name, each in DOWNLOADS.items() if each.applies(self.study)}
 
     def file(self, name: str) -> bytes:
+        return b"".join(self.stream(name))
+
+    def stream(self, name: str) -> Iterable[bytes]:
+        """A refusal comes from this call, before the first part."""
         content = DOWNLOADS[name].content(self)
-        return content.encode() if isinstance(content, str) else content
+        if isinstance(content, bytes):
+            return [content]
+        return map(str.encode, [content] if isinstance(content, str) else content)
 
     def write(self, folder: Path | None = None) -> Path:
         # Made first, so that a refusal leaves no half-written folder.
@@ -76,7 +83,7 @@ class Download:
     group: str
     title: str
     content_type: str
-    content: Callable[[StudyReport], str | bytes]
+    content: Callable[[StudyReport], str | bytes | Iterator[str]]
     applies: Callable[[Study], bool] = lambda study: True
 
 
@@ -93,15 +100,20 @@ def _formatted(name: str, report: StudyReport) -> bytes:
     return FILES[name].write(report.document)
 
 
-def _labelled_csv(frame: pd.DataFrame, study: Study) -> str:
-    is_counted = frame["status"] == Participation.State.COMPLETED
-    source = "simulated" if study.simulated else "person"
-    return frame_csv(frame.assign(counted=is_counted, source=source))
+def _labelled_csv(parts: Iterable[pd.DataFrame], study: Study) -> Iterator[str]:
+    source, completed = "simulated" if study.simulated else "person", Participation.State.COMPLETED
+    return frame_lines(p.assign(counted=p["status"] == completed, source=source) for p in parts)
 
 
-def _questionnaire(report: StudyReport) -> str:
+def _answers(report: StudyReport) -> Iterator[str]:
+    already_read = "answers" in vars(report)
+    parts = [report.answers] if already_read else visible_parts(report.study)
+    return _labelled_csv(parts, report.study)
+
+
+def _questionnaire(report: StudyReport) -> Iterator[str]:
     people = questionnaire_frame(report.study)
-    return _labelled_csv(people[people["worker"].isin(report.answers["worker"])], report.study)
+    return _labelled_csv([people[people["worker"].isin(report.answers["worker"])]], report.study)
 
 
 def _design(report: StudyReport) -> str:
@@ -176,9 +188,7 @@ DOWNLOADS = {
         content=lambda r: study_table8(r.study).to_latex(),
     ),
     "archive.zip": Download("Data", "Replication archive", "application/zip", _archive),
-    "answers.csv": Download(
-        "Data", "Raw answers", "text/csv", lambda r: _labelled_csv(r.answers, r.study)
-    ),
+    "answers.csv": Download("Data", "Raw answers", "text/csv", _answers),
     "questionnaire.csv": Download(
         "Data", "Questionnaire", "text/csv", _questionnaire, lambda s: bool(s.design.questionnaire)
     ),

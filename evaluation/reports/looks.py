@@ -1,5 +1,7 @@
 """While people are still answering, outcomes are seen only as they stood at a logged look."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 from django.db.models import QuerySet
 
@@ -7,7 +9,7 @@ from analysis.findings import ONCE_EXCLUDED
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study
 from evaluation.models.reports import Look
-from evaluation.studies.answer_frame import answer_frame
+from evaluation.studies.answer_frame import answer_parts
 from evaluation.studies.progress import study_progress
 
 
@@ -38,6 +40,10 @@ def look_now(*, study: Study, actor: str) -> None:
 
 
 def visible_answers(study: Study) -> pd.DataFrame:
+    return pd.concat(visible_parts(study), ignore_index=True)
+
+
+def visible_parts(study: Study) -> Iterator[pd.DataFrame]:
     """The one way to outcomes. While collecting: those who had finished by the latest look."""
     check_launched(study)
     if needs_look(study):
@@ -47,16 +53,20 @@ def visible_answers(study: Study) -> pd.DataFrame:
             "will list as a deviation."
         )
     # Decided first, so that a study that fills meanwhile cannot show a part of its answers.
-    collecting = is_collecting(study)
-    answers = answer_frame(study)
-    replaced = excluded_by_hand(study).filter(state=Participation.State.SURPLUS)
-    answers["status"] = answers["status"].mask(_given_in(answers, replaced), ONCE_EXCLUDED)
-    if not collecting:
-        return answers
+    shown = _keys(finished_by_look(study)) if is_collecting(study) else None
+    replaced = _keys(excluded_by_hand(study).filter(state=Participation.State.SURPLUS))
+
+    def visible(answers: pd.DataFrame) -> pd.DataFrame:
+        answers["status"] = answers["status"].mask(_given_in(answers, replaced), ONCE_EXCLUDED)
+        return answers if shown is None else answers[_given_in(answers, shown)]
+
+    return map(visible, answer_parts(study))
+
+
+def finished_by_look(study: Study) -> QuerySet[Participation]:
     if not (look := study.looks.last()):
-        return answers.iloc[:0]
-    finished = study.participations.filter(finished_at__lte=look.created_at)
-    return answers[_given_in(answers, finished)]
+        return study.participations.none()
+    return study.participations.filter(finished_at__lte=look.created_at)
 
 
 def excluded_by_hand(study: Study) -> QuerySet[Participation]:
@@ -64,9 +74,12 @@ def excluded_by_hand(study: Study) -> QuerySet[Participation]:
     return study.participations.filter(excluded_by_rule=False).exclude(exclusion_reason="")
 
 
-def _given_in(answers: pd.DataFrame, sittings: QuerySet[Participation]) -> pd.Series:
-    keys = set(sittings.values_list("participant__pseudonym", "block__number"))
-    rows = zip(answers["worker"], answers["block"], strict=True)
+def _keys(sittings: QuerySet[Participation]) -> set[tuple[str, int]]:
+    return set(sittings.values_list("participant__pseudonym", "block__number"))
+
+
+def _given_in(answers: pd.DataFrame, keys: set[tuple[str, int]]) -> pd.Series:
+    rows = zip(answers["worker"].tolist(), answers["block"].tolist(), strict=True)
     return pd.Series([row in keys for row in rows], index=answers.index, dtype=bool)
 
 

@@ -1,12 +1,19 @@
 """Everyone's answers as data frames, under pseudonyms."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import pandas as pd
+from django.db.models import FilteredRelation, Q
 
-from evaluation.models import Answer, Participation, Study, Trial, TrialStimulus
+from evaluation.models import Answer, Participation, Study, Trial
+from evaluation.studies.design import Design
 
+ROWS_PER_PART = 5000
 _COLUMNS = {
     "worker": "participation__participant__pseudonym",
     "item": "trial__item__key",
+    "condition": "first__stimulus__condition__name",
     "status": "participation__state",
     "topic": "trial__shown_label",
     "true_topic": "trial__item__true_label",
@@ -16,7 +23,8 @@ _COLUMNS = {
     "time": "page_ms",
     "server_time": "server_ms",
     "answered_at": "created_at",
-    "trial": "trial",
+    "predicted": "first__stimulus__label",
+    "other": "second__stimulus__condition__name",
     "values": "values",
     "signals": "signals",
 }
@@ -24,21 +32,32 @@ _COLUMNS = {
 
 def answer_frame(study: Study) -> pd.DataFrame:
     """One row for each answer to a real trial. Only those with status `completed` count."""
-    design, task = study.design, study.design.task_type
+    return pd.concat(answer_parts(study), ignore_index=True)
+
+
+def answer_parts(study: Study) -> Iterator[pd.DataFrame]:
+    """`answer_frame` in at least one part. One query reads them all, so they agree."""
+    sides = {
+        name: FilteredRelation("trial__slots", condition=Q(trial__slots__side=side))
+        for side, name in enumerate(["first", "second"])
+    }
     answers = Answer.objects.filter(participation__study=study, trial__role=Trial.Role.REAL)
-    rows = answers.order_by("pk").values_list(*_COLUMNS.values())
-    frame = pd.DataFrame(list(rows.iterator()), columns=list(_COLUMNS))
-    values, signals, trials = frame.pop("values"), frame.pop("signals"), frame.pop("trial")
-    sides = _sides(study)
-    frame.insert(2, "condition", [sides[trial, 0][0] for trial in trials])
+    query = answers.alias(**sides).order_by("pk").values_list(*_COLUMNS.values())
+    rows = query.iterator(ROWS_PER_PART)
+    yield _scored(list(islice(rows, ROWS_PER_PART)), study.design)
+    while part := list(islice(rows, ROWS_PER_PART)):
+        yield _scored(part, study.design)
+
+
+def _scored(rows: list[tuple], design: Design) -> pd.DataFrame:
+    frame, task = pd.DataFrame(rows, columns=list(_COLUMNS)), design.task_type
+    values, signals = frame.pop("values").tolist(), frame.pop("signals").tolist()
+    predicted, other = frame.pop("predicted"), frame.pop("other").fillna("")
     frame[["time", "server_time"]] = frame[["time", "server_time"]].astype(float) / 1000
     frame["hidden"] = pd.Series(["hidden" in each for each in signals], dtype=bool)
     frame["conf"] = pd.Series([each["confidence"] for each in values], dtype=int)
-    scored = frame.assign(
-        choice=[each[task.field] for each in values],
-        predicted=[sides[trial, 0][1] for trial in trials],
-        other=[sides.get((trial, 1), ("", ""))[0] for trial in trials],
-    )
+    choices = [each[task.field] for each in values]
+    scored = frame.assign(choice=choices, predicted=predicted, other=other)
     extras = {
         (name := f"q_{question.name}"): pd.Series(
             [each.get(name) for each in values],
@@ -62,11 +81,3 @@ def questionnaire_frame(study: Study) -> pd.DataFrame:
         ],
         columns=["worker", "status", *names],
     )
-
-
-def _sides(study: Study) -> dict[tuple[int, int], tuple[str, str]]:
-    """The condition and the model's label, by trial and side."""
-    slots = TrialStimulus.objects.filter(trial__block__study=study).values_list(
-        "trial", "side", "stimulus__condition__name", "stimulus__label"
-    )
-    return {(trial, side): (name, label) for trial, side, name, label in slots.iterator()}
