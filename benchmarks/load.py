@@ -8,7 +8,6 @@ import json
 import sys
 import tempfile
 import time
-from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +15,17 @@ import numpy as np
 
 from benchmarks import potato
 from benchmarks.crowd import Crowd, Rater, Record
-from benchmarks.servers import CONDITIONS, Lab, running_lab
+from benchmarks.servers import Lab, running_lab
 
 ITEMS = 200
 HURRIED_PEOPLE, WARM_UP = 20, 8
 ARRIVING_WITHIN, PAUSE, STAYING = 60, 10, 30  # seconds
-FASTEST = 2500  # answers a second that the hurried study has places for
+FASTEST = 1200  # answers a second that the hurried study has places for
 PARTS = ("throughput", "launch", "embedded")
 
 
 def _crowd(lab: Lab, answers: float) -> Crowd:
-    raters = ceil(answers / ITEMS / len(CONDITIONS))
-    entry = lab.launch(lab.draft(items=ITEMS, raters=raters))
+    entry = lab.open_study(answers=answers, items=ITEMS)
     return Crowd(lab.port, lambda browser, number, record: Rater(browser, entry, number, record))
 
 

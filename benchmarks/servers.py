@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ import redis
 
 MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
 CONDITIONS = ("words", "concepts", "both")
+_TRIES = 30
 _WORDS = "oven flour guitar tune river bridge ticket garden winter engine pencil harbour"
 
 
@@ -36,7 +38,7 @@ def wait_until(happened: Callable[[], object], what: str, seconds: float = 120) 
         with suppress(httpx.TransportError, psycopg.OperationalError, redis.ConnectionError):
             if happened():
                 return
-        time.sleep(0.05)
+        time.sleep(seconds / 2000)
     raise TimeoutError(f"Waited {seconds} s for {what}.")
 
 
@@ -86,12 +88,13 @@ class Lab:
 
     def __init__(self, folder: Path, *, embedded: bool) -> None:
         self.folder, self.port, self.embedded = folder, free_port(), embedded
+        self.address = f"http://127.0.0.1:{self.port}"
         ours = ("DATABASE_URL", "CELERY_BROKER_URL", "DJANGO_", "STUDYPLATFORM_", "AWS_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env["STUDYPLATFORM_HOME"] = str(folder / "home")
         self.processes: dict[str, Process] = {}
         self._ready: dict[str, Callable[[], object]] = {
-            "web": lambda: httpx.get(f"http://127.0.0.1:{self.port}/healthz").is_success
+            "web": lambda: httpx.get(f"{self.address}/healthz", trust_env=False).is_success
         }
         if embedded:
             self._add("web", [*MANAGE, "serve", "--port", self.port])
@@ -104,16 +107,21 @@ class Lab:
         self._add("scheduler", [*MANAGE, "scheduler"])
 
     def start(self, name: str) -> None:
+        """Unless it is running. Like a service manager, it tries a few times."""
+        process, tries = self.processes[name], iter(range(_TRIES))
+
         def ready() -> object:
-            # PostgreSQL refuses to start until the last of its killed children is gone.
-            if not self.processes[name].alive:
-                self.processes[name].start()
-            return self._ready.get(name, lambda: True)()
+            if not process.alive:
+                if next(tries, None) is None:
+                    raise TimeoutError(f"{name} keeps stopping.")
+                process.start()
+                time.sleep(0.2)
+            return process.alive and self._ready.get(name, lambda: True)()
 
         try:
             wait_until(ready, name)
         except TimeoutError as error:
-            raise SystemExit(f"{error}\n{self.processes[name].log.read_text()[-2000:]}") from None
+            raise SystemExit(f"{error}\n{process.log.read_text()[-2000:]}") from None
 
     def run(self, *arguments: object) -> str:
         command = [*MANAGE, *map(str, arguments)]
@@ -125,9 +133,9 @@ class Lab:
     def python(self, code: str) -> str:
         return self.run("shell", "--no-imports", "--command", code).strip()
 
-    def query(self, sql: str, values: Sequence[object] = ()) -> list[tuple]:
+    def query(self, sql: str) -> list[tuple]:
         with psycopg.connect(self.env["DATABASE_URL"]) as database:
-            cursor = database.execute(sql, values)
+            cursor = database.execute(sql)
             return cursor.fetchall() if cursor.description else []
 
     def draft(self, *, items: int, raters: int) -> int:
@@ -139,6 +147,10 @@ class Lab:
             writer.writerows(rows)
         created = self.run("study", "create", "--explanations", table, "--raters", raters, "--json")
         return int(json.loads(created)["study"])
+
+    def open_study(self, *, answers: float, items: int = 200) -> str:
+        raters = ceil(answers / items / len(CONDITIONS))
+        return self.launch(self.draft(items=items, raters=raters))
 
     def launch(self, study: int) -> str:
         """Open it, labelled as simulated, and return the path that people come in by."""
@@ -182,8 +194,8 @@ class Lab:
 
 
 @contextmanager
-def running_lab(*, embedded: bool = False) -> Iterator[Lab]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+def running_lab(*, embedded: bool = False, disk: Path | None = None) -> Iterator[Lab]:
+    with tempfile.TemporaryDirectory(dir=disk, ignore_cleanup_errors=True) as folder:
         lab = Lab(Path(folder), embedded=embedded)
         try:
             for name in lab.processes:

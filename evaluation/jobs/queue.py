@@ -48,7 +48,7 @@ def sweep_jobs() -> None:
         lease=None,
         finished_at=now,
         message=f"The worker stopped {MAX_ATTEMPTS} times while doing this. "
-        "Check that the machine has enough memory, then start it again.",
+        "Check the machine's memory, its disk and the database, then start it again.",
     )
     expired.update(state=Job.State.QUEUED, lease=None, resent_at=None, progress=0, message="")
 

@@ -1,5 +1,6 @@
 """Running a job under a lease. Running the same job twice at once does its work once."""
 
+import errno
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from datetime import timedelta
 from threading import Event, Thread
 from uuid import uuid4
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -35,6 +36,7 @@ class RunningJob:
         self._latest = (0.0, "Starting")
         self._lost = Event()
         self._over = Event()
+        self.met_outage = False
 
     def report(self, fraction: float, message: str) -> None:
         self._latest = (fraction, message)
@@ -76,17 +78,22 @@ class RunningJob:
 
     def _renew_lease(self) -> None:
         while not self._over.wait(HEARTBEAT_SECONDS):
-            fraction, message = self._latest
-            try:
-                with transaction.atomic():
-                    if not self._mine.update(
-                        lease_until=timezone.now() + LEASE, progress=fraction, message=message
-                    ):
-                        self._lost.set()
-            except DatabaseError:
-                # The work goes on through a short outage; the next beat reconnects.
-                connection.close()
+            self._beat()
+        self._beat()  # The work may have stopped because the database has just gone.
         connection.close()
+
+    def _beat(self) -> None:
+        fraction, message = self._latest
+        try:
+            with transaction.atomic():
+                if not self._mine.update(
+                    lease_until=timezone.now() + LEASE, progress=fraction, message=message
+                ):
+                    self._lost.set()
+        except Error:
+            # The work goes on through a short outage; the next beat reconnects.
+            self.met_outage = True
+            connection.close()
 
 
 def run_job(job_id: int) -> None:
@@ -108,12 +115,22 @@ def run_job(job_id: int) -> None:
         running.end(Job.State.DONE)
     except LeaseLost:
         pass
-    except USER_ERRORS as error:
-        running.end(Job.State.FAILED, str(error))
     except Exception as error:
-        logger.exception("%s failed", job)
-        running.end(
-            Job.State.FAILED,
-            f"Something unexpected went wrong ({type(error).__name__}). "
-            "The server's log has the details.",
-        )
+        if running.met_outage or isinstance(error, OperationalError | InterfaceError):
+            # Not the job's fault. Its lease runs out, and the sweep queues it again.
+            logger.warning("%s lost the database, and will start again: %r", job, error)
+            connection.close()
+        else:
+            running.end(Job.State.FAILED, _explained(job, error))
+
+
+def _explained(job: Job, error: Exception) -> str:
+    if isinstance(error, USER_ERRORS):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The server's disk is full. Free some space, then start this again."
+    logger.exception("%s failed", job)
+    return (
+        f"Something unexpected went wrong ({type(error).__name__}). "
+        "The server's log has the details."
+    )

@@ -1,7 +1,9 @@
+import errno
 from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from evaluation.errors import Refused
@@ -99,6 +101,45 @@ def test_a_crash_while_storing_leaves_nothing_half_stored(job_doing):
             raise ZeroDivisionError
 
     assert (after_running(job_doing(work)).state, results()) == ("failed", 0)
+
+
+def once_its_lease_runs_out(job):
+    Job.objects.update(lease_until=timezone.now())
+    sweep_jobs()
+    return after_running(job)
+
+
+def test_a_job_that_loses_the_database_starts_again_by_itself(job_doing):
+    def work(running):
+        if running.job.attempts == 1:
+            raise OperationalError("server closed the connection unexpectedly")
+        store_result(running)
+
+    job = once_its_lease_runs_out(after_running(job_doing(work)))
+    assert (job.state, job.attempts, results()) == ("done", 2, 1)
+
+
+@pytest.mark.postgres
+def test_an_outage_that_the_work_reports_as_another_error_is_still_an_outage(job_doing):
+    def work(running):
+        if running.job.attempts == 1:
+            eventually(Job.objects.filter(message="Starting").exists)
+            connection.cursor().execute(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+                "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            )
+            raise Refused("The site answered with status 500.")
+        store_result(running)
+
+    job = once_its_lease_runs_out(after_running(job_doing(work)))
+    assert (job.state, job.attempts, results()) == ("done", 2, 1)
+
+
+def test_a_full_disk_is_named(job_doing):
+    def work(running):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert "disk is full" in after_running(job_doing(work)).message
 
 
 def test_a_killed_torch_process_is_reported():
