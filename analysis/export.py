@@ -59,7 +59,7 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
 
 
 def frame_lines(parts: Iterable[pd.DataFrame]) -> Iterator[str]:
-    """`csv_lines` of frames with the same columns, a frame at a time. True and False are 1 and 0."""
+    """`csv_lines` of frames with the same columns, a frame at a time. Booleans are 1 and 0."""
     for number, frame in enumerate(parts):
         frame = frame.astype(dict.fromkeys(frame.select_dtypes(bool).columns, int))
         rows = zip(*(column.tolist() for _, column in frame.items()), strict=True)

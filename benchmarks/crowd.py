@@ -43,7 +43,7 @@ class Person(Protocol):
 
 
 class Browser:
-    """With `persistent`, it sends a request again until it is answered, as our pages' script does."""
+    """With `persistent`, it sends a request until it is answered, as our pages do."""
 
     def __init__(self, port: int, record: Record, *, persistent: bool = False) -> None:
         self._connection = HTTPConnection("127.0.0.1", port, timeout=120)

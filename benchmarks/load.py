@@ -75,7 +75,11 @@ def _throughput(options: argparse.Namespace) -> dict[str, Any]:
     return {
         "answers_per_second": round(ours, 1),
         "ratio_to_potato": round(ours / theirs, 1),
-        "throughput": {"sent": len(record.answered_at), "stored": stored, "errors": _errors(record)},
+        "throughput": {
+            "sent": len(record.answered_at),
+            "stored": stored,
+            "errors": _errors(record),
+        },
         "potato": {
             "version": potato.VERSION,
             "answers_per_second": round(theirs, 1),

@@ -61,7 +61,9 @@ def running_potato(program: Path, folder: Path, *, items: int) -> Iterator[int]:
     server = Process(command, folder / "server.log", cwd=folder)
     server.start()
     try:
-        wait_until(lambda: httpx.get(f"http://127.0.0.1:{port}/", timeout=60, trust_env=False), "Potato")
+        wait_until(
+            lambda: httpx.get(f"http://127.0.0.1:{port}/", timeout=60, trust_env=False), "Potato"
+        )
         yield port
     finally:
         server.kill()

@@ -167,7 +167,9 @@ class Lab:
 
     def _add_postgres(self) -> None:
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-        initdb = shutil.which("initdb", path=os.pathsep.join([*map(str, debian), *os.get_exec_path()]))
+        initdb = shutil.which(
+            "initdb", path=os.pathsep.join([*map(str, debian), *os.get_exec_path()])
+        )
         if not initdb or not shutil.which("redis-server"):
             raise SystemExit("Install PostgreSQL and Redis: this starts servers of its own.")
         cluster, port = self.folder / "postgres", free_port()

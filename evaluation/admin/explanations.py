@@ -22,6 +22,7 @@ from evaluation.explanations import delete_explanations, held_out_readings
 from evaluation.imported_explanations import add_conditions, explanation_lines, import_explanations
 from evaluation.models import ExplanationSet
 from evaluation.participants.display import pieces
+from evaluation.participants.markup import marked
 from modeling.catalog import MODELS
 from modeling.readings import Reading, Token
 
@@ -70,7 +71,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         cards=[
             (
                 item,
-                [(stimulus, pieces(stimulus.content)) for stimulus in item.stimuli.all()],
+                [(each, marked(pieces(each.content))) for each in item.stimuli.all()],
                 {
                     model.title: heat_map(item.text, reading)
                     for name, model in MODELS.items()

@@ -64,7 +64,11 @@ def download(request: HttpRequest, pk: int, name: str) -> StreamingHttpResponse:
         raise Http404
     filename = f"{'simulated-' if report.study.simulated else ''}study-{pk}-{name}"
     kept = prepared.prepared_file(report, name)
-    return attachment([kept] if kept else report.stream(name), filename, with_charset(DOWNLOADS[name].content_type))
+    return attachment(
+        [kept] if kept else report.stream(name),
+        filename,
+        with_charset(DOWNLOADS[name].content_type),
+    )
 
 
 def with_charset(content_type: str) -> str:

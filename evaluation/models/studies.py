@@ -1,4 +1,6 @@
+import json
 import secrets
+from functools import lru_cache
 
 from django.db import models
 from django.urls import reverse
@@ -12,6 +14,12 @@ from evaluation.studies.design import Design
 
 def unguessable() -> str:
     return secrets.token_hex(16)
+
+
+@lru_cache(maxsize=64)
+def _design(settings: str) -> Design:
+    """Checking a design's wording takes milliseconds, and every arrival reads it."""
+    return Design.model_validate(json.loads(settings))
 
 
 class Study(ProjectRecord):
@@ -50,7 +58,7 @@ class Study(ProjectRecord):
     @property
     def design(self) -> Design:
         if self._parsed is None or self._parsed[0] is not self.settings:
-            self._parsed = (self.settings, Design.model_validate(self.settings))
+            self._parsed = (self.settings, _design(json.dumps(self.settings)))
         return self._parsed[1]
 
     @design.setter
@@ -86,6 +94,11 @@ class Study(ProjectRecord):
     @property
     def is_open(self) -> bool:
         return self.state == self.State.OPEN
+
+    @property
+    def frozen_hash(self) -> str:
+        """Without reading the document, which can be tens of megabytes."""
+        return FrozenDesign.objects.values_list("sha256", flat=True).get(study=self)
 
     @property
     def entry_path(self) -> str:

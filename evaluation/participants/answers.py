@@ -3,15 +3,15 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
-from evaluation.models import Answer, Participation, Trial
+from evaluation.models import Participation, Trial
 from evaluation.participants.claims import lease_end, lock_study, retake_block
 from evaluation.participants.clocks import Measures
 from evaluation.participants.forms import passes_comprehension
 from evaluation.participants.quality import apply_rules, locked, raised_flags, refill
 from evaluation.participants.sittings import Sitting
+from evaluation.participants.statements import Move, move_on, store_answer
 
 State, Stage = Participation.State, Participation.Stage
 
@@ -39,29 +39,26 @@ def record_step(
     if may_change_holder:
         lock_study(participation.study_id)
 
-    changes: dict[str, Any] = {"step": following or place + 1}
-    if following:
-        changes["stage"] = Stage.FINISHED if last else sitting.steps[following].stage
     trial = step.trial if step.page == "trial" else None
-    if trial and trial.role == Trial.Role.REAL:
-        changes["answered"] = F("answered") + 1
-    if values and not trial:
-        name = step.page if step.total == 1 else f"{step.page} {step.number}"
-        changes["responses"] = participation.responses | {name: values}
-    row = Participation.objects.filter(pk=participation.pk)
-    # The token changes when someone is erased.
-    if not row.filter(step=place, token=participation.token, finished_at=None).update(
-        **changes, active_at=timezone.now(), lease_until=lease_end(sitting.study)
-    ):
-        return row.get()
+    move = Move(
+        step=following or place + 1,
+        stage=Stage.FINISHED if last else sitting.steps[following or place].stage,
+        answered=trial is not None and trial.role == Trial.Role.REAL,
+        lease_until=lease_end(sitting.study),
+    )
+    if not move_on(participation, move):
+        return Participation.objects.get(pk=participation.pk)
     if trial:
-        Answer.objects.create(
-            participation=participation, trial_id=trial.id, values=values, **vars(measures)
-        )
+        store_answer(participation, trial.id, values, measures)
+    elif values:
+        name = step.page if step.total == 1 else f"{step.page} {step.number}"
+        participation.responses |= {name: values}
+        participation.save(update_fields=["responses"])
     if not may_change_holder:
-        participation.step = changes["step"]
+        participation.step = move.step
         return participation
-    return _settle(row.get(), sitting, measures, screened_out=following is None)
+    current = Participation.objects.get(pk=participation.pk)
+    return _settle(current, sitting, measures, screened_out=following is None)
 
 
 @transaction.atomic

@@ -7,7 +7,7 @@ a block's holder takes the study's lock.
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from evaluation.models import Block, Participant, Participation, Study, Trial
@@ -34,35 +34,35 @@ def lease_end(study: Study) -> datetime:
 
 
 def participations_of(study: Study, arrival: Arrival) -> QuerySet[Participation]:
-    return study.participations.filter(
-        participant__in=Participant.objects.filter(**_identity(study, arrival))
-    )
+    theirs = {f"participant__{name}": value for name, value in _identity(study, arrival).items()}
+    return Participation.objects.filter(study=study.pk, **theirs).order_by("pk")
 
 
-def check_place(study: Study, arrival: Arrival, *, again: bool = False) -> None:
+def check_place(
+    study: Study, arrival: Arrival, earlier: list[Participation], *, again: bool = False
+) -> None:
     """A look ahead, so that nobody reads the consent form in vain. It reserves nothing."""
-    _check_person(study, arrival, again)
-    holders = Participation.objects.filter(state__in=Participation.HOLDING)
-    if not _blocks_for(study, arrival, holders.exclude(pk__in=_expired())).first():
-        raise NoPlace("full")
+    _check_person(study, arrival, earlier, again)
+    if earlier or not _fresh_block(study):
+        _free_block(study, earlier)
 
 
 @transaction.atomic
 def claim_block(*, study: Study, arrival: Arrival, again: bool = False) -> Participation:
     """Someone who arrives again gets the participation that they have, unless they may go again."""
     study = lock_study(study.pk)
-    if not again and (participation := participations_of(study, arrival).first()):
-        return participation
-    _check_person(study, arrival, again)
-    _release_expired(study)
-    holders = Participation.objects.filter(state__in=Participation.HOLDING)
-    block = _blocks_for(study, arrival, holders).first()
-    if block is None:
-        raise NoPlace("full")
-    Block.objects.filter(pk=block.pk).update(times_issued=F("times_issued") + 1)
-    participant, _ = Participant.objects.get_or_create(**_identity(study, arrival))
-    return study.participations.create(
-        participant=participant, block=block, lease_until=lease_end(study)
+    participant, is_new = Participant.objects.get_or_create(**_identity(study, arrival))
+    earlier = [] if is_new else list(participations_of(study, arrival))
+    if earlier and not again:
+        return earlier[0]
+    _check_person(study, arrival, earlier, again)
+    if earlier or not (block := _fresh_block(study)):
+        _release_expired(study)
+        block = _free_block(study, earlier, released=True)
+    block.times_issued += 1
+    block.save(update_fields=["times_issued"])
+    return Participation.objects.create(
+        study=study, participant=participant, block=block, lease_until=lease_end(study)
     )
 
 
@@ -96,8 +96,12 @@ def _identity(study: Study, arrival: Arrival) -> dict:
     }
 
 
+def _overdue() -> Q:
+    return Q(state=State.WORKING, lease_until__lt=timezone.now())
+
+
 def _expired() -> QuerySet[Participation]:
-    return Participation.objects.filter(state=State.WORKING, lease_until__lt=timezone.now())
+    return Participation.objects.filter(_overdue())
 
 
 def _release_expired(study: Study) -> None:
@@ -108,27 +112,34 @@ def _release_expired(study: Study) -> None:
             refill(block)
 
 
-def _check_person(study: Study, arrival: Arrival, again: bool) -> None:
+def _check_person(
+    study: Study, arrival: Arrival, earlier: list[Participation], again: bool
+) -> None:
     if not study.is_open:
         raise NoPlace("paused" if study.state == Study.State.PAUSED else "closed")
     if kept_out(study, arrival.recruiter, arrival.person):
         raise NoPlace("not_eligible")
-    earlier = participations_of(study, arrival)
-    if again:
-        earlier = earlier.filter(state__in=[State.EXCLUDED, State.SCREENED_OUT, State.WITHDRAWN])
-    if earlier.exists():
+    barring = (State.EXCLUDED, State.SCREENED_OUT, State.WITHDRAWN)
+    if any(not again or each.state in barring for each in earlier):
         raise NoPlace("taken_part")
 
 
-def _blocks_for(
-    study: Study, arrival: Arrival, holders: QuerySet[Participation]
-) -> QuerySet[Block]:
-    """The free blocks that ask about no item that this person has met."""
-    # Fresh blocks go first, which gives a slow person the best chance of keeping theirs.
-    blocks = study.blocks.order_by("times_issued", "number")
-    free = blocks.exclude(Exists(holders.filter(block=OuterRef("pk"))))
-    if not (theirs := list(participations_of(study, arrival).values_list("block", flat=True))):
-        return free
-    met = Trial.objects.filter(block__in=theirs).exclude(item=None).values("item")
-    clashes = Trial.objects.filter(block=OuterRef("pk"), role=Trial.Role.REAL, item__in=met)
-    return free.exclude(Exists(clashes))
+def _fresh_block(study: Study) -> Block | None:
+    return Block.objects.filter(study=study.pk, times_issued=0).order_by("number").first()
+
+
+def _free_block(study: Study, earlier: list[Participation], *, released: bool = False) -> Block:
+    """One that asks about no item that this person has met.
+
+    Fresh blocks go first, which gives a slow person the best chance of keeping theirs.
+    """
+    holders = Participation.objects.filter(state__in=Participation.HOLDING, block=OuterRef("pk"))
+    free = study.blocks.exclude(Exists(holders if released else holders.exclude(_overdue())))
+    if earlier:
+        theirs = Trial.objects.filter(block__in=[each.block_id for each in earlier])
+        met = theirs.exclude(item=None).values("item")
+        clashes = Trial.objects.filter(block=OuterRef("pk"), role=Trial.Role.REAL, item__in=met)
+        free = free.exclude(Exists(clashes))
+    if not (block := free.order_by("times_issued", "number").first()):
+        raise NoPlace("full")
+    return block

@@ -25,13 +25,12 @@ from hits.recruiter import RecruiterError
 @participant_view
 def entry(request: HttpRequest, code: str) -> HttpResponse:
     """Only agreeing claims a block. Looking, as a link preview does, changes nothing."""
-    study = get_object_or_404(Study, code=code)
-    recruitment = Recruitment.objects.filter(study=study).first()
+    study = get_object_or_404(Study.objects.select_related("recruitment"), code=code)
+    recruitment: Recruitment | None = getattr(study, "recruitment", None)
     plan, pages = recruitment.plan if recruitment else Plan(), Pages(study)
     try:
         if not (recruitment and plan.paid):
             return _by_link(request, study, plan)
-        recruitment.study = study
         return _from_recruiter(request, recruitment)
     except BadArrival:
         return pages.notice("bad_link", status=400)
@@ -58,14 +57,14 @@ def webhook(request: HttpRequest, recruiter: str) -> HttpResponse:
 
 def _by_link(request: HttpRequest, study: Study, plan: Plan) -> HttpResponse:
     arrival = _link_arrival(request, study, plan)
+    if request.POST.get("consent") == "yes":
+        return redirect(claim_block(study=study, arrival=arrival))
     if known := participations_of(study, arrival).first():
         return redirect(known)
-    if request.method != "POST":
-        check_place(study, arrival)
-        return Pages(study).consent()
-    if request.POST.get("consent") != "yes":
+    if request.method == "POST":
         return _declined(study)
-    return redirect(claim_block(study=study, arrival=arrival))
+    check_place(study, arrival, earlier=[])
+    return Pages(study).consent()
 
 
 def _link_arrival(request: HttpRequest, study: Study, plan: Plan) -> Arrival:

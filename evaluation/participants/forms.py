@@ -30,7 +30,7 @@ class StepForm(forms.Form):
         super().__init__(data)
         self.prompts = _prompts(study, step)
         words = study.design.words
-        for prompt in self.prompts:
+        for prompt in self.prompts if self.is_bound else ():  # Only checking needs fields.
             self.fields[prompt.name] = _field(prompt, words)
 
     def questions(self) -> list[dict[str, Any]]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpResponse
-from django.template.loader import render_to_string
 
 from evaluation.models import Participation, Study
 from evaluation.participants.clocks import page_ms, shown_stamp
 from evaluation.participants.display import ShownTrial
 from evaluation.participants.forms import MAX_TEXT, StepForm
+from evaluation.participants.markup import TEMPLATES
 from evaluation.participants.sittings import Step
 from evaluation.recruiting.exits import Exit
 from evaluation.studies.wording import fill
@@ -102,7 +102,7 @@ class Pages:
             "preview_exit": self.preview_exit,
         }
         return HttpResponse(
-            render_to_string(f"participant/{template}.html", context),
+            TEMPLATES.get_template(f"{template}.html").render(context),
             status=status,
             headers={"Content-Security-Policy": CONTENT_POLICY},
         )

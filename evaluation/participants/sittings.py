@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
-from django.db.models import Prefetch
-
-from evaluation.models import Participation, Study, Trial, TrialStimulus
+from evaluation.models import Item, Participation, Stimulus, Study, Trial
 from evaluation.participants.display import ShownTrial, shown_trial
 from evaluation.studies.planning import PlannedTrial
 
 Stage = Participation.Stage
 COMPREHENSION_TRIES = 2
+_TRIAL = ("pk", "role", "shown_label", "expected", "content", "item__text")
 
 
 @dataclass(frozen=True)
@@ -61,23 +61,19 @@ def make_sitting(study: Study, trials: Sequence[tuple[int, PlannedTrial]]) -> Si
 
 
 @lru_cache(maxsize=2000)
-def frozen_sitting(block_id: int, token: str) -> Sitting:
+def frozen_sitting(study_id: int, block_id: int, token: str) -> Sitting:
     """Launch froze all of this, so it is read once and kept.
 
     The participation's token is part of the key, because a restored database reuses ids.
     """
-    slots = TrialStimulus.objects.select_related("stimulus").order_by("side")
-    trials = (
+    rows = (
         Trial.objects.filter(block=block_id)
-        .select_related("item")
-        .prefetch_related(Prefetch("slots", slots))
-        .order_by("position")
+        .order_by("position", "slots__side")
+        .values_list(*_TRIAL, "slots__stimulus__label", "slots__stimulus__content")
     )
-    return make_sitting(Study.objects.get(blocks=block_id), [(t.pk, _planned(t)) for t in trials])
-
-
-def _planned(trial: Trial) -> PlannedTrial:
-    stimuli = [slot.stimulus for slot in trial.slots.all()]
-    return PlannedTrial(
-        trial.role, trial.shown_label, trial.item, stimuli, trial.expected, trial.content
-    )
+    trials = []
+    for (pk, role, label, expected, content, text), slots in groupby(rows, lambda row: row[:-2]):
+        stimuli = [Stimulus(label=each[-2], content=each[-1]) for each in slots if not content]
+        item = None if content else Item(text=text)
+        trials.append((pk, PlannedTrial(role, label, item, stimuli, expected, content)))
+    return make_sitting(Study.objects.get(pk=study_id), trials)

@@ -17,6 +17,7 @@ from evaluation.participants.clocks import measures
 from evaluation.participants.forms import StepForm
 from evaluation.participants.pages import Pages
 from evaluation.participants.sittings import Sitting, frozen_sitting
+from evaluation.participants.statements import unfinished_participation
 from evaluation.recruiting.exits import exit_for
 
 View = Callable[..., HttpResponse]
@@ -32,7 +33,7 @@ def participant_view(view: View) -> View:
 def participation(request: HttpRequest, signed: str) -> HttpResponse:
     """One address for the whole sitting: it always replies with the person's next page."""
     current = _participation(signed)
-    sitting = frozen_sitting(current.block_id, current.token)
+    sitting = frozen_sitting(current.study_id, current.block_id, current.token)
     if request.POST.get("leave") and sitting.study.design.sensitive:
         current = withdraw(participation=current)
     # A stale tab or a resent form names another step, and the first answer stands.
@@ -70,4 +71,4 @@ def _participation(signed: str) -> Participation:
         token = Signer(salt=SIGNING_SALT, sep=".").unsign(signed)
     except BadSignature:
         raise Http404 from None
-    return get_object_or_404(Participation, token=token)
+    return unfinished_participation(token) or get_object_or_404(Participation, token=token)

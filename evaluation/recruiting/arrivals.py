@@ -28,14 +28,15 @@ def verify_arrival(recruitment: Recruitment, arrival: Arrival) -> None:
     if not (recruitment.listing and client.vouches_for(recruitment.listing, arrival)):
         raise NotVouchedFor
     _release_earlier_holder(recruitment, arrival)
+    earlier = list(participations_of(study, arrival))
     try:
-        check_place(study, arrival, again=plan.repeat)
+        check_place(study, arrival, earlier, again=plan.repeat)
     except NoPlace as refusal:
         if refusal.wording != "full" or not client.knows_unsubmitted:
             raise
         # The recruiter may have refilled a place that we have not yet heard was returned.
         read_submissions(recruitment, client)
-        check_place(study, arrival, again=plan.repeat)
+        check_place(study, arrival, earlier, again=plan.repeat)
 
 
 def has_consented(recruitment: Recruitment, arrival: Arrival) -> bool:

@@ -52,7 +52,7 @@ def plan_facts(study: Study) -> list[tuple[str, str]]:
     if study.is_draft:
         return facts
     launched = f"{study.launched_at:%Y-%m-%d %H:%M %Z}"
-    return [*facts, ("Launched", launched), ("SHA-256 of design.json", study.frozen.sha256)]
+    return [*facts, ("Launched", launched), ("SHA-256 of design.json", study.frozen_hash)]
 
 
 def design_paragraph(study: Study) -> str:

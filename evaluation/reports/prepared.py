@@ -64,7 +64,9 @@ def run(running: RunningJob) -> None:
     running.report(0.02, f"Fitting the models to {len(report.answers):,} answers")
     files: dict[str, str | bytes] = {SECTIONS: to_html_fragment(report.document)}
     running.report(0.9, "Writing the files")
-    files |= {n: report.file(n) for n, each in report.downloads.items() if each.group in KEPT_GROUPS}
+    files |= {
+        n: report.file(n) for n, each in report.downloads.items() if each.group in KEPT_GROUPS
+    }
     with running.finishing():
         prepared.files.save(f"job-{running.job.pk}.zip", ContentFile(zipped(files)))
 

@@ -1,12 +1,11 @@
 """A running study at a glance. Nothing here depends on what people answered."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from statistics import median
-from typing import Any
+from functools import lru_cache
 
-from django.db.models import Count
+from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
 from evaluation.models import Participation, Study, Trial, TrialStimulus
@@ -36,35 +35,50 @@ class Monitor:
 
 def study_monitor(study: Study) -> Monitor:
     now, progress = timezone.now(), study_progress(study)
-    people: list[Any] = list(
-        study.participations.values_list(
-            "state", "stage", "started_at", "active_at", "finished_at", "flags", named=True
-        )
-    )
-    finishers = [person for person in people if person.stage == Stage.FINISHED]
-    durations = [(p.finished_at - p.started_at).total_seconds() for p in finishers if p.finished_at]
-    flags = Counter(flag for person in finishers for flag in person.flags)
+    people = study.participations
+    finishers = people.filter(stage=Stage.FINISHED)
+    flagged = finishers.exclude(flags=[]).values_list("flags", flat=True)
+    flags = Counter(flag for raised in flagged for flag in raised)
     return Monitor(
         progress=progress,
         conditions=_conditions(study),
-        active=sum(p.state == State.WORKING and now - p.active_at < ACTIVE_WITHIN for p in people),
-        stages=_stages(study, [(person.stage, person.state) for person in people]),
-        median_time=timedelta(seconds=median(durations)) if durations else None,
+        active=people.filter(state=State.WORKING, active_at__gt=now - ACTIVE_WITHIN).count(),
+        stages=_stages(study),
+        median_time=_median_time(finishers),
         expected_end=_expected_end(study, progress, now),
         flags={title: flags[flag] for flag, title in FLAGS.items() if flags[flag]},
     )
 
 
-def _conditions(study: Study) -> list[tuple[str, int, int]]:
-    counted = dict(
-        TrialStimulus.objects.filter(
-            trial__block__study=study,
-            trial__block__participations__state=State.COMPLETED,
-            trial__role=Trial.Role.REAL,
-        )
-        .values_list("stimulus__condition")
-        .annotate(Count("pk"))
+def _median_time(finishers: QuerySet[Participation]) -> timedelta | None:
+    times = finishers.exclude(finished_at=None).annotate(took=F("finished_at") - F("started_at"))
+    if not (count := times.count()):
+        return None
+    middle = times.order_by("took").values_list("took", flat=True)[
+        (count - 1) // 2 : count // 2 + 1
+    ]
+    return sum(middle, timedelta()) / len(middle)
+
+
+@lru_cache(maxsize=16)
+def _block_contents(study_code: str) -> dict[int, dict[int, int]]:
+    """By condition and block, the number of real trials. Launch froze them."""
+    slots = TrialStimulus.objects.filter(
+        trial__block__study__code=study_code, trial__role=Trial.Role.REAL
     )
+    contents: dict[int, dict[int, int]] = defaultdict(dict)
+    groups = slots.values_list("stimulus__condition", "trial__block").annotate(Count("pk"))
+    for condition, block, trials in groups:
+        contents[condition][block] = trials
+    return contents
+
+
+def _conditions(study: Study) -> list[tuple[str, int, int]]:
+    done = list(study.participations.filter(state=State.COMPLETED).values_list("block", flat=True))
+    counted = {
+        condition: sum(trials.get(block, 0) for block in done)
+        for condition, trials in (_block_contents(study.code) if done else {}).items()
+    }
     arms = study.design.task_type.arms(study.design.conditions)
     each = study.item_count * study.design.raters
     return [
@@ -73,16 +87,20 @@ def _conditions(study: Study) -> list[tuple[str, int, int]]:
     ]
 
 
-def _stages(study: Study, people: list[tuple[str, str]]) -> list[tuple[str, int, int]]:
+def _stages(study: Study) -> list[tuple[str, int, int]]:
     design = study.design
     unused = {
         Stage.PRACTICE: not design.practice,
         Stage.COMPREHENSION: not design.comprehension,
         Stage.QUESTIONNAIRE: not design.questionnaire,
     }
-    at = Counter(stage for stage, _ in people)
-    left = Counter(stage for stage, state in people if state in _LEFT)
-    rows, reached = [], len(people)
+    at, left = Counter[str](), Counter[str]()
+    for stage, state, count in study.participations.values_list("stage", "state").annotate(
+        Count("pk")
+    ):
+        at[stage] += count
+        left[stage] += count * (state in _LEFT)
+    rows, reached = [], at.total()
     for stage in Stage:
         if not unused.get(stage):
             rows.append((str(stage.label), reached, left[stage]))
