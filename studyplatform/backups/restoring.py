@@ -113,6 +113,10 @@ def _load_tables(archive: ZipFile, manifest: Manifest, apps: Apps) -> None:
     models = kept_models(apps)
     if set(models) != set(manifest.tables):
         raise Refused("The backup is damaged: its tables do not match its migrations.")
+    if connection.vendor == "postgresql":
+        # A migration that adds a foreign key leaves it checked at once, and tables form cycles.
+        with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
     for name, table in manifest.tables.items():
         with _explained(f"The table {name}"), archive.open(table_member(name)) as member:
             load_table(models[name], table, BufferedReader(cast(Any, member)))
