@@ -177,7 +177,9 @@ def _member(archive: zipfile.ZipFile, member: str, name: str) -> bytes:
         entry = archive.getinfo(f"{_folder(archive)}{member}")
         check_bytes(entry.file_size, name, unpacked=True)
         return archive.read(entry)
-    except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except InputError:
+        raise
+    except (KeyError, ValueError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
         raise InputError(f"{name} has no readable {member}. Download the archive again.") from None
 
 

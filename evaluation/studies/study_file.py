@@ -34,7 +34,7 @@ def read_study_file(path: Path) -> dict[str, Any]:
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     try:
         settings = _lower_keys(tomllib.loads(text or ""))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise Refused(f"{path.name} is not valid TOML: {error}.") from None
     if (found := settings.pop("format", FORMAT)) != FORMAT:
         raise Refused(f"{path.name} has format {found!r}, and this release reads format {FORMAT}.")

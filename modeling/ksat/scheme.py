@@ -103,10 +103,10 @@ def parse_scheme(content: str | bytes, filename: str = "The scheme") -> Scheme:
         return _scheme(tomllib.loads(source), source)
     except UnicodeDecodeError:
         fault = "it is not UTF-8 text. Save it again as UTF-8"
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        fault = f"it is not valid TOML. {error}"
     except _Fault as error:
         fault = str(error)
+    except (ValueError, RecursionError) as error:
+        fault = f"it is not valid TOML. {error}"
     raise ModelingError(f"{filename}: {fault}.")
 
 

@@ -1,5 +1,6 @@
 """Tagging by a list of terms: the longest match first, whatever the case or a plural ending."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
@@ -29,7 +30,8 @@ def commonest_concepts(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 def concept_name(name: str) -> str:
-    return "_".join(name.lower().split())
+    storable = re.sub(r"[\0\ud800-\udfff]", " ", name)
+    return "_".join(storable.lower().split())
 
 
 def term_key(term: str) -> str:

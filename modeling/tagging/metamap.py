@@ -7,7 +7,10 @@ import shlex
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass
 
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
@@ -22,7 +25,8 @@ _POSITIONS = re.compile(r"[\[\]\d/:,;]+")
 _JSON_START = re.compile(r'^\s*(?=\{\s*"|\[\s*[{\]])', re.M)
 
 
-class _Mention(NamedTuple):
+@dataclass(config=ConfigDict(coerce_numbers_to_str=True))
+class _Mention:
     document: str
     text: str
     start: int  # a hint: offsets may count an id or earlier lines
@@ -77,11 +81,12 @@ def _place(output: str, texts: Sequence[str]) -> list[list[Span]]:
     output, names = output.lstrip("\ufeff"), _type_names()
     try:
         mentions = list(_from_json(output) if _JSON_START.search(output) else _from_mmi(output))
-    except (ValueError, KeyError, IndexError, TypeError) as error:
-        raise ModelingError(f"MetaMap's output is cut short or malformed ({error}).") from error
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        cause = str(error).partition("\n")[0]
+        raise ModelingError(f"MetaMap's output is cut short or malformed ({cause}).") from error
     found: list[list[Span]] = [[] for _ in texts]
     for mention in sorted(mentions, key=lambda mention: -mention.score):
-        number = re.fullmatch(r"(?:.*[/\\])?(\d+)(?:\.\w+)*", mention.document.strip("'\" "))
+        number = re.fullmatch(r"(?:.*[/\\])?(\d{1,20})(?:\.\w+)*", mention.document.strip("'\" "))
         if not number or not 1 <= int(number[1]) <= len(texts):
             raise ModelingError(
                 f"MetaMap's output has the document id {mention.document!r}. Ids must be the "
@@ -127,7 +132,7 @@ def _from_lite(entities: list[dict[str, Any]]) -> Iterator[_Mention]:
     for entity in entities:
         for each in entity["evlist"]:
             kind, score = each["conceptinfo"]["semantictypes"][0], float(each["score"])
-            yield _Mention(str(entity["docid"]), each["matchedtext"], each["start"], kind, score)
+            yield _Mention(entity["docid"], each["matchedtext"], each["start"], kind, score)
 
 
 def _from_full(output: dict[str, Any]) -> Iterator[_Mention]:
