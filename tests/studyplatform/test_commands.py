@@ -100,7 +100,7 @@ def test_a_busy_port_is_named(empty):
     assert done.returncode == 1 and "--port" in done.stderr
 
 
-def test_the_server_generates_its_secrets_and_signs_in_by_link(installation):
+def test_the_server_generates_its_secrets_signs_in_by_link_and_passes_doctor(installation):
     server = installation.serve()
     for name in ("secret-key", "admin-password"):
         assert stat.S_IMODE((installation.folder / "home" / name).stat().st_mode) == 0o600
@@ -108,6 +108,8 @@ def test_the_server_generates_its_secrets_and_signs_in_by_link(installation):
         assert "has expired" in browser.get(server.signin[:-4]).text
         assert "Upload a corpus" in browser.get(server.signin).text
         assert "URLconf" not in browser.get(f"{server.address}/nowhere/").text
+    examined = installation.json("doctor", "--timeout", 120)
+    assert examined["ok"] and examined["checks"]["address"]["status"] == "warning"
 
 
 def test_the_web_process_never_imports_torch(empty):

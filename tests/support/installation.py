@@ -6,11 +6,12 @@ import re
 import subprocess
 import sys
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
+import psutil
 import psycopg
 import pytest
 import redis
@@ -52,12 +53,12 @@ class Installation:
         with psycopg.connect(self.env["DATABASE_URL"]) as database:
             return database.execute(sql).fetchone()[0]
 
-    def start(self, *arguments):
-        log = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
+    def start(self, *arguments, program=MANAGE, **env):
+        log = self.folder / f"process-{len(self.processes)}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*MANAGE, *map(str, arguments)],
-                env=self.env,
+                [*program, *map(str, arguments)],
+                env=self.env | env,
                 cwd=self.folder,
                 stdout=output,
                 stderr=output,
@@ -80,7 +81,12 @@ class Installation:
 
     def stop(self):
         for process in self.processes:
-            process.kill()
+            if process.poll() is None:
+                children = psutil.Process(process.pid).children(recursive=True)
+                process.kill()
+                for child in children:  # gunicorn's would outlive it.
+                    with suppress(psutil.NoSuchProcess):
+                        child.kill()
             process.wait()
 
 
@@ -131,3 +137,31 @@ def redis_url(tmp_path):
             yield f"redis://127.0.0.1:{port}/0"
         finally:
             server.kill()
+
+
+@pytest.fixture
+def bucket():
+    """An empty bucket in moto's S3 server. Its `env` holds the settings that lead there."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    port = free_port()
+    server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
+    server.start()
+    store = boto3.resource(
+        "s3",
+        endpoint_url=f"http://127.0.0.1:{port}",
+        aws_access_key_id="dummy-access",
+        aws_secret_access_key="dummy-secret",
+        region_name="us-east-1",
+    )
+    made = store.create_bucket(Bucket=f"lab-{uuid.uuid4().hex}")
+    made.env = {
+        "STUDYPLATFORM_S3_URL": f"http://127.0.0.1:{port}/{made.name}/ours",
+        "STUDYPLATFORM_S3_ACCESS_KEY": "dummy-access",
+        "STUDYPLATFORM_S3_SECRET_KEY": "dummy-secret",
+    }
+    try:
+        yield made
+    finally:
+        server.stop()
