@@ -63,7 +63,7 @@ def build_with_attn(
     mistakes: float = 0,
     seed: int = 0,
 ) -> ExplanationSet:
-    """Both models held each item out, and gave it the same label: only the explanation differs."""
+    """Both models held each item out, and chose one outcome: only the explanation differs."""
     check_finished(run)
     trainings = attn_trainings(run)
     training = (trainings.filter(pk=training.pk) if training else trainings).first()
@@ -86,8 +86,9 @@ def build_with_attn(
     for each in attn.filter(document__in=chosen):
         words = keywords.explain(_ATTN_KIND, Reading.from_json(each.reading), "plain")
         text = readings.explain(reasoned[each.document_id], run.scheme)
-        shown[each.document_id, _ATTN] = each.label, {"keywords": words}
-        shown[each.document_id, "ksat"] = each.label, {"text": text}
+        outcome = run.scheme.outcomes[reasoned[each.document_id].outcome].name
+        shown[each.document_id, _ATTN] = outcome, {"keywords": words}
+        shown[each.document_id, "ksat"] = outcome, {"text": text}
     followed = sum(readings.follows_tree(each, run.scheme) for each in reasoned.values())
     note = (
         f"For {followed} of the {len(chosen)} items, the scheme's tree leads to KSAT's answer. "
@@ -117,18 +118,22 @@ def _split_alike(run: KsatRun) -> QuerySet[Training]:
 
 
 def _candidates(run: KsatRun, attn: QuerySet[Prediction]) -> pd.DataFrame:
-    """Where several labels make one outcome, the models agree if ATTN's lies in KSAT's."""
+    """Labels become the scheme's outcomes, since KSAT predicts nothing finer."""
     documents, ours, theirs = (
         pd.DataFrame.from_records(rows, index=index)
         for rows, index in (
-            (run.corpus.documents.values("pk", "number", "text", "label"), "pk"),
-            (run.predictions.values("document", "outcome", "probability"), "document"),
+            (run.corpus.documents.values("pk", "number", "text"), "pk"),
+            (
+                run.predictions.values("document", "outcome", "true_outcome", "probability"),
+                "document",
+            ),
             (attn.values("document", "label", "probability", "explainable"), "document"),
         )
     )
     rows = documents.join(ours, how="inner").join(theirs.add_suffix("_attn"), how="inner")
     agreed = rows["outcome"] == run.scheme.outcomes_of(rows["label_attn"].tolist())
-    shown, right = agreed & rows["explainable_attn"], rows["label_attn"] == rows["label"]
+    shown, right = agreed & rows["explainable_attn"], rows["outcome"] == rows["true_outcome"]
+    rows["label"] = [run.scheme.outcomes[each].name for each in rows["true_outcome"]]
     lowest = rows[["probability", "probability_attn"]].min(axis=1)
     rows = rows.assign(usable=shown & right, mistaken=shown & ~right, probability=lowest)
     return rows.sort_values("number")

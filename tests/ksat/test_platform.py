@@ -17,7 +17,7 @@ from evaluation.jobs.runner import run_job
 from evaluation.ksat.explanations import build_with_attn
 from evaluation.ksat.figure import figure_of
 from evaluation.ksat.runs import delete_run
-from evaluation.models import ExplanationSet, Membership, Training
+from evaluation.models import ExplanationSet, Membership, Stimulus, Training
 from evaluation.models.ksat import KsatRun
 from evaluation.projects import project_named
 from evaluation.studies.checks import launch_blockers
@@ -146,7 +146,8 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
 
 
 def test_a_study_keeps_both_models_to_the_corpuss_own_split(child, tmp_path):
-    corpus = imported(reviews().assign(Split=["test"] * 15 + ["train"] * 45))
+    frame = reviews().assign(Split=["test"] * 15 + ["train"] * 45)
+    corpus = imported(frame.replace({"label": {"Fair": "okay"}}))
     (tmp_path / "s.toml").write_text(SCHEME, encoding="utf-8")
     trained = command("train", corpus.pk, "--scheme", tmp_path / "s.toml", "--split", "SPLIT")
     built = command("explain", "--ksat", trained["ksat"], "--items", 6, "--fallback", "nearest")
@@ -156,6 +157,11 @@ def test_a_study_keeps_both_models_to_the_corpuss_own_split(child, tmp_path):
     assert (rival.split_column, sorted(read)) == ("Split", sorted(tested))
     alone = command("explain", rival.pk, "--items", 6, "--fallback", "nearest")
     assert {each["text"] for each in built["sample"] + alone["sample"]} <= set(tested)
+    # Raters read the scheme's name for an outcome, and not the corpus's code.
+    stimuli = Stimulus.objects.filter(item__explanations=built["explanations"])
+    assert set(stimuli.values_list("label", "item__true_label")) == {
+        (name, name) for name in ("Poor", "Fair", "Great")
+    }
     with pytest.raises(CommandError, match="not train, dev or test"):
         command("train", corpus.pk, "--models", "attn", "--split", "author")
 
