@@ -66,7 +66,8 @@ def test_two_servers_and_two_workers_share_only_the_database_broker_and_bucket(
     # These find an empty database at the same moment, and each migrates it.
     start("worker", "--queue", "default"), start("worker", "--queue", "training")
     start("scheduler")
-    servers = [start("--bind", bind, "--workers", 1, program=GUNICORN) for bind in binds]
+    flags = ["--workers", 1, "--no-control-socket"]  # That would be the one in the user's home.
+    servers = [start("--bind", bind, *flags, program=GUNICORN) for bind in binds]
     link = installation.run("signin").stdout.strip()  # It makes the first administrator.
     eventually(lambda: all(map(is_up, servers, addresses)))
 
@@ -81,8 +82,8 @@ def test_two_servers_and_two_workers_share_only_the_database_broker_and_bucket(
         site.post(corpus, form)
 
         (folder / "terms.csv").write_text("term,concept\ndog,animal\n")
-        flags = "--models attn --preset paper --folds 2 --knowledge table --knowledge-file"
-        assert installation.json("train", 1, *flags.split(), "terms.csv")["documents"] == 60
+        choices = "--models attn --preset paper --folds 2 --knowledge table --knowledge-file"
+        assert installation.json("train", 1, *choices.split(), "terms.csv")["documents"] == 60
 
         study = SimpleNamespace(entry_path=installation.python(SIMULATED_STUDY))
         assert all(Person(site, study).start().finish().code for _ in range(2))
