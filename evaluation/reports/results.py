@@ -6,9 +6,7 @@ from dataclasses import replace
 import pandas as pd
 from django.core.cache import cache
 
-from analysis.estimates import Estimate
 from analysis.findings import Findings, analyse, counted, plan_table8
-from analysis.outcomes import analyse_outcome
 from analysis.plan import Plan
 from analysis.table8 import Table8
 from evaluation.errors import Refused
@@ -34,13 +32,3 @@ def study_table8(study: Study) -> Table8:
         raise Refused("Table 8 belongs to the verification task. See this study's report.")
     table = plan_table8(counted(visible_answers(study)), study_plan(study))
     return replace(table, notes=[*table.notes, *caveats(study)])
-
-
-def main_effect(study: Study, condition: str) -> Estimate:
-    """A condition against the baseline in the main outcome, by the default analysis."""
-    plan = study_plan(study)
-    result = analyse_outcome(counted(visible_answers(study)), plan.outcomes[0], plan)
-    for comparison in result.comparisons:
-        if comparison.condition == condition and comparison.headline:
-            return comparison.headline
-    raise Refused(" ".join([f"{condition} has no test against the baseline.", *result.notes]))

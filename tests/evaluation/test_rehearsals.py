@@ -2,9 +2,12 @@ from contextlib import nullcontext
 
 import pytest
 
+from analysis.findings import counted
+from analysis.outcomes import analyse_outcome
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.runner import run_job
-from evaluation.reports.results import main_effect
+from evaluation.reports.looks import visible_answers
+from evaluation.reports.plans import study_plan
 from evaluation.studies.progress import study_progress
 from evaluation.studies.rehearsal import start_rehearsal
 from tests.support.samples import FULL_SITTING, imported_study
@@ -37,6 +40,9 @@ def test_a_rehearsal_finds_a_planted_effect(tmp_path, monkeypatch, encoder_proce
     run_job(rehearsal.rehearsal_job_id)
 
     assert study_progress(rehearsal).full
-    effect = main_effect(rehearsal, "secret-apt")
+    plan = study_plan(rehearsal)
+    [apt] = analyse_outcome(counted(visible_answers(rehearsal)), plan.outcomes[0], plan).comparisons
+    effect = apt.headline
+    assert apt.condition == "secret-apt"
     assert effect.estimate > 0
     assert effect.p < 0.05
