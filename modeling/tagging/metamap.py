@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, ValidationError
 from pydantic.dataclasses import dataclass
 
 from modeling.encoder import SentenceEncoder
@@ -82,8 +82,10 @@ def _place(output: str, texts: Sequence[str]) -> list[list[Span]]:
     try:
         mentions = list(_from_json(output) if _JSON_START.search(output) else _from_mmi(output))
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        cause = str(error).partition("\n")[0]
-        raise ModelingError(f"MetaMap's output is cut short or malformed ({cause}).") from error
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        raise ModelingError(
+            f"MetaMap's output is cut short or malformed ({cause}). Run MetaMap again."
+        ) from error
     found: list[list[Span]] = [[] for _ in texts]
     for mention in sorted(mentions, key=lambda mention: -mention.score):
         number = re.fullmatch(r"(?:.*[/\\])?(\d{1,20})(?:\.\w+)*", mention.document.strip("'\" "))

@@ -41,7 +41,8 @@ def tag_with_umls(
 
 def _rows(path: Path, columns: int, progress: Progress) -> Iterator[list[str]]:
     try:
-        size = max(1, path.stat().st_size)
+        if not (size := path.stat().st_size):
+            raise ModelingError(f"{path} is empty. Copy it again from your UMLS release.")
         with path.open("rb") as file:
             for number, line in enumerate(file, start=1):
                 if number % _ROWS_PER_REPORT == 1:

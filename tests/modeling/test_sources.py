@@ -140,6 +140,9 @@ def test_umls_types_come_from_english_unsuppressed_names(tmp_path, monkeypatch):
     (tmp_path / "MRCONSO.RRF").write_text(rows + "C3|ENG|P")
     with pytest.raises(ModelingError, match="Row 6 of"):
         tags(["cold"], Knowledge("umls"))
+    (tmp_path / "MRCONSO.RRF").write_text("")
+    with pytest.raises(ModelingError, match="is empty"):
+        tags(["cold"], Knowledge("umls"))
 
 
 TEXTS = ["Nothing here", "A bad headache, then a headache"]
