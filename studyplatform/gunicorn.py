@@ -12,3 +12,4 @@ threads = 4
 worker_connections = 2000
 keepalive = 30
 preload_app = True
+control_socket_disable = True  # Two servers of one user would share its path.

@@ -40,6 +40,7 @@ class Server:
                 threads=8,
                 connection_limit=900,
                 asyncore_use_poll=True,
+                clear_untrusted_proxy_headers=False,  # The guards decide whether to trust them.
             )
         except OSError as error:
             raise Refused(

@@ -1,8 +1,11 @@
+from threading import Thread
+
+import httpx
 import pytest
 from django.contrib.auth.models import User
 from django.core.cache import cache
 
-from studyplatform import guards
+from studyplatform import guards, server
 
 pytestmark = pytest.mark.django_db
 
@@ -52,6 +55,20 @@ def test_behind_a_proxy_only_the_address_that_it_added_counts(rf, settings):
     assert guards.client_address(request) == "127.0.0.1"
     settings.PUBLIC_URL = "https://study.example.org"
     assert guards.client_address(request) == "192.0.2.2"
+
+
+def test_the_embedded_server_tells_apart_people_behind_its_proxy(settings, monkeypatch):
+    settings.PUBLIC_URL, addresses = "https://study.example.org", []
+    monkeypatch.setattr(guards, "REQUESTS_PER_ADDRESS", 1)
+    monkeypatch.setattr(server, "remember_local_address", addresses.append)
+    waitress = server.Server(0)._waitress
+    Thread(target=waitress.run, daemon=True).start()
+    replies = [
+        httpx.get(f"{addresses[0]}/nowhere/", headers={"X-Forwarded-For": f"192.0.2.{last}"})
+        for last in (1, 2, 1)
+    ]
+    waitress.trigger.pull_trigger(waitress.close)
+    assert [reply.status_code for reply in replies] == [404, 404, 429]
 
 
 def test_a_large_body_is_refused_by_its_declared_length(client, admin_client):
