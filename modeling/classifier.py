@@ -1,6 +1,5 @@
 """A trained model: it reads documents, and can be saved and loaded."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
@@ -8,22 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 
 from modeling.catalog import MODELS, Preset, look_up
 from modeling.devices import choose_device, explaining_memory
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
+from modeling.model_folder import UNLOADABLE, read_model, write_model
 from modeling.networks.base import Blueprint, Network, Output, build_network
 from modeling.networks.batch import Batch
 from modeling.readings import Reading, Token
 from modeling.tagging.documents import Document, Knowledge, tag
 from modeling.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
 READING_BATCH = 64
-_SETTINGS_FILE, _WEIGHTS_FILE = "model.json", "weights.safetensors"
 
 
 @dataclass(frozen=True)
@@ -85,13 +81,12 @@ class Classifier:
             readings.append(Reading(label, _short(float(probabilities[row])), tokens))
         return readings
 
-    def save(self, folder: Path) -> None:
-        tensors = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
+    def save(self, folder: Path | str) -> None:
+        tensors = dict(self.network.state_dict())
         for name, vocabulary in self.vocabularies.items():
             if vocabulary.projection is not None:
-                tensors[f"projection.{name}"] = torch.tensor(vocabulary.projection).contiguous()
+                tensors[f"projection.{name}"] = torch.tensor(vocabulary.projection)
         settings = {
-            "format_version": FORMAT_VERSION,
             "model": self.model,
             "preset": asdict(self.network.preset),
             "labels": self.labels,
@@ -99,23 +94,13 @@ class Classifier:
             "encoder": self.encoder.name,
             "vocabularies": {name: list(known.ids) for name, known in self.vocabularies.items()},
         }
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # The settings go last, so that a folder that has them is complete.
-            (folder / _SETTINGS_FILE).unlink(missing_ok=True)
-            save_file(tensors, folder / _WEIGHTS_FILE)
-            (folder / _SETTINGS_FILE).write_text(json.dumps(settings), encoding="utf-8")
-        except (OSError, SafetensorError) as error:
-            raise ModelingError(f"The model could not be saved in {folder}: {error}") from error
+        write_model(Path(folder), settings, tensors)
 
     @classmethod
     def load(cls, folder: Path | str, *, device: str = "auto") -> "Classifier":
         folder, target = Path(folder), choose_device(device)
         try:
-            settings = json.loads((folder / _SETTINGS_FILE).read_text(encoding="utf-8"))
-            if (version := settings["format_version"]) != FORMAT_VERSION:
-                raise ValueError(f"it has format {version}, and we read format {FORMAT_VERSION}")
-            tensors = load_file(folder / _WEIGHTS_FILE)
+            settings, tensors = read_model(folder)
             vocabularies, tables = {}, {}
             for name, known in settings["vocabularies"].items():
                 projection = tensors.pop(f"projection.{name}", None)
@@ -129,7 +114,7 @@ class Classifier:
             network.load_state_dict(tensors)
             knowledge = Knowledge(**settings["knowledge"])
             encoder = SentenceEncoder(settings["encoder"])
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        except UNLOADABLE as error:
             raise ModelingError(
                 f"{folder} holds no model that can be loaded ({error}). "
                 "Give the folder of one fold, such as kw-attn/fold-0, or train again."

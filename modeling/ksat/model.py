@@ -1,6 +1,5 @@
 """A trained KSAT: it reads new posts, and can be saved and loaded."""
 
-import json
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -9,8 +8,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from modeling.devices import choose_device, explaining_memory
@@ -23,10 +20,9 @@ from modeling.ksat.scheme import parse_scheme
 from modeling.ksat.sentences import sentences_of
 from modeling.ksat.training import Inputs
 from modeling.ksat.tuning import PostClassifier
+from modeling.model_folder import UNLOADABLE, read_model, write_model
 from modeling.progress import Progress, silent
 
-FORMAT_VERSION = 1
-_SETTINGS_FILE, _WEIGHTS_FILE = "model.json", "weights.safetensors"
 _TUNED = "tuned."
 
 
@@ -95,11 +91,10 @@ class KsatModel:
 
     def save(self, folder: Path | str) -> None:
         """Of the encoder, only its name is kept, and the weights that fine-tuning changed."""
-        folder, tensors = Path(folder), dict(self.network.state_dict())
+        tensors = dict(self.network.state_dict())
         if self.tuned:
             tensors |= {_TUNED + name: value for name, value in _trained(self.tuned).items()}
         settings = {
-            "format_version": FORMAT_VERSION,
             "model": "ksat",
             "scheme": self.annotator.scheme.source,
             "encoder": self.encoder.name,
@@ -111,26 +106,16 @@ class KsatModel:
             "bias_weight": self.network.bias_weight,
             "fixed_alpha": self.network.layers[0].fixed_alpha,
         }
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # The settings go last, so that a folder that has them is complete.
-            (folder / _SETTINGS_FILE).unlink(missing_ok=True)
-            on_cpu = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
-            save_file(on_cpu, folder / _WEIGHTS_FILE)
-            (folder / _SETTINGS_FILE).write_text(json.dumps(settings), encoding="utf-8")
-        except (OSError, SafetensorError) as error:
-            raise ModelingError(f"The model could not be saved in {folder}: {error}") from error
+        write_model(Path(folder), settings, tensors)
 
     @classmethod
     def load(cls, folder: Path | str, *, device: str = "auto") -> "KsatModel":
         folder, target = Path(folder), choose_device(device)
         try:
-            settings = json.loads((folder / _SETTINGS_FILE).read_text(encoding="utf-8"))
-            if (version := settings["format_version"]) != FORMAT_VERSION:
-                raise ValueError(f"it has format {version}, and we read format {FORMAT_VERSION}")
+            settings, tensors = read_model(folder)
             if settings["model"] != "ksat":
                 raise ValueError(f"its model is {settings['model']}")
-            scheme, tensors = parse_scheme(settings["scheme"]), load_file(folder / _WEIGHTS_FILE)
+            scheme = parse_scheme(settings["scheme"])
             tables = (np.array(settings[name]) for name in ("thresholds", "leaf_probabilities"))
             annotator = Annotator(scheme, settings["fragment_size"], *tables)
             tuned = None
@@ -147,7 +132,7 @@ class KsatModel:
             )
             network.load_state_dict(tensors)
             encoder = SentenceEncoder(settings["encoder"])
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        except UNLOADABLE as error:
             raise ModelingError(
                 f"{folder} holds no KSAT model that can be loaded ({error}). "
                 "Give the folder of one fold, such as fold-0, or train again."
