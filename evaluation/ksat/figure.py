@@ -44,6 +44,7 @@ def _figure(
     annotation = run.result["annotation"][fold]
     leaf = scheme.leaves[scheme.leaf_of(reading.present)]
     contexts = [[scheme.concepts[c].name for c in scheme.context(n)] for n in range(len(names))]
+    layers = map(layer_cells, reading.layers)
     peaks = np.max(reading.cosines, axis=0).tolist()
     # Each column's nodes share the graph's height equally, and a line joins their middles.
     height, step = 100 / len(reading.sentences), 100 / len(scheme.concepts)
@@ -53,7 +54,7 @@ def _figure(
         "predicted": names[reading.outcome],
         "probability": max(reading.probabilities),
         "layers": list(
-            zip(names, contexts, annotation["alphas"], reading.biases, reading.layers, strict=True)
+            zip(names, contexts, annotation["alphas"], reading.biases, layers, strict=True)
         ),
         "sentences": [
             (text, [c.name for c, linked in zip(scheme.concepts, row, strict=True) if linked])
@@ -73,6 +74,12 @@ def _figure(
         "explanation": explain(reading, scheme),
         **_distances(vectors, others, names),
     }
+
+
+def layer_cells(probabilities: list[float]) -> list[tuple[str, float]]:
+    """Each as text, with its share of the row. The KG bias can push a whole row close to 0."""
+    form, total = ".2f" if max(probabilities) >= 0.05 else ".1e", sum(probabilities) or 1
+    return [(format(each, form), each / total) for each in probabilities]
 
 
 def _distances(

@@ -15,7 +15,7 @@ from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.runner import run_job
 from evaluation.ksat.explanations import build_with_attn
-from evaluation.ksat.figure import figure_of
+from evaluation.ksat.figure import figure_of, layer_cells
 from evaluation.ksat.runs import delete_run
 from evaluation.models import ExplanationSet, Membership, Stimulus, Training
 from evaluation.models.ksat import KsatRun
@@ -88,6 +88,7 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
     assert "<b>Monday" in page.select_one(".ksat-graph").text and "not a clinical" in page.text
     assert len(page.select(".ksat-graph path")) == sum(map(sum, prediction.reading["links"])) > 0
     assert len(page.select(".ksat-layers tbody tr")) == 3 + 1
+    assert "concepts and text together" in page.select(".figures dd")[-1].text
     figure = figure_of(prediction)
     for column, (_, neighbours) in enumerate(figure["neighbours"]):
         assert {each.prediction.fold for each in neighbours} == {prediction.fold}
@@ -143,6 +144,12 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
         shared = "".join(files.read(name).decode(errors="ignore") for name in files.namelist())
     written = (shared + caplog.text + "".join(capfd.readouterr())).lower()
     assert not [word for word in ("delicious", "waiter", "parked") if word in written]
+
+
+def test_a_layer_under_a_large_bias_still_shows_what_it_prefers():
+    assert layer_cells([0.6, 0.2]) == [("0.60", pytest.approx(0.75)), ("0.20", 0.25)]
+    assert layer_cells([1e-6, 3e-6]) == [("1.0e-06", 0.25), ("3.0e-06", pytest.approx(0.75))]
+    assert [share for _, share in layer_cells([0, 0])] == [0, 0]
 
 
 def test_a_study_keeps_both_models_to_the_corpuss_own_split(child, tmp_path):
