@@ -70,7 +70,10 @@ def _gru_models(summary: Summary) -> Table:
             rows.append([info.title, *(_cell(summary, c[row], rivals=c) for c in columns.values())])
     if rows:
         rows.append(["TF-IDF", *[_cell(summary, BASELINE, rivals=[])] * len(columns)])
-    notes = [_method(summary), f"{_STARS}, for the best GRU model against the next best."]
+    notes = [
+        _method(summary, searched=bool(summary["plan"]["grid"])),
+        f"{_STARS}, for the best GRU model against the next best.",
+    ]
     return Table("table4", "Table 4. Macro-F1 of the GRU models", ["Model", *columns], rows, notes)
 
 
@@ -98,7 +101,7 @@ def _transformers(summary: Summary) -> Table:
         if set(both := (name, f"{name}-finetuned")) & set(summary["models"])
     ]
     notes = [
-        f"{_method(summary)} The encoder is {summary['plan']['transformer']}.",
+        f"{_method(summary, searched=False)} The encoder is {summary['plan']['transformer']}.",
         f"{_STARS}, for KW-BERT over BERT. TF-IDF: {_cell(summary, BASELINE, rivals=[])}.",
     ]
     header = ["Model", "Frozen", "Fine-tuned"]
@@ -169,10 +172,10 @@ def _cell(compared: Summary, model: str, *, rivals: list[str]) -> str:
     return text
 
 
-def _method(summary: Summary) -> str:
+def _method(summary: Summary, *, searched: bool) -> str:
     plan, count = summary["plan"], len(summary["baseline"]["folds"])
     scope = f"Mean ± standard deviation over {count} test folds" if count > 1 else "One test fold"
-    search = ", with settings searched on each fold's development set" if plan["grid"] else ""
+    search = ", with settings searched on each fold's development set" if searched else ""
     return f"{scope} of {plan['folds']}-fold cross-validation, {plan['preset']} preset{search}."
 
 

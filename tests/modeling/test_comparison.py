@@ -38,6 +38,13 @@ def test_tables_star_the_winner_and_wait_for_whole_folds():
     assert found["table5"][-1] == ["500", "not run", "not run", "not run"]
 
 
+def test_only_the_gru_table_says_that_settings_were_searched():
+    plan = Plan(["attn", "bert"], max_folds=1, grid=PAPER_GRID)
+    result = {"macro_f1": 0.5, "test_to_train": 1 / 8, "chosen": {}}
+    summary = summarize(plan, COUNTS, {run.key: result for run in plan.runs(100)})
+    assert [each.name for each in tables(summary) if "searched" in each.notes[0]] == ["table4"]
+
+
 def test_an_interrupted_comparison_resumes(corpus, knowledge, tmp_path, monkeypatch):
     plan = Plan(["attn"], "paper", folds=4, max_folds=2, sizes=[20], grid={"gru_size": [8]})
     started, run = [], runs.Runner.run
