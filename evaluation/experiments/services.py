@@ -22,7 +22,9 @@ def start_experiment(
 ) -> Experiment:
     """The same plan on the same corpus gives the experiment that exists, resumed if it stopped."""
     check_settings(corpus, plan, knowledge)
-    make_splits(pd.DataFrame(corpus_columns(corpus)), folds=plan.folds, seed=plan.seed)
+    frame = pd.DataFrame(corpus_columns(corpus))
+    make_splits(frame, folds=plan.folds, seed=plan.seed)
+    plan.check_sizes(frame["label"].nunique())
     settings = {"plan": asdict(plan), "knowledge": asdict(knowledge or Knowledge())}
     with transaction.atomic():
         Corpus.objects.select_for_update().get(pk=corpus.pk)

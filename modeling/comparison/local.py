@@ -36,6 +36,7 @@ def compare(
     nor for a plan with more models, sizes, folds to run or repeats.
     """
     make_splits(corpus, folds=plan.folds, seed=plan.seed)  # refuses before the long work
+    plan.check_sizes(corpus["label"].nunique())
     choose_device(plan.device)
     tagged = TaggedCorpus.of(corpus, knowledge, portion(progress, 0, 0.1))
     runs = plan.runs(len(corpus))

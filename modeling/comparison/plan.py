@@ -96,6 +96,14 @@ class Plan:
             found.append((point, replace(recipe, vector_learning_rate=rate)))
         return found
 
+    def check_sizes(self, classes: int) -> None:
+        """Each label keeps a document to train on and one to stop on, whatever the size says."""
+        if self.sizes and min(self.sizes) < 2 * classes:
+            raise ModelingError(
+                f"With {classes} labels, a learning curve's sizes must be at least {2 * classes}, "
+                f"not {min(self.sizes)}. A comma parts two sizes: write 2500 for 2,500."
+            )
+
     def splits(self) -> list[tuple[int, int]]:
         """Each repeat and fold."""
         return list(product(range(self.repeats), range(self.folds)[: self.max_folds]))

@@ -103,6 +103,7 @@ def test_a_failed_fold_resumes_where_it_stopped(admin_client, corpus, monkeypatc
         ({"knowledge": "metamap-output"}, "terms.csv: It has no concepts"),
         ({"folds": 20}, "need at least 20"),
         ({"sizes": "2.5"}, "whole numbers"),
+        ({"sizes": "2,500"}, "at least 6, not 2"),
     ],
 )
 def test_a_bad_choice_is_explained_and_starts_nothing(admin_client, corpus, fields, cause):

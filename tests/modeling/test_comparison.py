@@ -88,6 +88,11 @@ def test_ten_folds_are_80_10_10_and_curves_are_nested(corpus):
     assert corpus["label"][quarter.train].value_counts().tolist() == [4, 4]
 
 
+def test_a_size_too_small_for_the_labels_is_refused(corpus, knowledge):
+    with pytest.raises(ModelingError, match="at least 4, not 2"):
+        compare(corpus, Plan(folds=2, sizes=[2, 500]), knowledge=knowledge)
+
+
 def test_levels_name_models():
     assert at_levels(["attn", "bert"], [1, 2])[:3] == ["attn", "attn-2l", "bert"]
     with pytest.raises(ModelingError, match="only one level"):
