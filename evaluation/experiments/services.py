@@ -31,10 +31,11 @@ def start_experiment(
         if known := corpus.experiments.filter(**settings).first():
             resume_experiment(experiment=known)
             return known
-        count = len(plan.models)
+        count, source = len(plan.models), settings["knowledge"]["source"]
+        choices = f"{count} model{'s' * (count > 1)}, {plan.preset} preset, {source}"
         return Experiment.objects.create(
             project=corpus.project,
-            name=f"{corpus.name[:160]}, {count} model{'s' * (count > 1)}, {plan.preset} preset",
+            name=f"{corpus.name[:150]}, {choices}",
             corpus=corpus,
             job=submit_job(project=corpus.project, kind="experiment"),
             **settings,
