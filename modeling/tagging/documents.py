@@ -32,7 +32,7 @@ class Knowledge:
     """A source of concepts, with whatever was read from the user's file. It is plain JSON."""
 
     source: str = "wordnet"
-    terms: dict[str, str] = field(default_factory=dict)  # concepts by `term_key`
+    terms: dict[str, str] = field(default_factory=dict)  # concepts by `term_keys`
     # [start, end, concept] by `text_key`, for texts that were tagged elsewhere
     mentions: dict[str, list[list[Any]]] = field(default_factory=dict)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
+from typing import NamedTuple
 
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
@@ -24,7 +25,7 @@ def term_table(pairs: Iterable[tuple[str, str]]) -> Knowledge:
 def commonest_concepts(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for term, concept in pairs:
-        if (key := term_key(term)) and concept.strip():
+        for key in term_keys(term) if concept.strip() else []:
             counts[key][concept_name(concept)] += 1
     return {key: concepts.most_common(1)[0][0] for key, concepts in counts.items()}
 
@@ -34,8 +35,29 @@ def concept_name(name: str) -> str:
     return "_".join(storable.lower().split())
 
 
-def term_key(term: str) -> str:
-    return " ".join(normalize(term[a:b]).replace("-", " ") for a, b in word_spans(term))
+def term_keys(term: str) -> list[str]:
+    """Without and with its inner punctuation: a text may have "St John" or "St. John"."""
+    words = _words(term)
+    bare = " ".join(word.text for word in words)
+    marked = "".join(word.joint + word.text for word in words).lstrip()
+    return [key for key in dict.fromkeys([bare, marked]) if key]
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    is_content: bool
+    joint: str  # what stands before it: a space, or a mark between spaces
+
+
+def _words(text: str) -> list[_Word]:
+    words: list[_Word] = []
+    for start, end in word_spans(text):
+        mark = text[words[-1].end : start].strip(" \t-/'’sS") if words else ""
+        word, joint = normalize(text[start:end]), f" {mark} " if mark else " "
+        words.append(_Word(start, end, word.replace("-", " "), is_content_word(word), joint))
+    return words
 
 
 def text_key(text: str) -> str:
@@ -63,16 +85,13 @@ def match(text: str, terms: Mapping[str, str]) -> list[Span]:
 
 def phrases(text: str) -> Iterator[tuple[int, int, str]]:
     """Every run of words that could be a term, with its key, and again without a final s."""
-    spans = word_spans(text)
-    words = [normalize(text[a:b]) for a, b in spans]
-    for first, (start, _) in enumerate(spans):
+    words = _words(text)
+    for place, first in enumerate(words):
         key, has_content = "", False
-        for last in range(first, min(first + _LONGEST_TERM, len(spans))):
-            if last > first and text[spans[last - 1][1] : spans[last][0]].strip(" \t-/'’sS"):
-                break
-            key = f"{key} {words[last].replace('-', ' ')}".lstrip()
-            has_content = has_content or is_content_word(words[last])
+        for last in words[place : place + _LONGEST_TERM]:
+            key = key + last.joint + last.text if key else last.text
+            has_content = has_content or last.is_content
             if has_content and len(key) > 1 and not key.isdecimal():
-                yield start, spans[last][1], key
+                yield first.start, last.end, key
                 if len(key) > 3 and key.endswith("s") and not key.endswith("ss"):
-                    yield start, spans[last][1], key[:-1]
+                    yield first.start, last.end, key[:-1]

@@ -11,7 +11,7 @@ from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
 from modeling.progress import Progress, portion
 from modeling.tagging.documents import Knowledge, Span
-from modeling.tagging.lexicon import concept_name, match, phrases, term_key
+from modeling.tagging.lexicon import concept_name, match, phrases, term_keys
 
 _NAME_COLUMNS, _TYPE_COLUMNS = 18, 6
 _ROWS_PER_REPORT = 100_000
@@ -28,9 +28,9 @@ def tag_with_umls(
         cui, language, preferred, name, suppressed = row[0], row[1], row[2] == "P", row[14], row[16]
         if language != "ENG" or suppressed != "N":
             continue
-        key = term_key(name)
-        if words.issuperset(key.split()) and (key not in named or preferred > named[key][0]):
-            named[key] = preferred, cui
+        for key in term_keys(name):
+            if words.issuperset(key.split()) and (key not in named or preferred > named[key][0]):
+                named[key] = preferred, cui
     wanted, types = {cui for _, cui in named.values()}, dict[str, str]()
     for row in _rows(folder / "MRSTY.RRF", _TYPE_COLUMNS, portion(progress, 0.9, 1)):
         if row[0] in wanted:

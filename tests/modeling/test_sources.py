@@ -14,6 +14,7 @@ import pytest
 from modeling.errors import ModelingError
 from modeling.tagging import babelnet
 from modeling.tagging.documents import Knowledge, tag
+from modeling.tagging.lexicon import term_table
 from modeling.tagging.metamap import metamap_output
 
 LINKS = {"cancer": "bn:1n", "ovarian cancer": "bn:2n", "mom": "bn:3n"}
@@ -116,6 +117,13 @@ def test_a_source_that_is_not_set_up_says_how(monkeypatch):
     monkeypatch.delenv("STUDYPLATFORM_UMLS", raising=False)
     with pytest.raises(ModelingError, match="needs STUDYPLATFORM_UMLS"):
         tags(["text"], Knowledge("umls"))
+
+
+def test_a_phrase_crosses_only_the_punctuation_that_its_term_has():
+    terms = ["St. John's wort", "node.js", "R&D", "diabetes, type 2", "head cold"]
+    knowledge = term_table((term, "found") for term in terms)
+    texts = [*terms, "St John's wort", "diabetes type 2", "head, cold", "diabetes. Type 2"]
+    assert tags(texts, knowledge) == [[(text, "found")] for text in texts[:-2]] + [[], []]
 
 
 def test_umls_types_come_from_english_unsuppressed_names(tmp_path, monkeypatch):
