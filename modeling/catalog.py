@@ -88,7 +88,7 @@ SOURCES: dict[str, SourceInfo] = {
         "A table of terms and concepts", "modeling.tagging.lexicon:tag_with_terms", needs_file=True
     ),
     "babelnet": SourceInfo(
-        "Babelfy and BabelNet, which are sent the documents",
+        "Babelfy and BabelNet (online)",
         "modeling.tagging.babelnet:tag_with_babelnet",
         variable="STUDYPLATFORM_BABELNET_KEY",
         remote=True,

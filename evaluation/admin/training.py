@@ -54,7 +54,8 @@ class ModelsForm(TrainingForm):
         label="Concepts from",
         choices=[(name, source.title) for name, source in SOURCES.items()],
         initial="wordnet",
-        help_text="BabelNet, UMLS and an installed MetaMap must first be set up on the server.",
+        help_text="BabelNet, UMLS and an installed MetaMap must first be set up on the server. "
+        "BabelNet is sent the documents.",
     )
     knowledge_file = forms.FileField(
         label="Its file",

@@ -113,7 +113,9 @@ def _attention(results: list[dict[str, Any]]) -> dict[str, list[float]]:
     for found in parts.values():
         counts, sums, squares, peaks = zip(*found, strict=True)
         mean = sum(sums) / sum(counts)
-        values = (mean, max(peaks), max(0, sum(squares) / sum(counts) - mean**2))
-        for column, value in zip(columns.values(), values, strict=True):
-            column.append(float(f"{value:.4g}"))
+        values = {"mean": mean, "maximum": max(peaks)}
+        if sum(counts) > 1:  # One occurrence has no variance.
+            values["variance"] = max(0, sum(squares) / sum(counts) - mean**2)
+        for name, value in values.items():
+            columns[name].append(float(f"{value:.4g}"))
     return columns

@@ -55,7 +55,7 @@ def explain(reading: Reading, scheme: Scheme) -> str:
     steps = worded(scheme.leaves[scheme.leaf_of(present)].path)
     verdict = "The model's answer agrees with these steps."
     if changed := worded(departures(reading, scheme)):
-        verdict = f"The model overruled these steps, and answered as if: {', '.join(changed)}"
+        verdict = f"The model overruled these steps. Its answer would need: {', '.join(changed)}"
     shown_by: dict[str, list[str]] = {}
     for number, concept in enumerate(scheme.concepts):
         if present[number]:

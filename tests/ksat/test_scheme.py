@@ -121,4 +121,4 @@ def test_an_explanation_says_where_the_model_left_the_tree(present, outcome, as_
     reading = Reading(["Soup."], [present], [], [0] * 4, [], [], probabilities, 0.5)
     assert not follows_tree(reading, scheme)
     verdict = explain(reading, scheme).splitlines()[-2]
-    assert verdict == f"The model overruled these steps, and answered as if: {as_if}"
+    assert verdict == f"The model overruled these steps. Its answer would need: {as_if}"

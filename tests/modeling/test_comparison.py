@@ -115,3 +115,13 @@ def test_levels_name_models():
 def test_a_bad_plan_is_refused(settings):
     with pytest.raises(ModelingError):
         Plan(**settings)
+
+
+def test_figure_2_gives_no_variance_for_a_concept_seen_once():
+    plan = Plan(["kw-attn"], max_folds=1)
+    seen = {"once": [1, 0.5, 0.25, 0.5], "twice": [2, 0.1 + 0.3, 0.01 + 0.09, 0.3]}
+    result = {"macro_f1": 0.5, "test_to_train": 1 / 8, "chosen": {}, "concept_attention": seen}
+    result |= {"without_concepts": 0.5, "replaced_share": 0.5}
+    summary = summarize(plan, COUNTS, {run.key: result for run in plan.runs(100)})
+    found = summary["concept_attention"]["kw-attn"]
+    assert found == {"mean": [0.5, 0.2], "maximum": [0.5, 0.3], "variance": [0.01]}
