@@ -3,7 +3,7 @@
 import signal
 import sys
 from argparse import ArgumentParser
-from threading import Thread
+from threading import Event, Thread
 from typing import Any, TextIO
 
 import waitress
@@ -64,16 +64,27 @@ class Server:
 
 def _start_jobs() -> None:
     app.loader.import_default_modules()
-    # Solo workers in daemon threads: a pool's threads would keep a stopped server alive.
     for queue, workers in QUEUES.items():
         for number in range(workers):
-            worker = app.WorkController(
-                hostname=f"{queue}{number}@embedded",
-                queues=[queue],
-                pool_cls="solo",
-                without_heartbeat=True,
-                without_mingle=True,
-                without_gossip=True,
-            )
-            Thread(target=worker.start, name=worker.hostname, daemon=True).start()
-    Thread(target=Service(app, max_interval=1).start, name="scheduler", daemon=True).start()
+            _start_worker(f"{queue}{number}@embedded", queue)
+    # Service ignores the setting, and its default writes to a folder that may be read-only.
+    scheduler = Service(app, max_interval=1, scheduler_cls=settings.CELERY_BEAT_SCHEDULER)
+    Thread(target=scheduler.start, name="scheduler", daemon=True).start()
+
+
+def _start_worker(name: str, queue: str) -> None:
+    """Waits until it listens: the choice of queue is the app's, and the next worker changes it."""
+    listening = Event()
+    # Solo, in a daemon thread: a pool's threads would keep a stopped server alive.
+    worker = app.WorkController(
+        hostname=name,
+        queues=[queue],
+        pool_cls="solo",
+        without_heartbeat=True,
+        without_mingle=True,
+        without_gossip=True,
+        ready_callback=lambda _: listening.set(),
+    )
+    Thread(target=worker.start, name=name, daemon=True).start()
+    if not listening.wait(timeout=120):
+        raise Refused(f"The worker for the {queue} queue did not start. Start the server again.")

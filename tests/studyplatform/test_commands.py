@@ -140,3 +140,31 @@ def test_a_job_survives_its_worker_being_killed(installation, redis_url):
     assert waiting.wait(timeout=240) == 0, waiting.log.read_text()
     assert installation.query("SELECT count(*) FROM evaluation_answer") == 300
     assert installation.query("SELECT attempts FROM evaluation_job") == 2
+
+
+SLOW_WORKERS = """
+import time
+from celery import signals
+from studyplatform.server import _start_jobs, app
+
+def slow(*args, consumer=app.amqp.TaskConsumer, **kwargs):
+    time.sleep(0.5)
+    made = consumer(*args, **kwargs)
+    queues.extend(queue.name for queue in made.queues)
+    return made
+
+queues, ran, app.amqp.TaskConsumer = [], [], slow
+signals.task_postrun.connect(lambda sender, **_: ran.append(sender.name), weak=False)
+_start_jobs()
+deadline = time.monotonic() + 30
+while not ran and time.monotonic() < deadline:
+    time.sleep(0.1)
+print(*sorted(queues), *ran[:1])
+"""
+
+
+def test_the_server_serves_each_queue_and_sweeps_without_writing_where_it_started(installation):
+    assert installation.run("migrate").returncode == 0
+    started = installation.python(f"exec({SLOW_WORKERS!r}, {{}})")
+    assert started == "default default training evaluation.tasks.sweep"
+    assert [path.name for path in installation.folder.iterdir()] == ["home"]
