@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -77,3 +78,8 @@ def _refusal(request: HttpRequest, status: int, heading: str, advice: str) -> Ht
 def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
     advice = "Wait 15 minutes, or ask for a link from `studyplatform signin`."
     return _refusal(request, 429, "Too many wrong passwords", advice)
+
+
+def is_signin_link(request: HttpRequest, *_: object) -> bool:
+    """An expired link is no wrong password, and must not lock out the one that replaces it."""
+    return request.path == reverse("signin")

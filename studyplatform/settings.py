@@ -140,6 +140,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
 AXES_CLIENT_IP_CALLABLE = "studyplatform.guards.client_address"
 AXES_LOCKOUT_CALLABLE = "studyplatform.guards.locked_out"
+AXES_WHITELIST_CALLABLE = "studyplatform.guards.is_signin_link"
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 SESAME_MAX_AGE = timedelta(hours=12)
@@ -161,6 +162,7 @@ UNFOLD = {
     "SITE_HEADER": "studyplatform",
     "SITE_SYMBOL": "science",
     "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "href": "data:,"}],  # Or browsers ask for one that we lack.
     "THEME": "light",
     "STYLES": [f"{STATIC_URL}evaluation/admin.css"],
     "SCRIPTS": [f"{STATIC_URL}evaluation/admin.js"],

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.core.cache import cache
 
 from studyplatform import guards, server
+from studyplatform.accounts import signin_link
 
 pytestmark = pytest.mark.django_db
 
@@ -32,6 +33,14 @@ def test_ten_wrong_passwords_lock_out_that_name_at_that_address_only(client):
     assert sign_in(client, "second", "right").status_code == 302
     client.logout()
     assert sign_in(client, "first", "right", REMOTE_ADDR="127.0.0.2").status_code == 302
+
+
+def test_a_signin_link_works_after_wrong_passwords_and_expired_links(client):
+    link = signin_link(User.objects.create_user("first", is_staff=True), "")
+    for _ in range(11):
+        sign_in(client, "first", "wrong")
+        assert client.get(link[:-4])["Location"] == "/admin/login/"
+    assert client.get(link)["Location"] == "/admin/"
 
 
 def test_a_flood_is_told_how_long_to_wait_and_sittings_go_on(client, monkeypatch):
