@@ -106,6 +106,12 @@ def test_a_backup_is_of_one_moment_and_keeps_nobody_waiting(client, home, monkey
     assert Answer.objects.count() == 9
 
 
+def test_a_missing_folder_is_not_taken_for_a_files_name(home):
+    with pytest.raises(CommandError, match="no folder"):
+        call_command("backup", f"{home}/backups/")
+    assert not (home / "backups").exists()
+
+
 def test_nothing_in_use_is_replaced(backup, home, monkeypatch):
     before = everything()
     for command, cause in [("restore", "not empty"), ("backup", "exists")]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand, add_json_flag
 from studyplatform.backups.writing import write_backup
 
@@ -22,6 +23,9 @@ class Command(StudyplatformCommand):
     def handle(self, file: Path, **options: Any) -> None:
         if file.is_dir():
             file /= f"studyplatform-{timezone.now():%Y%m%d-%H%M%S}.zip"
+        elif not (file.suffix or file.exists()):
+            # Otherwise a daily backup would write a file of that name once, and then fail.
+            raise Refused(f"There is no folder {file}. Create it first, or name a .zip file.")
         summary = write_backup(file).summary()
         self.show(
             {"backup": str(file.resolve()), **summary},
