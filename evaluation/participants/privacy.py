@@ -15,6 +15,7 @@ from evaluation.models import Participant, Participation, Project, Study
 from evaluation.models.studies import unguessable
 from evaluation.participants.quality import locked, refill
 from evaluation.recruiting.privacy import forget_recruiter_ids
+from evaluation.reports.prepared import discard
 
 
 def known_id(participant: Participant) -> str | None:
@@ -82,6 +83,9 @@ def erase_participant(*, participant: Participant) -> None:
         each.completion_code, each.exclusion_reason, each.excluded_by_rule = "", "", False
         each.save()
         refill(each.block_id)
+        # A kept report counts their answers, and may quote why they were excluded.
+        for report in each.study.prepared_reports.all():
+            discard(report)
 
 
 def forget_expired_ids() -> None:

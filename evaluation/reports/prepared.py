@@ -37,11 +37,17 @@ def prepare(report: StudyReport) -> PreparedReport:
         if earlier and earlier.stamp == stamp:
             return earlier
         if earlier:
-            cancel_job(job=earlier.job)
-            earlier.delete()
-            transaction.on_commit(lambda: earlier.files.delete(save=False))
+            discard(earlier)
         job = submit_job(project=study.project, kind="report")
         return study.prepared_reports.create(all_pairs=report.all_pairs, stamp=stamp, job=job)
+
+
+def discard(prepared: PreparedReport) -> None:
+    """Needs the study's lock."""
+    cancel_job(job=prepared.job)
+    prepared.refresh_from_db()  # Its job may have stored the file just before it was cancelled.
+    prepared.delete()
+    transaction.on_commit(lambda: prepared.files.delete(save=False), robust=True)
 
 
 def prepared_file(report: StudyReport, name: str) -> bytes | None:

@@ -57,10 +57,10 @@ def test_a_job_makes_the_report_and_an_erasure_replaces_it(admin_client, monkeyp
         assert parts(admin_client, study, "tables.md") == [expected]
 
     erase_participant(participant=Participant.objects.first())
+    assert not default_storage.exists(kept)
     look_now(study=study, actor="admin")
     assert b"were erased" in parts(admin_client, study, "tables.md")[0]
     assert "Making the report" in results(admin_client, study)
-    assert not default_storage.exists(kept)
 
 
 def test_while_collecting_only_another_look_makes_it_again(admin_client):
@@ -77,3 +77,14 @@ def test_while_collecting_only_another_look_makes_it_again(admin_client):
         "cancelled",
         "queued",
     ]
+
+
+def test_a_report_that_is_out_of_date_leaves_no_file(admin_client):
+    study = filled(admin_client, 2)
+    look_now(study=study, actor="admin")
+    results(admin_client, study)
+    run_job(Job.objects.get().pk)
+    kept = PreparedReport.objects.get().files.name
+    look_now(study=study, actor="admin")
+    results(admin_client, study)
+    assert not default_storage.exists(kept)
