@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
 
 from evaluation.studies.design import Design
 from evaluation.studies.planning import PlannedTrial
@@ -13,7 +15,7 @@ FAINTEST = 0.1
 STRENGTHS = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Piece:
     text: str
     # From -3 (strongly against the label) to 3. Zero is plain text.
@@ -22,7 +24,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class ShownExplanation:
-    pieces: list[Piece]
+    pieces: tuple[Piece, ...]
     # Only where the two sides of a pair explain different labels.
     label: str = ""
 
@@ -58,10 +60,16 @@ def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTria
         label=trial.label if design.task_type.shows_label and not disagree else "",
         document=content["document"] if needs_document else "",
         explanations=[
-            ShownExplanation(pieces(each, design.show_document), labels[side] if disagree else "")
+            _shared(tuple(pieces(each, design.show_document)), labels[side] if disagree else "")
             for side, each in enumerate(explanations)
         ],
     )
+
+
+@lru_cache(maxsize=4000)
+def _shared(parts: tuple[Piece, ...], label: str) -> ShownExplanation:
+    """Sittings stay in memory, so those that show the same explanation hold one copy of it."""
+    return ShownExplanation(parts, label)
 
 
 def pieces(content: dict, show_document: bool = True) -> list[Piece]:
@@ -71,13 +79,21 @@ def pieces(content: dict, show_document: bool = True) -> list[Piece]:
     spans = content["highlights"]
     heaviest = max((abs(weight) for _, weight in spans), default=0) or 1
     if show_document:
-        return [Piece(text, _strength(weight / heaviest)) for text, weight in spans]
+        return _plain_joined([Piece(text, _strength(weight / heaviest)) for text, weight in spans])
     listed: dict[str, Piece] = {}
     for text, weight in sorted(spans, key=lambda span: -abs(span[1])):
         if strength := _strength(weight / heaviest):
             listed.setdefault(text.casefold(), Piece(text, strength))
     top = list(listed.values())[:LISTED_HIGHLIGHTS]
     return [part for piece in top for part in (Piece(", "), piece)][1:]
+
+
+def _plain_joined(parts: list[Piece]) -> list[Piece]:
+    joined: list[Piece] = []
+    for is_marked, group in groupby(parts, lambda piece: bool(piece.strength)):
+        run = list(group)
+        joined += run if is_marked else [Piece("".join(piece.text for piece in run))]
+    return joined
 
 
 def _strength(share: float) -> int:

@@ -5,10 +5,12 @@ import pytest
 
 from evaluation.errors import Refused
 from evaluation.models import Answer, Participation, Stimulus, Trial
+from evaluation.participants.display import Piece, shown_trial
 from evaluation.studies.answer_frame import answer_frame, questionnaire_frame
 from evaluation.studies.checks import launch_blockers, launch_warnings
 from evaluation.studies.drafts import change_study
 from evaluation.studies.launch import launch_study, pause_study, resume_study
+from evaluation.studies.planning import PlannedTrial
 from evaluation.task_types import TASKS
 from tests.support.samples import FULL_SITTING, Person, imported_study, make_study, soup
 
@@ -189,3 +191,12 @@ def test_designs_that_the_explanations_cannot_serve_are_explained():
         True,
         True,
     ]
+
+
+def test_sittings_share_an_explanation_and_keep_its_plain_words_as_one_piece():
+    design = make_study(launch=False, show_document=True).design
+    spans = [["Heat", 0.01], [" ", 0], ["the", 0.02], [" ", 0], ["oven", 1]]
+    trial = PlannedTrial("real", "Cooking", None, [Stimulus(content={"highlights": spans})], "", {})
+    first, second = (shown_trial(number, trial, design).explanations[0] for number in (1, 2))
+    assert first is second
+    assert first.pieces == (Piece("Heat the "), Piece("oven", 3))
