@@ -1,11 +1,14 @@
 """Celery's entry points. Each is safe to run twice."""
 
 from celery import shared_task
+from django.core.cache import cache
 
 from evaluation.jobs import queue, runner
 from evaluation.participants.claims import release_expired_blocks
 from evaluation.participants.privacy import forget_expired_ids
 from evaluation.recruiting.sweep import sweep_recruiting
+
+SWEPT = "swept"  # `serve` shares its cache with its workers, and so can tell `doctor`.
 
 
 @shared_task
@@ -18,6 +21,7 @@ def sweep() -> None:
     queue.sweep_jobs()
     release_expired_blocks()
     sweep_recruiting()
+    cache.set(SWEPT, True, timeout=60)
 
 
 @shared_task

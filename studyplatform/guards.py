@@ -9,6 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from evaluation.models.answers import token_in
+
 Handler = Callable[[HttpRequest], HttpResponse]
 
 # A minute's requests, counted by each web process. A sitting has its own count, so that a
@@ -44,7 +46,7 @@ def client_address(request: HttpRequest) -> str:
 
 
 def _too_often(request: HttpRequest) -> HttpResponse | None:
-    in_sitting = request.path.startswith("/p/")
+    in_sitting = request.path.startswith("/p/") and token_in(request.path[3:-1])
     sender = request.path if in_sitting else client_address(request)
     minute, second = divmod(int(_now()), 60)
     key = f"requests-{minute}-{hash(sender)}"

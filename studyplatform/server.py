@@ -52,7 +52,7 @@ class Server:
         user, password_file = first_administrator(), settings.HOME / PASSWORD_FILE
         lines = [f"Sign in:        {signin_link(user, site_address())}"]
         if password_file.exists():
-            lines.append(f"                or as {user}, with the password in {password_file}")
+            lines.append(f"                or as {user}; the first password is in {password_file}")
         if try_it:
             lines.append(f"Try the study:  {try_it}")
         print(*lines, "Press Ctrl-C to stop.", sep="\n", file=announce, flush=True)

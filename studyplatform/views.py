@@ -1,8 +1,11 @@
 from django.contrib import messages
+from django.core.cache import cache
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from sesame.views import LoginView
+
+from evaluation.tasks import SWEPT
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -11,7 +14,8 @@ def health(request: HttpRequest) -> HttpResponse:
             cursor.execute("SELECT 1")
     except DatabaseError:
         return HttpResponse("no database", content_type="text/plain", status=503)
-    return HttpResponse("ok", content_type="text/plain")
+    headers = {"X-Sweeping": "yes"} if cache.get(SWEPT) else {}
+    return HttpResponse("ok", content_type="text/plain", headers=headers)
 
 
 class SignIn(LoginView):

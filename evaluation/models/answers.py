@@ -1,7 +1,7 @@
 import secrets
 from datetime import timedelta
 
-from django.core.signing import Signer
+from django.core.signing import BadSignature, Signer
 from django.db import models
 from django.urls import reverse
 
@@ -9,7 +9,17 @@ from evaluation.models.projects import Project
 from evaluation.models.studies import Block, Study, Trial, unguessable
 from hits.link import completion_code
 
-SIGNING_SALT = "participation"
+
+def _signer() -> Signer:
+    return Signer(salt="participation", sep=".")
+
+
+def token_in(signed: str) -> str | None:
+    """Of a participant's address. None if we did not sign it."""
+    try:
+        return _signer().unsign(signed)
+    except BadSignature:
+        return None
 
 
 def pseudonym() -> str:
@@ -97,7 +107,7 @@ class Participation(models.Model):
         return f"Participation {self.pk}"
 
     def get_absolute_url(self) -> str:
-        return reverse("participation", args=[Signer(salt=SIGNING_SALT, sep=".").sign(self.token)])
+        return reverse("participation", args=[_signer().sign(self.token)])
 
     @property
     def is_over(self) -> bool:

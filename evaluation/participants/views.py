@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from django.core.signing import BadSignature, Signer
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
@@ -11,7 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from evaluation.models import Participation
-from evaluation.models.answers import SIGNING_SALT
+from evaluation.models.answers import token_in
 from evaluation.participants.answers import record_step, withdraw
 from evaluation.participants.clocks import measures
 from evaluation.participants.forms import StepForm
@@ -67,8 +66,6 @@ def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
 
 
 def _participation(signed: str) -> Participation:
-    try:
-        token = Signer(salt=SIGNING_SALT, sep=".").unsign(signed)
-    except BadSignature:
-        raise Http404 from None
+    if not (token := token_in(signed)):
+        raise Http404
     return unfinished_participation(token) or get_object_or_404(Participation, token=token)

@@ -9,7 +9,7 @@ DEFAULT_WORDING = {
         "was pasted. Your answers may be published, without anything that identifies you."
     ),
     "debrief": "",
-    "length": "There are up to {total} short pages.",
+    "length": "There are up to {total} short cases to judge.",
     "agree": "I agree, start",
     "decline": "No, thank you",
     "declined": "You have not joined the study, and nothing was recorded.",

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -114,8 +115,17 @@ def _embedded_worker() -> Finding:
     if address := local_address():
         with suppress(httpx.TransportError):
             if _health(address).headers.get("Server") == "waitress":
-                return Finding("ok", f"Jobs run inside the server at {address}.")
+                return _embedded_sweeps(address)
     raise ConnectionError("`serve` is not running, so nothing runs the site's jobs or pays people.")
+
+
+def _embedded_sweeps(address: str) -> Finding:
+    for _ in range(15):  # A server that has just started has not swept yet.
+        if "X-Sweeping" in _health(address).headers:
+            return Finding("ok", f"Jobs run inside the server at {address}.")
+        time.sleep(1)
+    detail = "The server answers, but has not swept for a minute, so nobody is being paid."
+    return Finding("failed", detail, "Let its jobs finish, or read its log and restart `serve`.")
 
 
 def _storage() -> Finding:

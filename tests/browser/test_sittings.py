@@ -34,6 +34,8 @@ def inspect(page, name):
     results = Axe().run(page, options=WCAG_AA)
     assert results.violations_count == 0, results.generate_report()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    for scale in page.locator(".points").all():
+        assert len({point.bounding_box()["y"] for point in scale.locator("label").all()}) == 1
     screenshot(page, name)
 
 
@@ -41,6 +43,7 @@ def inspect(page, name):
 def test_each_task_by_keyboard_on_a_phone_without_an_accessibility_fault(phone, tmp_path, task):
     language = "ar" if task == "decision" else "en"
     sitting = FULL_SITTING | {"practice": 1, "checks": 1, "block_size": 2}
+    sitting["questions"] = [each | {"points": 9} for each in sitting["questions"]]
     study = imported_study(tmp_path, task=task, language=language, **sitting)
     requested = []
     phone.on("request", lambda request: requested.append(request.url))

@@ -2,8 +2,11 @@ import json
 import socket
 
 import pytest
+from django.core.cache import cache
 
+from evaluation.tasks import sweep
 from hits.catalog import RECRUITERS
+from studyplatform.doctor import checks
 from studyplatform.doctor.checks import all_checks
 from studyplatform.doctor.findings import examine
 from tests.support.installation import Installation
@@ -54,3 +57,12 @@ def test_a_public_address_must_be_https_and_answer(settings):
     assert "not HTTPS" in finding("address").detail
     settings.PUBLIC_URL = f"https://127.0.0.1:{free_port()}"
     assert "cannot be reached" in finding("address").detail
+
+
+def test_a_server_that_answers_without_sweeping_fails(client, db, monkeypatch):
+    monkeypatch.setattr(checks, "_health", lambda address: client.get("/healthz"))
+    monkeypatch.setattr(checks.time, "sleep", lambda seconds: None)
+    cache.clear()
+    assert checks._embedded_sweeps("here").status == "failed"
+    sweep()
+    assert checks._embedded_sweeps("here").status == "ok"

@@ -5,6 +5,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.cache import cache
 
+from evaluation.models import Participation
 from studyplatform import guards, server
 from studyplatform.accounts import signin_link
 
@@ -17,6 +18,10 @@ def one_fresh_minute(monkeypatch):
     monkeypatch.setattr(guards, "_now", lambda: 6015)
     yield
     cache.clear()
+
+
+def sitting(token):
+    return Participation(token=token).get_absolute_url()
 
 
 def sign_in(client, name, password, **extra):
@@ -48,7 +53,8 @@ def test_a_flood_is_told_how_long_to_wait_and_sittings_go_on(client, monkeypatch
     replies = [client.get("/healthz") for _ in range(4)]
     assert [reply.status_code for reply in replies] == [200, 200, 200, 429]
     assert replies[-1]["Retry-After"] == "45"
-    assert client.get("/p/anything/").status_code == 404
+    assert client.get(sitting("erased")).status_code == 404
+    assert client.get("/p/invented/").status_code == 429
     assert client.get("/healthz", REMOTE_ADDR="127.0.0.2").status_code == 200
     monkeypatch.setattr(guards, "_now", lambda: 6060)
     assert client.get("/healthz").status_code == 200
@@ -56,7 +62,7 @@ def test_a_flood_is_told_how_long_to_wait_and_sittings_go_on(client, monkeypatch
 
 def test_one_sitting_cannot_use_up_anothers_requests(client, monkeypatch):
     monkeypatch.setattr(guards, "REQUESTS_PER_SITTING", 1)
-    assert [client.get(f"/p/{name}/").status_code for name in "aab"] == [404, 429, 404]
+    assert [client.get(sitting(name)).status_code for name in "aab"] == [404, 429, 404]
 
 
 def test_behind_a_proxy_only_the_address_that_it_added_counts(rf, settings):

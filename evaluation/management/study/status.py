@@ -40,6 +40,7 @@ def show_status(command: StudyplatformCommand, study: Study) -> None:
     if not blockers:
         running = study.is_open and not progress.full
         step = "launch" if study.is_draft else "status" if running else "report"
+        step = "resume" if study.state == study.State.PAUSED else step
         lines.append(f"Next: studyplatform study {step} {study.pk}")
     command.show(
         {
