@@ -137,9 +137,9 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
     form = ModelsForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_on(form):
-            choices = form.settings() | {"knowledge": form.chosen_knowledge(corpus)}
-            folds = form.cleaned_data["folds"]
-            return redirect(start_training(corpus=corpus, folds=folds, **choices))
+            choices = form.settings() | {"folds": form.cleaned_data["folds"]}
+            knowledge = form.chosen_knowledge(corpus)
+            return redirect(start_training(corpus=corpus, knowledge=knowledge, **choices))
     return page(request, "experiments/form", f"Train models on {corpus}", form=form, submit="Train")
 
 

@@ -53,7 +53,8 @@ def unfinished_participation(token: str) -> Participation | None:
 
 def move_on(participation: Participation, move: Move) -> bool:
     """False if another request has moved them first."""
-    changes = [move.step, str(move.stage), int(move.answered), _now(), _stored(move.lease_until)]
+    changes: list[Any] = [move.step, str(move.stage), int(move.answered)]
+    changes += [_now(), _stored(move.lease_until)]
     with connection.cursor() as cursor:
         cursor.execute(_MOVE_ON, [*changes, participation.token, participation.step])
         return cursor.rowcount == 1

@@ -27,8 +27,8 @@ class Command(StudyplatformCommand):
             return ksat.train(self, options)
         settings, corpus = model_settings(options), stored_corpus(options)
         knowledge = chosen_knowledge(options, corpus_columns(corpus)["text"])
-        columns = {name: options[name] or "" for name in ("split", "group")}
-        training = start_training(corpus=corpus, knowledge=knowledge, **columns, **settings)
+        settings |= {name: options[name] or "" for name in ("split", "group")}
+        training = start_training(corpus=corpus, knowledge=knowledge, **settings)
         wait_for(training.job)
         models, warnings = list(training.trained.all()), collapse_warnings(training)
         self.show(
