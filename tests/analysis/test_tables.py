@@ -10,7 +10,7 @@ import zipfile
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
@@ -273,6 +273,9 @@ cell_texts = st.text(",;\t|\"'\n\\ aZ1é🚀東\u2028", min_size=1).map(str.stri
 )
 def test_what_pandas_writes_is_read_back(rows, separator, encoding):
     content = pd.DataFrame(rows, columns=["text", "label"]).to_csv(sep=separator, index=False)
+    # A cell of several lines, each a whole row of TSV, is the same file as those rows unquoted.
+    tabs = [line.count("\t") for line in content.split("\n") if line.strip()]
+    assume(set(tabs) != {1} or len(tabs) == len(rows) + 1)
     assert read(content.encode(encoding)).frame.to_numpy().tolist() == rows
 
 
