@@ -2,8 +2,8 @@
 
 import multiprocessing
 import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Iterator, MutableSequence, Sequence
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from threading import Thread
 from typing import Any
@@ -26,6 +26,7 @@ from modeling.training import TaggedCorpus, train
 
 Result = dict[str, Any]
 _BASELINE_STRENGTHS = (1, 10)  # of C; the development set chooses
+_SECONDS_BETWEEN_REPORTS = 0.25
 
 
 class Runner:
@@ -47,13 +48,19 @@ class Runner:
                 yield run, self.run(run, titled(report, f"{name}, fold {run.fold + 1}"))
             return
         context = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(min(workers, trainings), context, _start_worker, (self,))
+        fractions = context.RawArray("d", len(runs))  # one run can take an hour
+        pool = ProcessPoolExecutor(
+            min(workers, trainings), context, _start_worker, (self, fractions)
+        )
         try:
-            futures = {pool.submit(_work, run): run for run in runs}
-            progress(0, f"Finished 0 of {len(runs)} runs")
-            for done, future in enumerate(as_completed(futures), start=1):
-                yield futures[future], future.result()
-                progress(done / len(runs), f"Finished {done} of {len(runs)} runs")
+            waiting = {pool.submit(_work, *numbered): numbered for numbered in enumerate(runs)}
+            while waiting:
+                for future in wait(waiting, _SECONDS_BETWEEN_REPORTS, FIRST_COMPLETED).done:
+                    number, run = waiting.pop(future)
+                    fractions[number] = 1
+                    yield run, future.result()
+                done = len(runs) - len(waiting)
+                progress(sum(fractions) / len(runs), f"Finished {done} of {len(runs)} runs")
             pool.shutdown()
         except BrokenProcessPool as error:
             raise ModelingError(
@@ -124,10 +131,10 @@ class Runner:
         return max(results, key=lambda result: result["development"])
 
 
-_worker: list[Runner] = []
+_worker: list[tuple[Runner, MutableSequence[float]]] = []
 
 
-def _start_worker(runner: Runner) -> None:
+def _start_worker(runner: Runner, fractions: MutableSequence[float]) -> None:
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -135,8 +142,13 @@ def _start_worker(runner: Runner) -> None:
 
     Thread(target=leave_with_parent, daemon=True).start()
     torch.set_num_threads(1)
-    _worker.append(runner)
+    _worker.append((runner, fractions))
 
 
-def _work(run: Run) -> Result:
-    return _worker[0].run(run)
+def _work(number: int, run: Run) -> Result:
+    runner, fractions = _worker[0]
+
+    def report(fraction: float, message: str) -> None:
+        fractions[number] = fraction
+
+    return runner.run(run, report)

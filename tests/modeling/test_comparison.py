@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from modeling.comparison import runs
@@ -71,6 +73,34 @@ def test_an_interrupted_comparison_resumes(corpus, knowledge, tmp_path, monkeypa
         folder=tmp_path,
     )
     assert len(started) == 11
+
+
+class HaltingHalfway(runs.Runner):
+    """Its runs go on once the file `signal` exists, or after a minute."""
+
+    def run(self, run, progress):
+        progress(0.5, "halfway")
+        for _ in range(600):
+            if self.signal.exists():
+                break
+            time.sleep(0.1)
+        return {}
+
+
+def test_parallel_runs_show_progress_before_any_finishes(tmp_path):
+    plan = Plan(["attn", "kw-attn"], max_folds=1, device="cpu")
+    runner, seen = HaltingHalfway(None, None, plan), []
+    runner.signal = tmp_path / "go"
+
+    def watch(fraction, message):
+        seen.append((fraction, message))
+        if fraction == 0.5:
+            runner.signal.touch()
+
+    wanted = [run for run in plan.runs(100) if run.model != "tfidf"]
+    assert len(list(runner.run_all(wanted, 2, watch))) == 2
+    assert (0.5, "Finished 0 of 2 runs") in seen
+    assert seen[-1] == (1, "Finished 2 of 2 runs")
 
 
 def test_the_search_keeps_the_setting_that_learns(corpus, knowledge):
