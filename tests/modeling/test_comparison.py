@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from modeling.comparison import runs
@@ -9,6 +7,7 @@ from modeling.comparison.summary import paired_tests, summarize
 from modeling.comparison.tables import tables
 from modeling.errors import ModelingError
 from modeling.splits import make_splits, thinned
+from tests.support.programs import eventually
 
 FIRST, SECOND = [0.61, 0.64, 0.60, 0.66, 0.63], [0.60, 0.61, 0.60, 0.62, 0.60]
 COUNTS = {"source": "wordnet", "documents": 100, "classes": 2, "sentences": 200, "words": 1000}
@@ -76,14 +75,11 @@ def test_an_interrupted_comparison_resumes(corpus, knowledge, tmp_path, monkeypa
 
 
 class HaltingHalfway(runs.Runner):
-    """Its runs go on once the file `signal` exists, or after a minute."""
+    """Its runs go on once the file `signal` exists."""
 
     def run(self, run, progress):
         progress(0.5, "halfway")
-        for _ in range(600):
-            if self.signal.exists():
-                break
-            time.sleep(0.1)
+        eventually(self.signal.exists, seconds=60)
         return {}
 
 
