@@ -44,6 +44,7 @@ def record_step(
         step=following or place + 1,
         stage=Stage.FINISHED if last else sitting.steps[following or place].stage,
         answered=trial is not None and trial.role == Trial.Role.REAL,
+        at=timezone.now(),
         lease_until=lease_end(sitting.study),
     )
     if not move_on(participation, move):
@@ -55,7 +56,7 @@ def record_step(
         participation.responses |= {name: values}
         participation.save(update_fields=["responses"])
     if not may_change_holder:
-        participation.step = move.step
+        participation.step, participation.active_at = move.step, move.at
         return participation
     current = Participation.objects.get(pk=participation.pk)
     return _settle(current, sitting, measures, screened_out=following is None)

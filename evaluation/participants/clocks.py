@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.core.signing import BadSignature, Signer
@@ -34,9 +35,9 @@ def page_ms(posted: Mapping[str, Any]) -> int | None:
         return None
 
 
-def shown_stamp() -> str:
-    """When a page was sent. It travels in the form, so showing a page writes nothing."""
-    return Signer(salt="shown").sign(str(time.time_ns() // 1_000_000))
+def shown_stamp(since: datetime) -> str:
+    """When the person reached a page. It is the same however often that page is loaded."""
+    return Signer(salt="shown").sign(str(int(since.timestamp() * 1000)))
 
 
 def _server_ms(posted: Mapping[str, Any]) -> int | None:

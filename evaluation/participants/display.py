@@ -28,6 +28,10 @@ class ShownExplanation:
     # Only where the two sides of a pair explain different labels.
     label: str = ""
 
+    @property
+    def text(self) -> str:
+        return "".join(piece.text for piece in self.pieces)
+
 
 @dataclass(frozen=True)
 class ShownTrial:
@@ -41,6 +45,10 @@ class ShownTrial:
     @property
     def highlighted(self) -> bool:
         return any(piece.strength for each in self.explanations for piece in each.pieces)
+
+    def words(self, design: Design) -> dict[str, str]:
+        explained = any(each.pieces for each in self.explanations)
+        return design.words if explained else design.unexplained_words
 
 
 def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTrial:

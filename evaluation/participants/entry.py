@@ -5,10 +5,11 @@ import os
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
+from django.views.decorators.cache import cache_control
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from evaluation.models import Study
+from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Recruitment
 from evaluation.participants.claims import NoPlace, check_place, claim_block, participations_of
 from evaluation.participants.pages import Pages
@@ -22,6 +23,8 @@ from hits.link import Arrival, BadArrival, arrival_by_link, new_visit
 from hits.recruiter import RecruiterError
 
 
+# The browser may keep this page, so that Back shows the very form that someone agreed on.
+@cache_control(private=True, no_cache=True)
 @participant_view
 def entry(request: HttpRequest, code: str) -> HttpResponse:
     """Only agreeing claims a block. Looking, as a link preview does, changes nothing."""
@@ -60,11 +63,19 @@ def _by_link(request: HttpRequest, study: Study, plan: Plan) -> HttpResponse:
     if request.POST.get("consent") == "yes":
         return redirect(claim_block(study=study, arrival=arrival))
     if known := participations_of(study, arrival).first():
-        return redirect(known)
+        return _back_to(request, known)
     if request.method == "POST":
         return _declined(study)
-    check_place(study, arrival, earlier=[])
-    return Pages(study).consent()
+    # Sending a form to the page's own address would drop the page that the browser keeps for Back.
+    open_link = "" if arrival.identified else f"?{request.GET.urlencode()}&_sent"
+    try:
+        check_place(study, arrival, earlier=[])
+    except NoPlace as refusal:
+        if arrival.identified or study.is_draft:
+            raise
+        way_out = exit_for(study, None, "turned_away")
+        return Pages(study).consent(open_link=open_link, refusal=refusal.wording, way_out=way_out)
+    return Pages(study).consent(open_link=open_link)
 
 
 def _link_arrival(request: HttpRequest, study: Study, plan: Plan) -> Arrival:
@@ -84,7 +95,7 @@ def _from_recruiter(request: HttpRequest, recruitment: Recruitment) -> HttpRespo
     if not (arrival := recruitment.plan.client.read_arrival(request.GET.dict())):
         return Pages(study).notice("accept_first")
     if known := arrivals.participation_under(recruitment, arrival):
-        return redirect(known)
+        return _back_to(request, known)
     if request.method == "POST" and request.POST.get("consent") != "yes":
         return _declined(study)
     arrivals.verify_arrival(recruitment, arrival)
@@ -92,6 +103,12 @@ def _from_recruiter(request: HttpRequest, recruitment: Recruitment) -> HttpRespo
     if request.method == "POST" or arrivals.has_consented(recruitment, arrival):
         return redirect(arrivals.admit(recruitment=recruitment, arrival=arrival))
     return Pages(study).consent()
+
+
+def _back_to(request: HttpRequest, known: Participation) -> HttpResponse:
+    if request.POST.get("consent") == "no":
+        return Pages(known.study).notice("declined_after_start")
+    return redirect(known)
 
 
 def _declined(study: Study) -> HttpResponse:

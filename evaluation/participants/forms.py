@@ -7,9 +7,10 @@ from typing import Any
 from django import forms
 
 from evaluation.models import Study
+from evaluation.participants.keys import number_keys
+from evaluation.participants.markup import with_label
 from evaluation.participants.sittings import Step
 from evaluation.studies.design import Question
-from evaluation.studies.wording import fill
 
 MAX_TEXT = 2000
 
@@ -23,6 +24,12 @@ class Prompt:
     options: Sequence[tuple[Any, str]] = ()
     ends: tuple[str, str] | None = None
     required: bool = True
+
+    @property
+    def keyed_options(self) -> list[tuple[str, str, str]]:
+        """Each option's value, text and number key."""
+        keys = number_keys(tuple(text for _, text in self.options))
+        return [(str(v), text, key) for (v, text), key in zip(self.options, keys, strict=True)]
 
 
 class StepForm(forms.Form):
@@ -38,7 +45,7 @@ class StepForm(forms.Form):
             {
                 "prompt": prompt,
                 "given": self.data.get(prompt.name, ""),
-                "options": [(str(value), text) for value, text in prompt.options],
+                "options": prompt.keyed_options,
                 "errors": self.errors.get(prompt.name, [])[:1],
             }
             for prompt in self.prompts
@@ -86,7 +93,7 @@ def _prompts(study: Study, step: Step) -> list[Prompt]:
     return [
         Prompt(
             task.field,
-            fill(words["question"], label=step.trial.label),
+            with_label(step.trial.words(design)["question"], step.trial.label),
             task.options(words, study.labels),
         ),
         Prompt("confidence", words["confidence"], _scale(5), ends),

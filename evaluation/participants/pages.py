@@ -4,9 +4,11 @@ Templates get plain text, never a study or a stimulus, so they cannot give away 
 """
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.http import HttpResponse
+from django.utils import timezone
 
 from evaluation.models import Participation, Study
 from evaluation.participants.clocks import page_ms, shown_stamp
@@ -28,14 +30,35 @@ class Pages:
     # Where a preview leads back to. Empty for a real participant.
     preview_exit: str = ""
 
-    def consent(self) -> HttpResponse:
+    def consent(
+        self, *, open_link: str = "", refusal: str = "", way_out: Exit | None = None
+    ) -> HttpResponse:
+        """`open_link` is where the form goes when only the browser can know a returning visitor.
+
+        With the wording `refusal`, such a visitor alone is shown the form.
+        """
         design = self.study.design
         trials = min(design.block_size, self.study.item_count) + design.checks + design.practice
         length = fill(design.words["length"], total=trials)
-        return self._render("consent", length=length, visit=new_visit())
+        return self._render(
+            "consent",
+            length=length,
+            visit=new_visit(),
+            open_link=open_link,
+            refusal=refusal and design.words[refusal],
+            exit=way_out,
+        )
 
-    def step(self, step: Step, place: int, form: StepForm, *, chosen: str = "") -> HttpResponse:
-        """`chosen` is the answer that a feedback page is about."""
+    def step(
+        self,
+        step: Step,
+        place: int,
+        form: StepForm,
+        *,
+        chosen: str = "",
+        since: datetime | None = None,
+    ) -> HttpResponse:
+        """`chosen` is the answer that a feedback page is about, and `since` when they got here."""
         words = self.study.design.words
         counter = words["practice" if step.stage == Participation.Stage.PRACTICE else "progress"]
         context = self._trial(step.trial) if step.trial else {}
@@ -52,7 +75,7 @@ class Pages:
             refused=bool(form.errors),
             max_text=MAX_TEXT,
             # What was measured runs on through a refused answer.
-            shown=form.data.get("shown") or shown_stamp(),
+            shown=form.data.get("shown") or shown_stamp(since or timezone.now()),
             earlier_ms=page_ms(form.data) or 0,
             signals=form.data.get("signals", ""),
             **context,
@@ -72,6 +95,8 @@ class Pages:
         design = self.study.design
         headings = ["explanation"] if len(trial.explanations) == 1 else ["first", "second"]
         return {
+            "introduction": trial.words(design)["introduction"],
+            "labels": self.study.labels,
             "label": trial.label,
             "document": trial.document,
             "document_hidden": not design.show_document,

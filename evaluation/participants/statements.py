@@ -5,7 +5,7 @@ The ORM takes several times as long to write each of them as the database takes 
 
 import json
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db import connection
@@ -15,7 +15,7 @@ from evaluation.models import Participation
 from evaluation.participants.clocks import Measures
 
 _READ = (
-    "SELECT id, study_id, block_id, state, token, step FROM evaluation_participation "
+    "SELECT id, study_id, block_id, state, token, step, active_at FROM evaluation_participation "
     "WHERE token = %s AND finished_at IS NULL"
 )
 _MOVE_ON = (
@@ -36,6 +36,7 @@ class Move:
     step: int
     stage: str
     answered: bool
+    at: datetime
     lease_until: datetime
 
 
@@ -45,16 +46,17 @@ def unfinished_participation(token: str) -> Participation | None:
         cursor.execute(_READ, [token])
         if not (row := cursor.fetchone()):
             return None
-    names = ["id", "study_id", "block_id", "state", "token", "step"]
+    names = ["id", "study_id", "block_id", "state", "token", "step", "active_at"]
     found = Participation.from_db(connection.alias, names, row)
     found.finished_at = None
+    found.active_at = found.active_at.replace(tzinfo=UTC)  # SQLite gives it without its zone.
     return found
 
 
 def move_on(participation: Participation, move: Move) -> bool:
     """False if another request has moved them first."""
     changes: list[Any] = [move.step, str(move.stage), int(move.answered)]
-    changes += [_now(), _stored(move.lease_until)]
+    changes += [_stored(move.at), _stored(move.lease_until)]
     with connection.cursor() as cursor:
         cursor.execute(_MOVE_ON, [*changes, participation.token, participation.step])
         return cursor.rowcount == 1
@@ -63,13 +65,10 @@ def move_on(participation: Participation, move: Move) -> bool:
 def store_answer(
     participation: Participation, trial_id: int, values: dict[str, Any], measures: Measures
 ) -> None:
-    clocks = [measures.page_ms, measures.server_ms, json.dumps(measures.signals), _now()]
+    now = _stored(timezone.now())
+    clocks = [measures.page_ms, measures.server_ms, json.dumps(measures.signals), now]
     with connection.cursor() as cursor:
         cursor.execute(_STORE, [participation.pk, trial_id, json.dumps(values), *clocks])
-
-
-def _now() -> Any:
-    return _stored(timezone.now())
 
 
 def _stored(moment: datetime) -> Any:

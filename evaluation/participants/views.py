@@ -25,9 +25,10 @@ View = Callable[..., HttpResponse]
 def participant_view(view: View) -> View:
     """The address is the credential: no cookie can be forged, and a recruiter may frame it."""
     allowed = require_http_methods(["GET", "HEAD", "POST"])
-    return csrf_exempt(xframe_options_exempt(never_cache(allowed(view))))
+    return csrf_exempt(xframe_options_exempt(allowed(view)))
 
 
+@never_cache
 @participant_view
 def participation(request: HttpRequest, signed: str) -> HttpResponse:
     """One address for the whole sitting: it always replies with the person's next page."""
@@ -62,7 +63,8 @@ def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
     step, chosen = sitting.steps[current.step], ""
     if step.trial and step.page == "feedback":
         chosen = current.answers.get(trial=step.trial.id).values[study.design.task_type.field]
-    return pages.step(step, current.step, StepForm(None, study=study, step=step), chosen=chosen)
+    form = StepForm(None, study=study, step=step)
+    return pages.step(step, current.step, form, chosen=chosen, since=current.active_at)
 
 
 def _participation(signed: str) -> Participation:

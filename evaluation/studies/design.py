@@ -21,8 +21,9 @@ from pydantic import (
 )
 
 from evaluation.errors import Refused
-from evaluation.studies.wording import DEFAULT_WORDING
+from evaluation.studies.wording import DEFAULT_WORDING, LATER_WORDING
 from evaluation.task_types import TASKS, TaskType
+from evaluation.task_types.base import UNEXPLAINED_KEYS
 
 FLAGS = {
     "speeding": "Answered too fast",
@@ -199,11 +200,26 @@ class Design(_Strict):
 
     @property
     def default_words(self) -> dict[str, str]:
-        return {**DEFAULT_WORDING, **self.task_type.wording}
+        task = self.task_type
+        return {**DEFAULT_WORDING, **task.wording, **LATER_WORDING, **task.later_wording}
 
     @cached_property
     def words(self) -> dict[str, str]:
         return self.default_words | self.wording
+
+    @cached_property
+    def unexplained_words(self) -> dict[str, str]:
+        """For a trial without an explanation. A researcher's text never gives way to a default."""
+        own = self.own_words
+        return self.words | {
+            key: self.words[second]
+            for key, second in UNEXPLAINED_KEYS.items()
+            if second in self.wording or key not in own
+        }
+
+    @property
+    def frozen_words(self) -> dict[str, str]:
+        return {**DEFAULT_WORDING, **self.task_type.wording, **self.wording}
 
     @property
     def own_words(self) -> dict[str, str]:

@@ -28,7 +28,7 @@ def launch_study(*, study: Study) -> Study:
         raise Refused(" ".join(blockers))
     # Default wording is written out too, so that an upgrade cannot change what people read.
     study.design = study.design.model_copy(
-        update={"wording": study.design.words, "sensitive": study.sensitive}
+        update={"wording": study.design.frozen_words, "sensitive": study.sensitive}
     )
     materials = load_materials(study.explanations, study.design.conditions)
     plan = list(Planner(study.design, materials).blocks())

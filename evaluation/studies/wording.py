@@ -1,5 +1,6 @@
 """Every word that a participant reads, but for the few that each task supplies."""
 
+# Launch writes all of these into the frozen design, so changing one changes every design's hash.
 DEFAULT_WORDING = {
     "title": "Judge short explanations",
     "consent": (
@@ -66,6 +67,16 @@ DEFAULT_WORDING = {
     "from the site that sent you.",
     "give_back": "Please return this task, so that your record is not affected.",
     "accept_first": "This is a preview. Accept the task to take part.",
+}
+
+# New keys go here. Launch freezes one only where the researcher has worded it.
+LATER_WORDING = {
+    "declined_after_start": "You have not gone on with the study. What you answered before is "
+    "kept, and the same link takes you back to it.",
+    "keep_address": "To come back to your place later, keep the address of this page.",
+    "find_address": "If you have already started, open your page from this browser's history.",
+    "saving": "Saving your answer is taking longer than usual. Please keep this page open.",
+    "confirm_withdraw": "Do you want to leave? You cannot come back to the study afterwards.",
 }
 
 

@@ -14,6 +14,10 @@ class Check:
     expected: str
 
 
+# The wording that may speak of an explanation. Each has a second key for trials without one.
+UNEXPLAINED_KEYS = {"introduction": "introduction_unexplained", "question": "question_unexplained"}
+
+
 class TaskType(ABC):
     title: str
     description: str
@@ -23,10 +27,17 @@ class TaskType(ABC):
     outcomes: tuple[str, ...]
     # Defaults for the wording that depends on the task.
     wording: Mapping[str, str]
+    # What replaces some of that wording on a trial that shows no explanation.
+    unexplained_wording: Mapping[str, str] = {}
     shows_document = True
     shows_label = True
     needs_true_labels = False
     takes_foils = False
+
+    @property
+    def later_wording(self) -> dict[str, str]:
+        texts = {**self.wording, **self.unexplained_wording}
+        return {second: texts[key] for key, second in UNEXPLAINED_KEYS.items()}
 
     def arms(self, conditions: Sequence[str]) -> list[tuple[str, ...]]:
         """What one trial shows of an item."""

@@ -17,6 +17,7 @@ class Simulation(TaskType):
         "label": "The model's label",
         "question": "Which label did the model give?",
     }
+    unexplained_wording = {"introduction": "A model gave a document a label."}
 
     def right_answer(self, *, shown: str, predicted: str, true: str) -> str:
         return predicted

@@ -21,6 +21,10 @@ class Verification(TaskType):
         "label": "Topic",
         "question": "Given this descriptor, would you assign topic {label} to the document?",
     }
+    unexplained_wording = {
+        "introduction": "There is no descriptor for this document.",
+        "question": "Would you assign topic {label} to the document?",
+    }
 
     def options(self, words: Mapping[str, str], labels: Sequence[str]) -> list[tuple[str, str]]:
         return [("yes", words["yes"]), ("no", words["no"])]

@@ -2,19 +2,48 @@
 // Without this script the forms still work, and have no page time.
 const LONGEST_WAIT_MS = 5000;
 const TIMEOUT_MS = 20000;
+const SLOW_SAVE_MS = 1500;
+const NEXT_DIGIT_MS = 700;
 let shownAt;
 let signals;
 let sending;
+// The latest digits typed, their question and their time.
+let typed;
 
 const stepForm = () => document.getElementById("step");
+
+// A page's time and signals so far are kept whenever it goes out of view, as it does on a reload.
+function keepMeasures() {
+  const shown = stepForm()?.elements.shown.value;
+  if (!shown || Number.isNaN(shownAt)) return;
+  const elapsed = performance.now() - shownAt;
+  localStorage.setItem("measures", JSON.stringify({ shown, elapsed, signals: [...signals] }));
+}
+
+function resumeMeasures() {
+  try {
+    const kept = JSON.parse(localStorage.getItem("measures"));
+    if (!kept || kept.shown !== stepForm().elements.shown.value) return;
+    shownAt = performance.now() - kept.elapsed;
+    kept.signals.forEach((signal) => signals.add(signal));
+  } catch {
+    // Storage is blocked, so any earlier time is lost. No time is better than too short a one.
+    shownAt = NaN;
+  }
+}
+
+function showStatus(id) {
+  for (const status of document.querySelectorAll(".status p")) status.hidden = status.id !== id;
+}
 
 function begin() {
   const heading = document.querySelector("h1");
   heading.tabIndex = -1;
   heading.focus();
   window.scrollTo(0, 0);
-  shownAt = performance.now();
+  shownAt = performance.now() - Number(stepForm()?.elements.page_ms.dataset.earlier);
   sending = false;
+  typed = null;
   signals = new Set(stepForm()?.elements.signals.value.split(" "));
   if (navigator.webdriver) signals.add("automated");
   if (document.hidden) signals.add("hidden");
@@ -22,15 +51,21 @@ function begin() {
 
 // Sending a page twice stores it once, so it is always safe to try again.
 async function sendUntilAnswered(body) {
+  const slow = setTimeout(showStatus, SLOW_SAVE_MS, "saving");
   for (let wait = 250; ; wait = Math.min(2 * wait, LONGEST_WAIT_MS)) {
     try {
       const signal = AbortSignal.timeout?.(TIMEOUT_MS);
       const reply = await fetch(location.href, { method: "POST", body, signal });
-      if (reply.status < 500 && reply.status !== 429) return await reply.text();
+      if (reply.status < 500 && reply.status !== 429) {
+        const page = await reply.text();
+        clearTimeout(slow);
+        return page;
+      }
     } catch {
       // The connection dropped.
     }
-    document.getElementById("offline").hidden = false;
+    clearTimeout(slow);
+    showStatus("offline");
     await new Promise((resume) => setTimeout(resume, wait));
   }
 }
@@ -41,8 +76,7 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (sending) return;
   sending = true;
-  const clock = form.elements.page_ms;
-  clock.value = Math.round(Number(clock.dataset.earlier) + performance.now() - shownAt);
+  form.elements.page_ms.value = Number.isNaN(shownAt) ? "" : Math.round(performance.now() - shownAt);
   form.elements.signals.value = [...signals].join(" ");
   const body = new URLSearchParams(new FormData(form));
   form.querySelectorAll("fieldset").forEach((question) => (question.disabled = true));
@@ -54,30 +88,50 @@ document.addEventListener("submit", async (event) => {
   begin();
 });
 
+// A digit answers the first open question, unless it completes a number such as 10.
+function typeDigit(digit, { target, timeStamp: at }) {
+  const recent = typed && at - typed.at < NEXT_DIGIT_MS;
+  if (recent && typed.question?.querySelector(`[data-key^="${typed.digits}${digit}"]`)) {
+    typed = { question: typed.question, digits: typed.digits + digit, at };
+  } else {
+    const open = stepForm().querySelector(".choices:not(:has(:checked))");
+    typed = { question: open ?? target.closest(".choices"), digits: digit, at };
+  }
+  const option = typed.question?.querySelector(`[data-key="${typed.digits}"]`);
+  option?.click();
+  option?.focus();
+}
+
 // Shortcuts act only while focus is in the form, and never inside a text box.
 document.addEventListener("keydown", (event) => {
   const form = stepForm();
   const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
   if (!plain || !form?.contains(event.target) || event.target.matches("textarea, a")) return;
   // By the key's place too, for keyboards with other digits.
-  const digit = /^[1-9]$/.exec(event.key)?.[0] ?? /^Digit([1-9])$/.exec(event.code)?.[1];
+  const digit = /^\d$/.exec(event.key)?.[0] ?? /^Digit(\d)$/.exec(event.code)?.[1];
   if (event.key === "Enter") {
     event.preventDefault();
     form.requestSubmit();
   } else if (digit) {
-    const open = form.querySelector(".choices:not(:has(:checked))");
-    const option = (open ?? event.target.closest(".choices"))?.querySelectorAll("input")[digit - 1];
-    option?.click();
-    option?.focus();
+    typeDigit(digit, event);
   }
 });
 
-document.addEventListener("visibilitychange", () => document.hidden && signals.add("hidden"));
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden) return;
+  // Kept before the signal is added, because a reload hides the page too.
+  try {
+    keepMeasures();
+  } finally {
+    signals.add("hidden");
+  }
+});
 document.addEventListener("paste", ({ target }) => target.matches("textarea") && signals.add("pasted"));
 window.addEventListener("beforeunload", (event) => {
-  if (sending && document.getElementById("offline")?.hidden === false) event.preventDefault();
+  if (sending && document.querySelector(".status p:not([hidden])")) event.preventDefault();
 });
 
 // This page may be the reply to a form. Reloading it should not offer to send that again.
 history.replaceState(null, "");
 begin();
+resumeMeasures();
