@@ -8,7 +8,13 @@ from evaluation.admin.pages import action, attachment, explains_refusals, fetch,
 from evaluation.models import Job, Study
 from evaluation.reports import prepared
 from evaluation.reports.downloads import DOWNLOADS, StudyReport
-from evaluation.reports.looks import check_launched, is_collecting, look_now, needs_look
+from evaluation.reports.looks import (
+    answers_at_look,
+    check_launched,
+    is_collecting,
+    look_now,
+    needs_look,
+)
 from evaluation.studies.progress import study_progress
 
 
@@ -32,6 +38,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         progress=progress,
         hidden=hidden,
         last_look=study.looks.last() if is_collecting(study) else None,
+        answers_at_look=answers_at_look(study),
         # The report's own templates escape everything in it.
         sections=mark_safe(sections),
         job=job,

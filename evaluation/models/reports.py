@@ -1,5 +1,7 @@
 from django.db import models
+from django.utils import timezone
 
+from evaluation.models.answers import Participation
 from evaluation.models.jobs import Job
 from evaluation.models.studies import Study
 
@@ -17,6 +19,35 @@ class Look(models.Model):
 
     def __str__(self) -> str:
         return f"Look {self.pk}"
+
+
+class StudyEvent(models.Model):
+    """Something that a report may have to disclose, as it stood when it happened."""
+
+    class Kind(models.TextChoices):
+        RESULTS_READ = "results_read"
+        CLOSED_EARLY = "closed_early"
+        EXCLUDED = "excluded"
+        INCLUDED = "included"
+        ERASED = "erased"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="events")
+    kind = models.CharField(max_length=20, choices=Kind)
+    participation = models.ForeignKey(
+        Participation, null=True, on_delete=models.CASCADE, related_name="events"
+    )
+    reason = models.TextField(blank=True, help_text="For an exclusion. Erasure empties it.")
+    answers = models.PositiveIntegerField(null=True, help_text="Counted at an early close.")
+    after_reading = models.BooleanField(
+        null=True, help_text="Whether the results had been read. Empty where that is unknown."
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["created_at", "pk"]
+
+    def __str__(self) -> str:
+        return f"Event {self.pk}"
 
 
 class PreparedReport(models.Model):

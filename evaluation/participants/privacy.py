@@ -16,6 +16,7 @@ from evaluation.models.studies import unguessable
 from evaluation.participants.quality import locked, refill
 from evaluation.recruiting.privacy import forget_recruiter_ids
 from evaluation.reports.prepared import discard
+from evaluation.studies.events import record_erasure
 
 
 def known_id(participant: Participant) -> str | None:
@@ -82,6 +83,7 @@ def erase_participant(*, participant: Participant) -> None:
         each.answered, each.responses, each.flags = 0, {}, []
         each.completion_code, each.exclusion_reason, each.excluded_by_rule = "", "", False
         each.save()
+        record_erasure(each)
         refill(each.block_id)
         # A kept report counts their answers, and may quote why they were excluded.
         for report in each.study.prepared_reports.all():

@@ -9,6 +9,7 @@ from django.db import transaction
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study, Trial
 from evaluation.studies.design import FLAGS, Design
+from evaluation.studies.events import record_exclusion, record_inclusion
 
 State = Participation.State
 
@@ -74,6 +75,7 @@ def exclude(*, participation: Participation, reason: str) -> None:
     current.state = State.EXCLUDED
     current.exclusion_reason = own_id.sub(person.pseudonym, reason.strip())
     current.save(update_fields=["state", "exclusion_reason"])
+    record_exclusion(current)
     refill(current.block_id)
 
 
@@ -88,6 +90,7 @@ def include(*, participation: Participation) -> None:
     # The reason stays: excluding and including again could otherwise swap a rater unnoticed.
     current.state = State.SURPLUS
     current.save(update_fields=["state"])
+    record_inclusion(current)
     refill(current.block_id)
 
 

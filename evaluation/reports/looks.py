@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 
 from analysis.findings import ONCE_EXCLUDED
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study
 from evaluation.models.reports import Look
 from evaluation.studies.answer_frame import answer_parts
+from evaluation.studies.events import record_reading
 from evaluation.studies.progress import study_progress
 
 
@@ -37,6 +38,7 @@ def look_now(*, study: Study, actor: str) -> None:
     check_launched(study)
     if is_collecting(study) and _anyone_finished(study):
         Look.objects.create(study=study, actor=actor, answers=study_progress(study).counted_answers)
+        record_reading(study)
 
 
 def visible_answers(study: Study) -> pd.DataFrame:
@@ -52,6 +54,8 @@ def visible_parts(study: Study) -> Iterator[pd.DataFrame]:
             "Wait until it is full or closed, or choose “Look now” (--look-now), which its report "
             "will list as a deviation."
         )
+    if _anyone_finished(study):
+        record_reading(study)
     # Decided first, so that a study that fills meanwhile cannot show a part of its answers.
     shown = _keys(finished_by_look(study)) if is_collecting(study) else None
     replaced = _keys(excluded_by_hand(study).filter(state=Participation.State.SURPLUS))
@@ -67,6 +71,15 @@ def finished_by_look(study: Study) -> QuerySet[Participation]:
     if not (look := study.looks.last()):
         return study.participations.none()
     return study.participations.filter(finished_at__lte=look.created_at)
+
+
+def counted_at_look(study: Study) -> QuerySet[Participation]:
+    """Those whom the latest look shows. Anyone excluded or erased since then is not among them."""
+    return finished_by_look(study).filter(state=Participation.State.COMPLETED)
+
+
+def answers_at_look(study: Study) -> int:
+    return counted_at_look(study).aggregate(total=Sum("answered", default=0))["total"]
 
 
 def excluded_by_hand(study: Study) -> QuerySet[Participation]:

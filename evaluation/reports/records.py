@@ -5,7 +5,8 @@ from statistics import median
 from analysis.report import Record
 from evaluation.models import Participation, Study
 from evaluation.recruiting.accounts import money_summary
-from evaluation.reports.looks import excluded_by_hand, is_collecting
+from evaluation.reports.deviations import deviations, moment
+from evaluation.reports.looks import counted_at_look, is_collecting
 from evaluation.reports.plans import design_paragraph, plan_facts
 from evaluation.studies.progress import study_progress
 
@@ -20,16 +21,13 @@ _ENDS = {
     State.SURPLUS: "Finished after their block was given away",
     State.ERASED: "Erased",
 }
-_UNDONE: dict[str, str] = {
-    State.COMPLETED: " That was undone, and their answers count.",
-    State.SURPLUS: " That was undone, but someone else had their block by then, so their answers "
-    "count only under “Excluded too”.",
-}
 
 
 def study_record(study: Study) -> Record:
     people = study_progress(study).people
-    started, counted = sum(people.values()), people[State.COMPLETED]
+    started = sum(people.values())
+    counted = counted_at_look(study).count() if is_collecting(study) else people[State.COMPLETED]
+    unseen = people[State.COMPLETED] - counted
     money = money_summary(study)
     minutes = [
         (finished - started_at).total_seconds() / 60
@@ -53,6 +51,7 @@ def study_record(study: Study) -> Record:
         flow=[
             ("Consented and started", started),
             *((label, people[state]) for state, label in _ENDS.items() if people[state]),
+            *[("Finished after the look", unseen)] * (unseen > 0),
             ("Finished, and counted", counted),
         ],
         pay=pay,
@@ -64,38 +63,13 @@ def study_record(study: Study) -> Record:
     )
 
 
-def deviations(study: Study) -> list[str]:
-    progress = study_progress(study)
-    planned = f"{progress.planned_answers:,} planned answers"
-    found = [
-        f"The outcomes were looked at on {look.created_at:%Y-%m-%d at %H:%M %Z}, with "
-        f"{look.answers:,} of {planned}."
-        for look in study.looks.all()
-    ]
-    if found:
-        found.append("If a look influenced when the study stopped, its p values are too small.")
-    by_hand = excluded_by_hand(study).order_by("pk")
-    found += [
-        f"{worker} was excluded by a researcher, outside the rules: “{reason}”"
-        + _UNDONE.get(state, "")
-        for worker, reason, state in by_hand.values_list(
-            "participant__pseudonym", "exclusion_reason", "state"
-        )
-    ]
-    if erased := progress.people[State.ERASED]:
-        found.append(f"Sittings whose answers were erased, and are in no result: {erased:,}.")
-    if study.state == Study.State.CLOSED and not progress.full:
-        found.append(f"The study was closed with {progress.counted_answers:,} of {planned}.")
-    return found
-
-
 def caveats(study: Study) -> list[str]:
     notes = list(study.explanations.notes)
     progress = study_progress(study)
     if is_collecting(study) and (look := study.looks.last()):
         notes.append(
             "The study is still collecting. These are the answers of those who had finished by "
-            f"the look on {look.created_at:%Y-%m-%d at %H:%M %Z}."
+            f"the look on {moment(look.created_at)}."
         )
     elif not progress.full:
         notes.append(

@@ -9,6 +9,7 @@ from django.utils import timezone
 from evaluation.errors import Refused
 from evaluation.models import Block, FrozenDesign, Study, Trial, TrialStimulus
 from evaluation.studies.checks import launch_blockers
+from evaluation.studies.events import record_close
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import PlannedTrial, Planner
 
@@ -70,6 +71,7 @@ def _move(study: Study, state: State) -> Study:
         raise Refused("This study is closed for good. Make a copy of it to run it again.")
     if state == State.CLOSED and not study.closed_at:
         study.closed_at = timezone.now()
+        record_close(study)
     study.state = state
     study.save(update_fields=["state", "closed_at"])
     return study

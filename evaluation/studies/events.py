@@ -1,0 +1,44 @@
+"""Recording what a report must disclose, in the transaction that makes it happen."""
+
+from evaluation.models import Participation, Study
+from evaluation.models.reports import StudyEvent
+from evaluation.studies.progress import study_progress
+
+Kind = StudyEvent.Kind
+
+
+def record_reading(study: Study) -> None:
+    """Only the first time that anyone saw outcomes matters."""
+    if not _was_read(study):
+        study.events.create(kind=Kind.RESULTS_READ)
+
+
+def record_close(study: Study) -> None:
+    if not (progress := study_progress(study)).full:
+        study.events.create(kind=Kind.CLOSED_EARLY, answers=progress.counted_answers)
+
+
+def record_exclusion(participation: Participation) -> None:
+    _record(Kind.EXCLUDED, participation, participation.exclusion_reason)
+
+
+def record_inclusion(participation: Participation) -> None:
+    _record(Kind.INCLUDED, participation)
+
+
+def record_erasure(participation: Participation) -> None:
+    """A reason may describe the person, so it goes. That they were excluded stays."""
+    participation.events.update(reason="")
+    if not participation.events.filter(kind=Kind.ERASED).exists():
+        _record(Kind.ERASED, participation)
+
+
+def _record(kind: Kind, participation: Participation, reason: str = "") -> None:
+    study = participation.study
+    study.events.create(
+        kind=kind, participation=participation, reason=reason, after_reading=_was_read(study)
+    )
+
+
+def _was_read(study: Study) -> bool:
+    return study.events.filter(kind=Kind.RESULTS_READ).exists()
