@@ -4,15 +4,16 @@ import io
 import zipfile
 import zlib
 from importlib.resources import files
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
-from analysis.export import csv_lines, frame_lines, without_guard
+from analysis.export import frame_lines, without_guard
 from analysis.plan import Plan, numbers
+from analysis.presets import upgraded
 from analysis.report import Record, zipped
 from analysis.report.document import SIMULATED
 from analysis.tables import read_table
@@ -66,7 +67,7 @@ headline tests in R, unpack it and run `Rscript replicate.R`.
 | stimuli.csv | Each item's explanation under each condition, and the model's label |
 | design.json | The design, exactly as it was frozen at launch |
 | analysis.json | The analysis plan, and the record of how the study ran |
-| plan.csv | The task, comparisons, conditions and outcomes, for the R script |
+| plan.csv | The comparisons, the conditions, and how each outcome is read, for the R script |
 
 CSV files are UTF-8 with a byte-order mark. Text that begins with `=`, `+`, `-` or `@` has a
 leading apostrophe, so that a spreadsheet does not run it. Free text, the questionnaire and the
@@ -82,7 +83,7 @@ times of day are left out, because they can identify people.
 
 class _Manifest(BaseModel):
     format: Literal[1]
-    plan: Plan
+    plan: Annotated[Plan, BeforeValidator(upgraded)]
     record: Record
 
 
@@ -100,20 +101,13 @@ def write_archive(
     `withheld` says that the caller has taken the texts out of `stimuli` and `design`.
     """
     extra = "An extra rating question. design.json has its wording and its scale."
-    meanings = {outcome.name: extra for outcome in plan.outcomes} | _TEXTS | _NUMBERS
+    meanings = {outcome.source: extra for outcome in plan.outcomes} | _TEXTS | _NUMBERS
     answers = answers.assign(source="simulated" if plan.simulated else "person")
     answers = answers[[column for column in answers.columns if column in meanings]]
     codebook = _CODEBOOK.format(
         label=f"{SIMULATED}\n\n" * plan.simulated + _WITHHELD * withheld,
         columns="\n".join(f"| `{column}` | {meanings[column]} |" for column in answers.columns),
     )
-    roles = [
-        ("task", plan.task),
-        ("pairs", "all" if plan.all_pairs else "baseline"),
-        ("baseline", plan.baseline),
-        *(("condition", name) for name in plan.conditions if name != plan.baseline),
-        *((outcome.kind, outcome.name) for outcome in plan.outcomes),
-    ]
     script = files("analysis.report") / "templates" / "replicate.R"
     return zipped(
         {
@@ -122,10 +116,29 @@ def write_archive(
             "stimuli.csv": "".join(frame_lines([stimuli])),
             "design.json": design,
             _MANIFEST: _Manifest(format=1, plan=plan, record=record).model_dump_json(indent=2),
-            "plan.csv": "".join(csv_lines(["role", "name"], roles)),
+            "plan.csv": "".join(frame_lines([_plan_table(plan)])),
             "replicate.R": script.read_text(encoding="utf-8"),
         }
     )
+
+
+def _plan_table(plan: Plan) -> pd.DataFrame:
+    """A row of the role `where`, `unless` or `missing` belongs to the outcome that it names."""
+    rows: list[tuple[object, ...]] = [
+        ("family", plan.family),
+        ("pairs", "all" if plan.all_pairs else "baseline"),
+        ("baseline", plan.baseline),
+        *(("condition", name) for name in plan.conditions if name != plan.baseline),
+    ]
+    for each in plan.outcomes:
+        rows.append((each.kind, each.name, each.source, None))
+        rows += [("where", each.name, *rule) for rule in each.where.items()]
+        rows += [("unless", each.name, *rule) for rule in each.unless.items()]
+        rows += [("missing", each.name, each.source, code) for code in each.missing]
+        rows += [("complement", each.name)] * each.complement
+        rows += [("credited_by", each.name, each.credited_by)] * bool(each.credited_by)
+    columns = ["role", "name", "column", "value"]
+    return pd.DataFrame([dict(zip(columns, row, strict=False)) for row in rows], columns=columns)
 
 
 def is_archive(content: bytes) -> bool:
@@ -140,13 +153,13 @@ def read_archive(content: bytes, name: str) -> tuple[pd.DataFrame, Plan, Record]
     manifest = _read_manifest(_member(archive, _MANIFEST, name), name)
     plan, place = manifest.plan, f"answers.csv in {name}"
     text = _member(archive, "answers.csv", name)
-    needed = ["worker", "item", "condition", "status", *["other"] * (plan.task == "preference")]
+    needed = ["worker", "item", "condition", "status", *["other"] * plan.pairwise]
     if len(text.splitlines()) == 1:
         return pd.DataFrame(columns=needed), plan, manifest.record
     table = read_table(io.BytesIO(text), name=place, expect=needed)
     answers = table.frame.rename(columns={table.column(header): header for header in needed})
     for column in answers.columns:
-        if column in _NUMBERS or column in [outcome.name for outcome in plan.outcomes]:
+        if column in _NUMBERS or column in [outcome.source for outcome in plan.outcomes]:
             strays = answers[column][numbers(answers, column).isna() & (answers[column] != "")]
             _refuse_any(strays, place, "is not a number")
             answers[column] = answers[column].replace("", "nan").map(float)

@@ -29,7 +29,7 @@ def breakdown(answers: pd.DataFrame, column: str, plan: Plan) -> list[Slice]:
     sizes = answers[column].replace("", None).value_counts() if column in answers else pd.Series()
     if len(sizes) < 2:
         return []
-    by_outcome = [_valued(answers, outcome, plan) for outcome in plan.outcomes]
+    by_outcome = [_valued(answers, outcome) for outcome in plan.outcomes]
     figures = {
         outcome.name: rows.groupby([column, "condition"])["value"].agg(
             "median" if outcome.kind == "seconds" else "mean"
@@ -48,8 +48,8 @@ def breakdown(answers: pd.DataFrame, column: str, plan: Plan) -> list[Slice]:
     return slices
 
 
-def _valued(answers: pd.DataFrame, outcome: Outcome, plan: Plan) -> pd.DataFrame:
-    rows = outcome_answers(answers, outcome, plan.task).dropna(subset="value")
+def _valued(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    rows = outcome_answers(answers, outcome).dropna(subset="value")
     return both_sides(rows) if outcome.kind == "preference" else rows
 
 

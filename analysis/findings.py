@@ -70,7 +70,7 @@ def analyse(everyone: pd.DataFrame, plan: Plan) -> Findings:
     """`everyone` has `worker`, `item`, `condition`, and the columns of the plan's outcomes."""
     answers = counted(everyone).reset_index(drop=True)
     findings = Findings(plan, len(answers), answers["worker"].nunique(), answers["item"].nunique())
-    if plan.task == "verification":
+    if plan.paper_table:
         findings.table8 = plan_table8(answers, plan)
     findings.outcomes = [analyse_outcome(answers, outcome, plan) for outcome in plan.outcomes]
     widened = counted(everyone, ("completed", "excluded", ONCE_EXCLUDED))
@@ -80,7 +80,7 @@ def analyse(everyone: pd.DataFrame, plan: Plan) -> Findings:
         return findings
     findings.busiest_share = float(answers["worker"].value_counts(normalize=True).max())
     for outcome in plan.outcomes:
-        rows = outcome_answers(answers, outcome, plan.task).dropna(subset="value")
+        rows = outcome_answers(answers, outcome).dropna(subset="value")
         if outcome.kind == "rating" and 0 < rows["value"].nunique() <= _MOST_SCALE_POINTS:
             counts = pd.crosstab(rows["value"], rows["condition"])
             counts = counts.reindex(_scale(list(counts.index), outcome), fill_value=0)
@@ -88,7 +88,7 @@ def analyse(everyone: pd.DataFrame, plan: Plan) -> Findings:
     for name, column in (("topic", "true_topic"), ("band", "band")):
         if slices := breakdown(answers, column, plan):
             findings.breakdowns[name] = slices
-    if plan.task != "ratings":
+    if plan.from_study:
         _add_study_extras(findings, answers)
     return findings
 
@@ -105,7 +105,8 @@ def plan_table8(answers: pd.DataFrame, plan: Plan) -> Table8:
 
 def _scale(used: list[float], outcome: Outcome) -> list[float]:
     """With the points that nobody chose. An unknown scale is filled between its whole numbers."""
-    low, high = (1, outcome.points) if outcome.points else (min(used), max(used))
+    low = min(used) if outcome.low is None else outcome.low
+    high = max(used) if outcome.high is None else outcome.high
     is_whole = all(float(point).is_integer() for point in used)
     if not is_whole or high - low >= _MOST_SCALE_POINTS:
         return used

@@ -9,12 +9,12 @@ import pandas as pd
 
 from analysis import classical
 from analysis._wording import listed, quoted
-from analysis.agreement import krippendorff_alpha
+from analysis.agreement import krippendorff_alpha, pairwise_alpha
 from analysis.classical import ClusteredFit, RankTest
 from analysis.estimates import Estimate, Untestable, holm
 from analysis.headline import headline_fit
 from analysis.mixed import MixedFit
-from analysis.plan import Outcome, Plan, on_model_scale, outcome_answers
+from analysis.plan import TIE, Outcome, Plan, numbers, on_model_scale, outcome_answers
 from analysis.preference import bradley_terry
 
 METHODS = {
@@ -75,7 +75,7 @@ class OutcomeResult:
 
 def analyse_outcome(answers: pd.DataFrame, outcome: Outcome, plan: Plan) -> OutcomeResult:
     """Analyse counted answers. What they cannot give is left None, and a note says why."""
-    relevant = outcome_answers(answers, outcome, plan.task)
+    relevant = outcome_answers(answers, outcome)
     rows = relevant.dropna(subset="value").reset_index(drop=True)
     is_preference = outcome.kind == "preference"
     sides = both_sides(rows) if is_preference else rows
@@ -87,6 +87,8 @@ def analyse_outcome(answers: pd.DataFrame, outcome: Outcome, plan: Plan) -> Outc
     if missing := len(relevant) - len(rows):
         what = "a time above zero" if outcome.kind == "seconds" else "a value"
         result.notes.append(f"Left out for lack of {what}: {missing:,} of {len(relevant):,}.")
+    if outcome.credited_by and (ties := (numbers(answers, outcome.credited_by) == TIE).sum()):
+        result.notes.append(f"Left out because neither side was chosen: {ties:,} ties.")
     if rows.empty:
         result.notes.append("No answers bear on this outcome yet.")
         return result
@@ -112,9 +114,9 @@ def analyse_outcome(answers: pd.DataFrame, outcome: Outcome, plan: Plan) -> Outc
             if method == result.method:
                 each.headline_holm = p
     # In a preference study, raters of one pair are spread over the conditions that they chose.
-    if outcome.kind != "seconds" and (is_preference or plan.task != "preference"):
+    if outcome.kind != "seconds" and not outcome.credited_by:
         try:
-            result.alpha = krippendorff_alpha(_by_pair(rows) if is_preference else rows)
+            result.alpha = (pairwise_alpha if is_preference else krippendorff_alpha)(rows)
         except Untestable as reason:
             result.notes.append(f"Agreement cannot be measured: {reason}.")
     result.notes = list(dict.fromkeys(result.notes))
@@ -125,15 +127,6 @@ def both_sides(choices: pd.DataFrame) -> pd.DataFrame:
     """Each choice twice: a win for one condition, and a loss for the other."""
     mirrored = choices.assign(condition=choices["other"], value=1 - choices["value"])
     return pd.concat([choices, mirrored], ignore_index=True)
-
-
-def _by_pair(choices: pd.DataFrame) -> pd.DataFrame:
-    """The same pair is the same unit, whichever side each condition was on."""
-    first, second = choices["condition"], choices["other"]
-    return choices.assign(
-        condition=[repr(sorted(pair)) for pair in zip(first, second, strict=True)],
-        value=choices["value"].where(first < second, 1 - choices["value"]),
-    )
 
 
 def _summary(rows: pd.DataFrame) -> Summary:
@@ -161,8 +154,9 @@ def _add_headline(result: OutcomeResult, rows: pd.DataFrame, testable: list[Comp
         result.notes += notes
     except Untestable as refusal:
         reason = str(refusal)
-        if result.outcome.name == "pred" and rows["value"].nunique() == 1:
-            reason = f"everyone said {'Yes' if rows['value'].iloc[0] else 'No'}"
+        said = rows["value"].unique()
+        if len(said) == 1 and said[0] in result.outcome.labels:
+            reason = f"everyone said {result.outcome.labels[said[0]]}"
         result.notes.append(f"No model can be fitted: {reason}.")
         return
     if isinstance(fit, MixedFit):

@@ -4,42 +4,79 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 # A browser can report any time at all, and squares of larger ones overflow.
 LARGEST_VALUE = 1e100
+TIE = 0.5
+
+Family = Literal["linear", "ordinal", "logistic"]
 
 
 class Outcome(BaseModel):
-    """`name` is a column, or one of the outcomes that `outcome_answers` derives.
+    """One thing that is measured, and how to read it from a table of answers.
 
-    A rating's scale, where it is known, runs from 1 to `points`.
+    A `rating` is a point on a scale, a `number` has no scale, and a `rate` is 1 or 0. A
+    `preference` is 1 where `condition` was chosen, 0 where `other` was, and 0.5 for a tie.
     """
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
     title: str
-    kind: Literal["rating", "rate", "seconds", "preference"] = "rating"
-    points: int | None = None
+    kind: Literal["rating", "number", "rate", "seconds", "preference"] = "rating"
+    # The column to read, if it is not `name`.
+    column: str = ""
+    # The ends of the scale, where they are known, and the words for any of its points.
+    low: float | None = None
+    high: float | None = None
+    labels: dict[float, str] = {}
+    # Values that stand for no answer. An empty cell always does.
+    missing: list[float] = []
+    # Answers count only where these columns have these values, and never where those have those.
+    where: dict[str, float] = {}
+    unless: dict[str, float] = {}
+    # For a rate: count the zeros.
+    complement: bool = False
+    # In a pairwise trial: the column of the choice. The value goes to the side that was chosen.
+    credited_by: str = ""
+    # A sentence for the report, where the title does not say enough.
+    meaning: str = ""
+
+    @property
+    def source(self) -> str:
+        return self.column or self.name
 
 
 class Plan(BaseModel):
-    """`conditions` maps names to titles, in display order. The first outcome is the main one.
+    """`conditions` maps names to titles, in display order. The first outcome is the main one."""
 
-    `task` is "ratings" for a file from elsewhere, whose columns are the outcomes.
-    """
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
-    model_config = ConfigDict(frozen=True)
-
-    task: Literal["verification", "simulation", "decision", "preference", "ratings"]
     conditions: dict[str, str]
     baseline: str
     outcomes: list[Outcome] = Field(min_length=1)
+    family: Family = "linear"
     raters: int = 1
     equivalence_margin: float | None = None
     all_pairs: bool = False
     simulated: bool = False
+    # Any `foil`, `correct`, `conf` and `hidden` columns mean what they do in a study's answers.
+    from_study: bool = False
+    # Reproduce Table 8 of the KW-ATTN paper.
+    paper_table: bool = False
+
+    @field_validator("outcomes")
+    @classmethod
+    def _credit_the_chosen_side(cls, outcomes: list[Outcome]) -> list[Outcome]:
+        """Beside a preference, every other outcome belongs to a trial of two conditions."""
+        choice = next((each.source for each in outcomes if each.kind == "preference"), "")
+        return [
+            each
+            if each.credited_by or each.kind == "preference"
+            else each.model_copy(update={"credited_by": choice})
+            for each in outcomes
+        ]
 
     @model_validator(mode="after")
     def _baseline_is_a_condition(self) -> Self:
@@ -60,50 +97,29 @@ class Plan(BaseModel):
         unplanned = "This analysis compares all pairs; the plan compares with the baseline only."
         return [unplanned] if self.all_pairs and len(self.conditions) > 2 else []
 
-
-_ACCURACY = Outcome(name="correct", title="Accuracy", kind="rate")
-_OF_TASK = {
-    "verification": [Outcome(name="pred", title="Yes rate on true topics", kind="rate")],
-    "simulation": [_ACCURACY],
-    "decision": [
-        _ACCURACY,
-        Outcome(name="over_reliance", title="Over-reliance", kind="rate"),
-        Outcome(name="under_reliance", title="Under-reliance", kind="rate"),
-    ],
-    "preference": [Outcome(name="preference", title="Preference", kind="preference")],
-}
+    @property
+    def pairwise(self) -> bool:
+        """Whether a trial shows two conditions, so that the answers have the column `other`."""
+        return any(each.kind == "preference" or each.credited_by for each in self.outcomes)
 
 
-def task_outcomes(task: str) -> list[Outcome]:
-    return [
-        *_OF_TASK[task],
-        Outcome(name="conf", title="Confidence", points=5),
-        Outcome(name="time", title="Time", kind="seconds"),
-    ]
-
-
-def is_pred(column: str) -> bool:
-    """The Yes rate on true topics, however a file spells its header."""
-    return column.strip().casefold().removeprefix("answer.") == "pred"
-
-
-def outcome_answers(answers: pd.DataFrame, outcome: Outcome, task: str) -> pd.DataFrame:
+def outcome_answers(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """The answers that bear on an outcome, with its `value`, which is NaN where it is missing."""
-    column = outcome.name
-    if task in ("verification", "ratings") and is_pred(column):
-        answers = answers[numbers(answers, "foil") != 1]
-    elif task == "decision" and column in ("over_reliance", "under_reliance"):
-        advice_right = int(column == "under_reliance")
-        answers = answers[numbers(answers, "advice_right") == advice_right]
-        return answers.assign(value=(numbers(answers, "followed") - advice_right).abs())
-    elif task == "preference" and outcome.kind == "preference":
-        column = "first_chosen"
-    elif task == "preference":
-        # A trial shows two conditions; its rating and time go to the one that was chosen.
-        first = numbers(answers, "first_chosen") == 1
+    for column, wanted in outcome.where.items():
+        answers = answers[numbers(answers, column) == wanted]
+    for column, unwanted in outcome.unless.items():
+        answers = answers[numbers(answers, column) != unwanted]
+    if outcome.credited_by:
+        answers = answers[numbers(answers, outcome.credited_by).isin([0, 1])]
+        first = numbers(answers, outcome.credited_by) == 1
         answers = answers.assign(condition=answers["condition"].where(first, answers["other"]))
-    values = numbers(answers, column)
-    return answers.assign(value=values.where(values > 0) if outcome.kind == "seconds" else values)
+    values = numbers(answers, outcome.source)
+    values = values.mask(values.isin(outcome.missing))
+    if outcome.kind == "seconds":
+        values = values.where(values > 0)
+    elif outcome.kind == "preference":
+        values = values.where(values.isin([0, TIE, 1]))
+    return answers.assign(value=1 - values if outcome.complement else values)
 
 
 def on_model_scale(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:

@@ -12,7 +12,8 @@ from analysis._values import foil_marks, outcome_values, parse_scores
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
 from analysis.export import without_guard
-from analysis.plan import Outcome, Plan, is_pred
+from analysis.plan import Outcome, Plan
+from analysis.presets import PRED, is_pred
 from analysis.tables import Table, read_table
 from analysis.tables._header import header_key
 
@@ -114,7 +115,6 @@ def read_ratings(
         baseline = conditions[0]
     baseline = find_baseline(baseline, conditions, table.name)
     plan = Plan(
-        task="ratings",
         conditions={name: name for name in [baseline, *conditions]},
         baseline=baseline,
         outcomes=outcomes,
@@ -184,7 +184,9 @@ def _outcome(name: str, header: str, values: pd.Series) -> Outcome:
     if header_key(header).removeprefix("answer.") in _SECONDS:
         return Outcome(name=name, title=header, kind="seconds")
     is_rate = values.dropna().isin([0, 1]).all()
-    return Outcome(name=name, title=header, kind="rate" if is_rate else "rating")
+    of_pred = {"unless": PRED.unless, "labels": PRED.labels if is_rate else {}}
+    outcome = Outcome(name=name, title=header, kind="rate" if is_rate else "rating")
+    return outcome.model_copy(update=of_pred) if is_pred(name) else outcome
 
 
 def _conditions(cells: pd.Series, file: str, notes: list[str]) -> list[str]:

@@ -12,9 +12,10 @@ from scipy.special import ndtr, ndtri, roots_hermitenorm
 
 from analysis.estimates import ALPHA, Untestable
 from analysis.headline import headline_fit
-from analysis.plan import outcome_answers, task_outcomes
+from analysis.plan import outcome_answers
 from analysis.power import Question
 from analysis.preference import bradley_terry
+from analysis.presets import task_outcomes
 from analysis.simulation import TYPICAL_SHARES, Variances, draw_scores, layout_of
 from evaluation.studies.allocation import allocate, mark_share
 
@@ -96,7 +97,7 @@ def decision(name: str, seed: int) -> list[bool]:
         advice_right=advice_right, followed=followed, correct=followed == advice_right
     )
     outcome = next(each for each in task_outcomes("decision") if each.name == name)
-    return verdicts(outcome_answers(answers, outcome, "decision"))
+    return verdicts(outcome_answers(answers, outcome))
 
 
 def preference(seed: int) -> list[bool]:

@@ -36,7 +36,7 @@ def pair_name(comparison: Comparison, plan: Plan) -> str:
 
 
 def means_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
-    kind = result.outcome.kind
+    kind = "rating" if result.outcome.kind == "number" else result.outcome.kind
     header = {
         "rating": ["Mean", "SD", "Model mean"],
         "rate": ["Rate", "Model rate"],

@@ -15,11 +15,6 @@ from analysis.report.record import Record
 
 Block = str | Table | Chart
 
-_MEANINGS = {
-    "over_reliance": "Over-reliance is the share of wrong advice that was followed.",
-    "under_reliance": "Under-reliance is the share of right advice that was not followed.",
-}
-
 
 def build_report(findings: Findings, record: Record, *, with_charts: bool = True) -> Document:
     """Tables without rows, and sections without anything, are left out."""
@@ -63,7 +58,7 @@ def build_report(findings: Findings, record: Record, *, with_charts: bool = True
 def analysis_paragraph(plan: Plan) -> str:
     pairs = "between all pairs" if plan.all_pairs else f"with {plan.conditions[plan.baseline]}"
     sentences = []
-    if plan.task == "preference":
+    if plan.pairwise:
         sentences.append(
             "Choices are modelled by Bradley-Terry scores, with errors clustered by rater and by "
             "item. A trial's ratings and time are credited to the explanation that was chosen."
@@ -154,9 +149,9 @@ def _outcome(findings: Findings, number: int, with_charts: bool) -> Iterator[Blo
     name = result.outcome.name
     # Users name outcomes, and a key names files and sheets.
     key = f"{number + 1}-{re.sub('[^a-z0-9]+', '-', name.lower())[:18].strip('-') or 'outcome'}"
-    if plan.task == "decision" and name in _MEANINGS:
-        yield _MEANINGS[name]
-    if plan.task == "preference" and result.outcome.kind != "preference":
+    if result.outcome.meaning:
+        yield result.outcome.meaning
+    if result.outcome.credited_by:
         yield "Each trial is credited to the explanation that was chosen in it."
     yield tables.means_table(result, plan, key)
     yield tables.headline_table(result, plan, key)

@@ -3,7 +3,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from analysis.any_file import Columns
-from analysis.plan import is_pred
+from analysis.presets import is_pred
 from analysis.report.pages import to_html_fragment
 from evaluation.admin.pages import route
 from evaluation.errors import USER_ERRORS

@@ -1,6 +1,7 @@
 """A study's design as an analysis plan, as a preregistration, and as a methods paragraph."""
 
-from analysis.plan import Outcome, Plan, task_outcomes
+from analysis.plan import Outcome, Plan
+from analysis.presets import task_outcomes, task_plan
 from analysis.report.contents import analysis_paragraph
 from analysis.report.formats import markdown_escape
 from evaluation.models import Study
@@ -18,12 +19,14 @@ def study_plan(study: Study, *, all_pairs: bool = False) -> Plan:
     design = study.design
     titles = dict(study.conditions.values_list("name", "title"))
     outcomes = task_outcomes(design.task) + [
-        Outcome(name=f"q_{question.name}", title=f"Rating: {question.name}", points=question.points)
+        Outcome(
+            name=f"q_{question.name}", title=f"Rating: {question.name}", low=1, high=question.points
+        )
         for question in design.questions
         if question.kind == "rating"
     ]
-    return Plan(
-        task=design.task,  # type: ignore[arg-type]
+    return task_plan(
+        design.task,
         conditions={name: titles[name] for name in design.conditions},
         baseline=study.baseline.name,
         outcomes=sorted(outcomes, key=lambda outcome: outcome.name != design.main_outcome),

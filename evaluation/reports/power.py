@@ -107,9 +107,9 @@ def _typical(sd: float) -> tuple[Variances, list[str]]:
 def _from_pilot(pilot: Path | BinaryIO, columns: Columns) -> tuple[Variances, list[str]]:
     ratings, _ = read_any(pilot, baseline=None, columns=columns)
     plan, outcome = ratings.plan, ratings.plan.outcomes[0]
-    if plan.task == "preference":
+    if plan.pairwise:
         raise Refused("Power is worked out for trials of one condition, not for pairwise choices.")
-    rows = outcome_answers(counted(ratings.answers), outcome, plan.task).dropna(subset="value")
+    rows = outcome_answers(counted(ratings.answers), outcome).dropna(subset="value")
     variances, notes = pilot_variances(on_model_scale(rows, outcome))
     scale = " (log seconds)" if outcome.kind == "seconds" else ""
     source = (

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.plan import Outcome, Plan, task_outcomes
+from analysis import presets
+from analysis.plan import Outcome
 from analysis.simulation import TYPICAL_SHARES, draw_scores, layout_of
 from evaluation.studies.allocation import allocate
 
@@ -52,10 +53,10 @@ def task_answers(task, names=("a", "b", "c"), items=24, raters=3, between=False)
 
 
 def task_plan(task, names=("a", "b", "c"), **settings):
-    return Plan(
-        task=task,
+    return presets.task_plan(
+        task,
         conditions={name: name for name in names},
         baseline=names[0],
-        outcomes=[*task_outcomes(task), Outcome(name="q_clear", title="Clarity")],
+        outcomes=[*presets.task_outcomes(task), Outcome(name="q_clear", title="Clarity")],
         **settings,
     )

@@ -20,7 +20,6 @@ from tests.analysis.generated import CONDITIONS, SETS, choices, ratings
 
 R = json.loads(Path(__file__).with_name("reference.json").read_text())
 PLAN = Plan(
-    task="ratings",
     conditions={name: name for name in CONDITIONS},
     baseline="a",
     outcomes=[Outcome(name="value", title="Value")],

@@ -192,3 +192,13 @@ def test_a_distribution_keeps_the_points_that_nobody_chose(points, scale):
     if not points:
         plan = plan.model_copy(update={"outcomes": [Outcome(name="conf", title="C")]})
     assert analyse(answers, plan).distributions["conf"]["a"] == dict.fromkeys(scale, 0) | {4: 72}
+
+
+def test_pairwise_agreement_does_not_depend_on_the_systems_names():
+    answers = task_answers("preference", raters=6)
+    renamed = answers.replace({"condition": {"b": "z"}, "other": {"b": "z"}})
+    before, after = (
+        analyse(frame, with_outcome(task_plan("preference", names), "preference")).outcomes[0].alpha
+        for frame, names in ((answers, "abc"), (renamed, "azc"))
+    )
+    assert before == pytest.approx(after)

@@ -10,23 +10,27 @@ answers <- read_text("answers.csv")
 answers <- answers[answers$status == "completed", ]
 plan <- read_text("plan.csv")
 conditions <- plan$name[plan$role %in% c("baseline", "condition")]
-task <- plan$name[plan$role == "task"]
-outcomes <- plan[!plan$role %in% c("baseline", "condition", "task", "pairs"), ]
+outcomes <- plan[plan$role %in% c("rating", "number", "rate", "seconds", "preference"), ]
 all_pairs <- "all" %in% plan$name[plan$role == "pairs"]
 if ("simulated" %in% answers$source) cat("These answers are simulated.\n")
 
 answers_for <- function(outcome, kind) {
   d <- answers
-  if (outcome %in% c("over_reliance", "under_reliance")) {
-    right <- as.numeric(outcome == "under_reliance")
-    d <- d[as.numeric(d$advice_right) == right, ]
-    d$value <- abs(as.numeric(d$followed) - right)
-  } else {
-    d$value <- as.numeric(d[[if (kind == "preference") "first_chosen" else outcome]])
-  }
-  if (outcome == "pred") d <- d[as.numeric(d$foil) != 1, ]
-  if (task == "preference" && kind != "preference") {
-    d$condition <- ifelse(as.numeric(d$first_chosen) == 1, d$condition, d$other)
+  rules <- plan[plan$name == outcome, ]
+  d$value <- as.numeric(d[[rules$column[rules$role == kind]]])
+  for (at in seq_len(nrow(rules))) {
+    column <- rules$column[at]
+    cells <- if (column %in% names(d)) as.numeric(d[[column]]) else rep(NA, nrow(d))
+    matches <- cells %in% as.numeric(rules$value[at])
+    switch(rules$role[at],
+      where = d <- d[matches, ],
+      unless = , missing = d <- d[!matches, ],
+      complement = d$value <- 1 - d$value,
+      credited_by = {
+        d$condition <- ifelse(cells == 1, d$condition, d$other)
+        d <- d[cells %in% c(0, 1), ]
+      }
+    )
   }
   if (kind == "seconds") d$value <- log(ifelse(d$value > 0, d$value, NA))
   d[!is.na(d$value), ]
