@@ -1,6 +1,8 @@
 """Drawing a study's items from trained models, and explaining each in every way."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from statistics import fmean
 from typing import Any
@@ -11,12 +13,13 @@ from django.db.models import Count, F, Min, Q
 
 from evaluation.errors import Refused
 from evaluation.models import Condition, ExplanationSet, Item, Prediction, Stimulus, Training
+from evaluation.models.explanations import stimulus_text
 from evaluation.training import check_seed
-from modeling.explanations import CONTROLS, WORDINGS, explain, kinds_of
+from modeling.diagnostics import balance_summary
+from modeling.explanations import CONTROLS, KINDS, WORDINGS, all_differ, explain, kinds_of
 from modeling.readings import Reading
-from modeling.sampling import Sample, draw_sample
+from modeling.sampling import FALLBACKS, PAPER_ITEMS, Sample, draw_sample, fitting_size
 
-PAPER_ITEMS = 200
 MAX_ITEMS = 10_000
 
 Shown = dict[tuple[int | None, str], tuple[str, dict[str, Any]]]
@@ -26,53 +29,109 @@ Shown = dict[tuple[int | None, str], tuple[str, dict[str, Any]]]
 def build_explanations(
     *,
     training: Training,
-    items: int = PAPER_ITEMS,
+    items: int | None = None,
     wording: str = "paper",
     fallback: str = "none",
     seed: int = 0,
     mistakes: float = 0,
     controls: bool = False,
+    any_items: bool = False,
 ) -> ExplanationSet:
     """The same recipe on the same models gives the set that already exists.
 
     `mistakes` is the share of items that the models got wrong. `controls` adds two conditions.
+    `any_items` also draws documents that look the same under two conditions, as the paper does.
+    Without `items`, there are the paper's 200, or as many as the corpus can fill.
     """
     if not training.job.done:
         raise Refused("These models have not finished training.")
-    check_draw(items, seed)
+    check_draw(PAPER_ITEMS if items is None else items, seed)
     if wording not in WORDINGS:
         raise Refused(f"There is no wording {wording!r}. Choose from {', '.join(WORDINGS)}.")
+    candidates, notes = _candidates(training), []
+    if items is None:
+        # Where nothing fits, the refusal of the paper's number says which cells are short.
+        items = fitting_size(candidates, fallback=fallback, mistakes=mistakes) or PAPER_ITEMS
+        if items < PAPER_ITEMS:
+            notes = [f"The corpus fills {items} items, and the paper had {PAPER_ITEMS}."]
     recipe = {"items": items, "wording": wording, "fallback": fallback, "seed": seed}
     recipe |= {"mistakes": float(mistakes), "controls": controls}
+    recipe |= {} if any_items else {"differing_first": True}
+
+    def differ(document_ids: list[int]) -> list[bool]:
+        found = defaultdict(list)
+        for prediction, own in _explained(training, document_ids, wording, controls):
+            found[prediction.document_id] += own.values()
+        return [all_differ(found[document_id]) for document_id in document_ids]
+
     sample = draw_sample(
-        _candidates(training), size=items, seed=seed, fallback=fallback, mistakes=mistakes
+        candidates,
+        size=items,
+        seed=seed,
+        fallback=fallback,
+        mistakes=mistakes,
+        differ=None if any_items else differ,
     )
-    predictions = Prediction.objects.filter(
-        model__training=training, document_id__in=list(sample.items.index)
-    ).annotate(model_name=F("model__name"))
     kinds = kinds_of(training.model_names)
     wanted = {name: (kind.title, kind.description) for name, kind in kinds.items()}
     wanted |= CONTROLS if controls else {}
     shown: Shown = {}
     measures = defaultdict(list)
-    for prediction in predictions:
-        reading = Reading.from_json(prediction.reading)
-        own = {name: explain(name, reading, wording) for name in kinds_of([prediction.model_name])}
-        for name, terms in (own | prediction.controls).items():
-            shown[prediction.document_id, name] = reading.label, {"keywords": terms}
+    for prediction, own in _explained(training, list(sample.items.index), wording, controls):
+        for name, terms in own.items():
+            shown[prediction.document_id, name] = prediction.label, {"keywords": terms}
         for name, measured in prediction.faithfulness.items():
             measures[name].append(measured)
     return store_set(
         training=training,
         name=f"{training.corpus.name[:170]}, {items} items",
         recipe=recipe,
-        sample=sample,
+        sample=replace(sample, notes=notes + sample.notes),
         conditions=[
             Condition(name=name, title=title, description=text, faithfulness=_means(measures[name]))
             for name, (title, text) in wanted.items()
         ],
         shown=shown,
     )
+
+
+def _explained(
+    training: Training, document_ids: list[int], wording: str, controls: bool
+) -> Iterator[tuple[Prediction, dict[str, list[str]]]]:
+    """Each model's prediction of each document, with the terms of its conditions."""
+    predictions = Prediction.objects.filter(model__training=training, document_id__in=document_ids)
+    for prediction in predictions.annotate(model_name=F("model__name")):
+        reading = Reading.from_json(prediction.reading)
+        own = {name: explain(name, reading, wording) for name in kinds_of([prediction.model_name])}
+        yield prediction, own | (prediction.controls if controls else {})
+
+
+def fitting_sizes(training: Training) -> dict[str, int]:
+    """How many items, up to the paper's number, the corpus fills under each fallback."""
+    candidates = _candidates(training)
+    return {fallback: fitting_size(candidates, fallback=fallback) for fallback in FALLBACKS}
+
+
+def count_differing(explanations: ExplanationSet) -> int:
+    """The number of items whose conditions all differ, in more than the order of keywords."""
+    looks = defaultdict(list)
+    stimuli = Stimulus.objects.filter(item__explanations=explanations)
+    for item, content in stimuli.values_list("item", "content"):
+        looks[item].append(content.get("keywords") or [stimulus_text(content)])
+    return sum(map(all_differ, looks.values()))
+
+
+def concept_share(explanations: ExplanationSet) -> float | None:
+    """The share of KW-same-number's shown words that have a concept, in a set that has it."""
+    name = "kw-same-number"
+    if not (explanations.training and explanations.conditions.filter(name=name).exists()):
+        return None
+    readings = Prediction.objects.filter(
+        model__training=explanations.training,
+        model__name=KINDS[name].model,
+        document__item__explanations=explanations,
+    ).values_list("reading", flat=True)
+    return balance_summary(map(Reading.from_json, readings))["tagged_share"]
 
 
 def check_draw(items: int, seed: int) -> None:

@@ -56,6 +56,16 @@ def explain(kind: str, reading: Reading, wording: str = "paper") -> list[str]:
     )
 
 
+def all_differ(explanations: Iterable[Iterable[str]]) -> bool:
+    """Whether no two of these explanations have the same terms, in whatever order."""
+    looks = [frozenset(map(_term_key, terms)) for terms in explanations]
+    return len(set(looks)) == len(looks)
+
+
+def _term_key(term: str) -> str:
+    return normalize(term.replace("_", " "))
+
+
 def _concept_name(concept: str, wording: str) -> str:
     return concept if wording == "paper" else concept.replace("_", " ")
 
@@ -97,7 +107,7 @@ def _words_or_concepts(ranked: list[Token], wording: str) -> list[str]:
         word = term = normalize(token.text)
         if token.concept is not None and token.balance > REPLACE_ABOVE:
             term = _concept_name(token.concept, wording)
-        key = normalize(term.replace("_", " "))
+        key = _term_key(term)
         (repeats if key in terms else replaced).append(word)
         terms.setdefault(key, term)
     shown = list(terms.values())

@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from evaluation.admin.explanations import heat_map
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
 from evaluation.experiments.knowledge import read_knowledge
-from evaluation.explanations import MAX_ITEMS, PAPER_ITEMS, build_explanations
+from evaluation.explanations import MAX_ITEMS, build_explanations, fitting_sizes
 from evaluation.models import Corpus, Training
 from evaluation.training import (
     DEFAULT_FOLDS,
@@ -20,7 +20,7 @@ from evaluation.training import (
 )
 from modeling.catalog import DEVICES, MODELS, PAPER_MODELS, PRESETS, SOURCES
 from modeling.explanations import explain, kinds_of
-from modeling.sampling import FALLBACKS
+from modeling.sampling import FALLBACKS, PAPER_ITEMS
 from modeling.tagging.documents import Knowledge
 from modeling.text import word_spans
 
@@ -120,7 +120,24 @@ class SampleForm(forms.Form):
         required=False,
         help_text="Six random words, and the six with the highest TF-IDF.",
     )
+    any_items = forms.BooleanField(
+        label="Draw any document, as the paper does",
+        required=False,
+        help_text="Otherwise, documents whose explanations all differ come first.",
+    )
     seed = forms.IntegerField(initial=0, min_value=0)
+
+    def fit_to(self, training: Training) -> None:
+        """Start from choices that this corpus can fill, and say what it can."""
+        sizes = fitting_sizes(training)
+        if sizes["none"] == PAPER_ITEMS:
+            return
+        fallback = "none" if sizes["none"] else "nearest"
+        self.initial |= {"items": sizes[fallback] or PAPER_ITEMS, "fallback": fallback}
+        self.fields["items"].help_text += (
+            f" This corpus fills {sizes['none']} of the paper's {PAPER_ITEMS} items that way, and "
+            f"{sizes['nearest']} with the fallback “Nearest”."
+        )
 
     def clean_mistakes(self) -> float:
         return (self.cleaned_data["mistakes"] or 0) / 100
@@ -146,6 +163,8 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     training = fetch(request, Training, pk)
     form = SampleForm(posted(request))
+    if training.job.done:
+        form.fit_to(training)
     if form.is_valid():
         with refusals_on(form):
             return redirect(build_explanations(training=training, **form.cleaned_data))

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from modeling.explanations import explain
+from modeling.explanations import all_differ, explain
 from modeling.readings import Reading, Token
-from modeling.sampling import ShortSample, draw_sample
+from modeling.sampling import ShortSample, draw_sample, fitting_size
 
 JAVA = "object-oriented_programming_language"
 
@@ -72,3 +72,45 @@ def test_plain_wording_has_the_right_article_or_none():
     read = reading("cat watt song", {"cat": "animal", "watt": "unit", "song": "pop_music"})
     expected = ["cat as an animal", "watt as a unit", "song as pop music"]
     assert explain("kw-same-length", read, "plain") == expected
+
+
+def test_order_and_underscores_make_no_difference():
+    assert all_differ([["a", "b"], ["a", "c"], ["a"]])
+    assert not all_differ([["a", "ice_cream"], ["c"], ["ice cream", "a"]])
+
+
+def test_documents_that_differ_come_first_and_others_fill_up():
+    frame = candidates([0.85, 0.95])
+
+    def every_fourth(rows):
+        return [row % 4 == 0 for row in rows]
+
+    enough = draw_sample(frame, size=30, differ=every_fourth)
+    assert sorted(enough.items.index) == list(range(0, 120, 4))
+    assert len(enough.notes) == 1
+    too_few = draw_sample(frame, size=120, differ=every_fourth)
+    assert len(too_few.items) == 120
+    assert "0 others were passed over" in too_few.notes[0]
+    assert "90 of the 120 items look the same" in too_few.notes[1]
+    assert draw_sample(frame, size=30).notes == []
+
+
+def test_the_nearest_that_differs_is_preferred_and_mistakes_differ_too():
+    frame = candidates([0.3, 0.78, 0.85, 0.95])
+    frame = frame.assign(mistaken=frame["probability"] == 0.3, usable=frame["probability"] > 0.3)
+
+    def differ(rows):
+        return [row % 2 == 0 and frame["probability"][row] != 0.85 for row in rows]
+
+    sample = draw_sample(frame, size=36, mistakes=1 / 3, fallback="nearest", differ=differ)
+    assert all(differ(sample.items.index))
+    assert sample.items.value_counts("probability").to_dict() == {0.3: 12, 0.78: 12, 0.95: 12}
+    assert "'nearest' took 12" in sample.notes[1]
+
+
+def test_the_fitting_size_is_set_by_the_smallest_cell():
+    frame = candidates([0.5, 0.85, 0.95]).drop(index=range(20, 33))
+    assert (fitting_size(frame), fitting_size(frame, fallback="nearest")) == (6 * 7, 180 - 13)
+    assert len(draw_sample(frame, size=42).items) == 42
+    with pytest.raises(ShortSample, match="42 fit"):
+        draw_sample(frame, size=48)

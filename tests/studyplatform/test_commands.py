@@ -25,8 +25,24 @@ def test_each_step_is_a_command(installation):
     assert short.returncode == 1 and "Animals" in short.stderr
     explained = installation.json("explain", "--items", 12, "--fallback", "nearest")
     assert any(" as a(n) " in i["explanations"]["kw-same-number"] for i in explained["sample"])
+    shown = [item["explanations"] for item in explained["sample"]]
+    with_concept = sum(each["kw-same-number"].count(" as a(n) ") for each in shown)
+    assert explained["concept_share"] == with_concept / (12 * 6)
+    looks = [{frozenset(text.replace("_", " ").split(", ")) for text in s.values()} for s in shown]
+    assert explained["all_differ"] == sum(len(each) == 4 for each in looks)
+    fitted = installation.json("explain", "--fallback", "nearest", "--any-items")
+    assert fitted["notes"][0].startswith(f"The corpus fills {fitted['items']} items")
 
-    study = installation.json("study", "create", "--raters", 2, "--block-size", 6)["study"]
+    study = installation.json(
+        "study",
+        "create",
+        "--explanations",
+        explained["explanations"],
+        "--raters",
+        2,
+        "--block-size",
+        6,
+    )["study"]
     rehearsal = installation.json("study", "rehearse", study)
     assert (rehearsal["answers"], rehearsal["simulated"]) == (96, True)
     assert installation.json("study", "launch", study)["link"].startswith("http://127.0.0.1:")

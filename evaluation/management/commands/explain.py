@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.explanations import PAPER_ITEMS, build_explanations
+from evaluation.explanations import build_explanations, concept_share, count_differing
 from evaluation.ksat import commands as ksat
 from evaluation.management.base import StudyplatformCommand, add_json_flag, record
 from evaluation.models import Training
 from modeling.explanations import WORDINGS
-from modeling.sampling import FALLBACKS
+from modeling.sampling import FALLBACKS, PAPER_ITEMS
 
 
 class Command(StudyplatformCommand):
@@ -14,7 +14,14 @@ class Command(StudyplatformCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("training", type=int, nargs="?", help="its id; the newest by default")
-        parser.add_argument("--items", type=int, default=PAPER_ITEMS)
+        parser.add_argument(
+            "--items", type=int, help=f"{PAPER_ITEMS} by default, or as many as the corpus fills"
+        )
+        parser.add_argument(
+            "--any-items",
+            action="store_true",
+            help="also draw documents that look the same under two conditions, as the paper does",
+        )
         parser.add_argument("--wording", choices=WORDINGS, default="paper")
         parser.add_argument(
             "--fallback",
@@ -43,13 +50,14 @@ class Command(StudyplatformCommand):
 
     def handle(self, **options: Any) -> None:
         explanations = (
-            ksat.explain(options)
+            ksat.explain(options | ({"items": PAPER_ITEMS} if options["items"] is None else {}))
             if options["ksat"] is not None
             else build_explanations(
                 training=record(Training, options["training"]),
                 **{name: options[name] for name in ("items", "wording", "fallback", "seed")},
                 mistakes=options["mistakes"],
                 controls=options["controls"],
+                any_items=options["any_items"],
             )
         )
         items = list(explanations.items.prefetch_related("stimuli__condition"))
@@ -64,10 +72,16 @@ class Command(StudyplatformCommand):
             lines.append("Mean fall in the predicted label's probability:")
         for name, measures in faithfulness.items():
             lines.append(f"  {name:16} " + ", ".join(f"{k} {v:.3f}" for k, v in measures.items()))
+        differing, share = count_differing(explanations), concept_share(explanations)
+        lines.append(f"Items that differ under every condition: {differing} of {len(items)}.")
+        if share is not None:
+            lines.append(f"KW-same-number shows a concept for {share:.0%} of its words.")
         self.show(
             {
                 "explanations": explanations.pk,
                 "items": len(items),
+                "all_differ": differing,
+                "concept_share": share,
                 "notes": explanations.notes,
                 "faithfulness": faithfulness,
                 "sample": [
