@@ -35,6 +35,9 @@ class Membership(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE)
     role = models.CharField(max_length=20, choices=Role)
     can_spend = models.BooleanField(default=False)
+    spending_unconfirmed = models.BooleanField(
+        default=False, help_text="The right dates from when owners could grant it."
+    )
 
     class Meta:
         ordering = ["pk"]

@@ -2,12 +2,15 @@ import hashlib
 
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from evaluation.models.answers import Participation
 from evaluation.models.studies import Study, unguessable
 from evaluation.recruiting.plan import Plan
 from hits.money import format_money
 from hits.recruiter import Status
+
+SEALED = "sealed:"
 
 
 class Recruitment(models.Model):
@@ -21,6 +24,7 @@ class Recruitment(models.Model):
     study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="recruitment")
     settings = models.JSONField(help_text="A Plan. Read it through `plan`.")
     reference = models.CharField(max_length=32, unique=True, default=unguessable)
+    revoked_invitations = models.JSONField(default=list, help_text="Their numbers.")
 
     # Nothing is sent to a recruiter until someone has confirmed the budget.
     confirmed_at = models.DateTimeField(null=True)
@@ -54,6 +58,15 @@ class Recruitment(models.Model):
 
     def money(self, cents: int) -> str:
         return format_money(cents, self.settings["currency"])
+
+    def sealed(self, plain: str) -> str:
+        """A forgotten person's fingerprint, which cannot be matched without the secret key.
+
+        It keeps the next reading of the recruiter's records from storing their ids again.
+        """
+        if plain.startswith(SEALED):
+            return plain
+        return SEALED + salted_hmac(self.reference, plain, algorithm="sha256").hexdigest()[:48]
 
     def store(self, **changes: object) -> None:
         """Write these fields alone: workers and researchers each change their own."""
