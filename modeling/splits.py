@@ -102,14 +102,28 @@ def thinned(split: Split, labels: Sequence[str], share: float, seed: int) -> Spl
     return Split(thin(split.train), thin(split.development), split.test)
 
 
-def _own_split(corpus: pd.DataFrame, seed: int) -> Split:
+def held_out_rows(corpus: pd.DataFrame) -> np.ndarray:
+    """The rows that a model trained elsewhere may be shown: the test split's, if there is one."""
+    if "split" not in corpus:
+        return np.arange(len(corpus))
+    if not len(rows := np.flatnonzero(_parts_of(corpus) == "test")):
+        raise ModelingError("The split has no test documents. Choose another column, or none.")
+    return rows
+
+
+def _parts_of(corpus: pd.DataFrame) -> pd.Series:
     part_of = {word: part for part, words in _PARTS.items() for word in words}
     parts = corpus["split"].str.strip().str.lower().map(part_of)
     if parts.isna().any():
         raise ModelingError(
             f"The split of document {parts.isna().argmax() + 1} is not train, dev or test. "
-            "Correct it, or choose another column."
+            "Correct it, or choose another column, or none."
         )
+    return parts
+
+
+def _own_split(corpus: pd.DataFrame, seed: int) -> Split:
+    parts = _parts_of(corpus)
     train, development, test = (np.flatnonzero(parts == part) for part in _PARTS)
     if corpus["label"].iloc[train].nunique() < 2 or not len(test):
         raise ModelingError(

@@ -1,0 +1,1 @@
+"""Explaining any Hugging Face text classifier, word by word."""
