@@ -70,7 +70,8 @@ headline tests in R, unpack it and run `Rscript replicate.R`.
 | plan.csv | The comparisons, the conditions, and how each outcome is read, for the R script |
 
 CSV files are UTF-8 with a byte-order mark. Text that begins with `=`, `+`, `-` or `@` has a
-leading apostrophe, so that a spreadsheet does not run it. Free text, the questionnaire and the
+leading apostrophe, so that a spreadsheet does not run it. So has such a sign after a semicolon,
+a tab or a line break. Free text, the questionnaire and the
 times of day are left out, because they can identify people.
 
 ## Columns of answers.csv

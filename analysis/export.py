@@ -1,6 +1,5 @@
 """Writers under which users' text stays text, in a spreadsheet and in LaTeX."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Number
@@ -10,7 +9,14 @@ import pandas as pd
 __all__ = ["csv_lines", "latex_escape"]
 
 # Excel also takes the full-width forms of these signs as the start of a formula.
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_SIGN = r"[=+\-@＝＋－＠]"
+_FORMULA = re.compile(rf"[\t\r]|\s*{_SIGN}")
+# A spreadsheet that splits at semicolons or tabs ignores our quotes, which then stand in
+# mid-cell. So a new cell can start after any of these characters.
+_INNER_START = r'([;\t\r\n](?:"|[^\S\t\r\n])*)'
+_INNER_FORMULA = re.compile(rf"{_INNER_START}(?={_SIGN})")
+_INNER_GUARD = re.compile(rf"{_INNER_START}'(?={_SIGN})")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _LATEX = str.maketrans(
     {
         **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -50,12 +56,10 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
     """A CSV, one row at a time, to be written as UTF-8 without newline translation.
 
     It starts with a byte-order mark, without which Excel garbles accents. Text that a spreadsheet
-    would run as a formula gets a leading apostrophe. None and NaN are empty.
+    would run as a formula, under any separator, gets an apostrophe. None and NaN are empty.
     """
-    write = csv.writer(_Returned()).writerow
-    yield "\ufeff" + write(map(_csv_cell, header))
-    for row in rows:
-        yield write(map(_csv_cell, row))
+    yield "\ufeff" + _csv_line(header)
+    yield from map(_csv_line, rows)
 
 
 def frame_lines(parts: Iterable[pd.DataFrame]) -> Iterator[str]:
@@ -68,7 +72,8 @@ def frame_lines(parts: Iterable[pd.DataFrame]) -> Iterator[str]:
 
 
 def without_guard(cell: str) -> str:
-    """A cell of `csv_lines` as it was, without the apostrophe that guards a formula."""
+    """A cell of `csv_lines` as it was, without the apostrophes that guard formulas."""
+    cell = _INNER_GUARD.sub(r"\1", cell)
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
@@ -86,16 +91,17 @@ def has_other_script(latex: str) -> bool:
     return bool(_OTHER_SCRIPT.search(latex))
 
 
-class _Returned:
-    """A file whose writer returns each line."""
-
-    def write(self, line: str) -> str:
-        return line
+def _csv_line(row: Sequence[object]) -> str:
+    """Not by `csv.writer`, which quotes for its own separator only."""
+    return (",".join(map(_csv_cell, row)) or '""') + "\r\n"
 
 
 def _csv_cell(value: object) -> str:
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
+        text = f"'{value}" if _FORMULA.match(value) else value
+        if not _NEEDS_QUOTES.search(text):
+            return text
+        return '"' + _INNER_FORMULA.sub(r"\1'", text).replace('"', '""') + '"'
     if isinstance(value, int | float):
         return str(value) if value == value else ""
     if pd.api.types.is_scalar(value) and pd.isna(value):

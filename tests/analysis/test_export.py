@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.export import csv_lines, latex_escape
+from analysis.export import csv_lines, latex_escape, without_guard
 
 
 def parsed(header, rows):
@@ -19,9 +19,26 @@ def test_csv_has_one_byte_order_mark_and_crlf():
     assert list(csv_lines(["é"], [["東京"]])) == ["\ufeffé\r\n", "東京\r\n"]
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\tx", "\r=1", "＝1"])
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\tx", "\rx", "＝1"])
 def test_formulas_stay_text_in_headers_and_cells(text):
     assert parsed([text], [[text]]) == [["'" + text]] * 2
+
+
+@pytest.mark.parametrize("text", ["x;=8+8;y", "x\t@A1", "x\n+1", 'x; "=1"', "=1;=2", "\r=1"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_formula_appears_under_another_separator(text, separator):
+    file = io.StringIO("".join(csv_lines(["a", "b"], [["first", text]])), newline="")
+    cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip(' "').startswith(tuple("=+-@"))]
+    assert without_guard(parsed(["a"], [[text]])[1][0]) == text
+
+
+def test_text_with_any_separator_is_quoted_and_an_empty_row_is_kept():
+    assert list(csv_lines(["a"], [["x;y"], ["x\ty"], [""]]))[1:] == [
+        '"x;y"\r\n',
+        '"x\ty"\r\n',
+        '""\r\n',
+    ]
 
 
 def test_numbers_stay_numbers_and_missing_values_are_empty():
