@@ -22,13 +22,15 @@ def create_project(*, name: str, owner: User) -> Project:
     reserved = project.name in (DEFAULT_PROJECT, DEMO_PROJECT) and not owner.is_superuser
     if reserved or not created:
         raise Refused("That name is taken. Choose another.")
-    project.memberships.create(user=owner, role=Role.OWNER, can_spend=True)
+    project.memberships.create(user=owner, role=Role.OWNER)
     return project
 
 
 @transaction.atomic
-def set_member(*, project: Project, username: str, role: str | None, can_spend: bool) -> None:
-    """A role of None removes them."""
+def set_member(
+    *, project: Project, username: str, role: str | None, can_spend: bool | None = None
+) -> None:
+    """A role of None removes them. A `can_spend` of None leaves that right as it is."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if not (user := User.objects.filter(username=username).first()):
         raise Refused(f"There is no user {username!r}. An administrator adds them, under Users.")
@@ -39,10 +41,11 @@ def set_member(*, project: Project, username: str, role: str | None, can_spend: 
         raise Refused("A project needs an owner. Make someone else one first.")
     if role is None:
         project.memberships.filter(user=user).delete()
-    else:
-        project.memberships.update_or_create(
-            user=user, defaults={"role": role, "can_spend": can_spend}
-        )
+        return
+    changes: dict[str, object] = {"role": role}
+    if can_spend is not None or role == Role.VIEWER:
+        changes |= {"can_spend": bool(can_spend), "spending_unconfirmed": False}
+    project.memberships.update_or_create(user=user, defaults=changes)
 
 
 def set_retention(*, project: Project, days: int | None) -> None:

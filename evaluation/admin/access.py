@@ -21,7 +21,7 @@ class Forbidden(Refused):
 def visible(request: HttpRequest, model: type[ModelT]) -> QuerySet[ModelT]:
     """Every page finds its records through here."""
     records = model._default_manager.all()
-    if _is_administrator(request):
+    if is_administrator(request):
         return records
     path = (
         "" if model is Project else "project__" if hasattr(model, "project") else "study__project__"
@@ -30,7 +30,7 @@ def visible(request: HttpRequest, model: type[ModelT]) -> QuerySet[ModelT]:
 
 
 def editable_projects(request: HttpRequest) -> QuerySet[Project]:
-    if _is_administrator(request):
+    if is_administrator(request):
         return Project.objects.all()
     return Project.objects.filter(memberships__user=request.user.pk, memberships__role__in=EDITORS)
 
@@ -59,7 +59,7 @@ def project_of(record: Any) -> Project:
 
 
 def may(request: HttpRequest, project: Project, **membership: Any) -> bool:
-    if _is_administrator(request):
+    if is_administrator(request):
         return True
     return project.memberships.filter(user=request.user.pk, **membership).exists()
 
@@ -74,10 +74,21 @@ def require_owner(request: HttpRequest, project: Project) -> None:
         raise Forbidden(f"Only an owner of {project} can do that.")
 
 
-def require_spending(request: HttpRequest, project: Project) -> None:
-    if not may(request, project, can_spend=True):
-        raise Forbidden(f"You may not spend money in {project}. An owner can allow it.")
+def require_spending(
+    request: HttpRequest, project: Project, *, for_work_done: bool = False
+) -> None:
+    """A right that no administrator has confirmed still pays people for the work that they did."""
+    confirmed = {} if for_work_done else {"spending_unconfirmed": False}
+    if not may(request, project, can_spend=True, **confirmed):
+        raise Forbidden(
+            f"That spends the installation's money, which you may not do in {project}. "
+            "Ask an administrator to do it, or to allow it on the project's page."
+        )
 
 
-def _is_administrator(request: HttpRequest) -> bool:
+def sees_ids(request: HttpRequest, project: Project) -> bool:
+    return may(request, project, role__in=EDITORS)
+
+
+def is_administrator(request: HttpRequest) -> bool:
     return bool(getattr(request.user, "is_superuser", False))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
+from evaluation.admin.access import is_administrator
 from evaluation.admin.pages import page, route, visible
-from evaluation.models import Corpus, ExplanationSet, Study, Training
+from evaluation.models import Corpus, ExplanationSet, Membership, Study, Training
 from evaluation.models.projects import ProjectRecord
 from evaluation.studies.progress import study_progress
 
@@ -40,8 +41,16 @@ def home(request: HttpRequest) -> HttpResponse:
     ]
     latest = max(newest, key=lambda record: record.created_at, default=None)
     studies = [(study, study_progress(study)) for study in visible(request, Study)[:6]]
+    unconfirmed = Membership.objects.filter(spending_unconfirmed=True)
     return page(
-        request, "home", "Home", path=PATH, latest=latest, step=_next_step(latest), studies=studies
+        request,
+        "home",
+        "Home",
+        unconfirmed=unconfirmed if is_administrator(request) else [],
+        path=PATH,
+        latest=latest,
+        step=_next_step(latest),
+        studies=studies,
     )
 
 

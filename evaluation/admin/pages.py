@@ -16,7 +16,7 @@ from django.utils.http import content_disposition_header, url_has_allowed_host_a
 from django.views.decorators.http import require_POST
 
 from evaluation.admin.access import EDITORS, Forbidden, fetch, may, require_spending, visible
-from evaluation.errors import USER_ERRORS
+from evaluation.errors import USER_ERRORS, AlreadyDone
 from evaluation.projects import audit
 
 __all__ = ["fetch", "require_spending", "visible"]
@@ -71,7 +71,7 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
     """Show a service's refusal on the form, which keeps what was typed."""
     try:
         yield
-    except Forbidden:
+    except (Forbidden, AlreadyDone):
         raise
     except USER_ERRORS as error:
         form.add_error(None, str(error))

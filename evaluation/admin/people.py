@@ -4,8 +4,9 @@ from django.contrib import messages
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
 
-from evaluation.admin.access import EDITORS, concerns, may, require_editor, require_spending
+from evaluation.admin.access import concerns, require_editor, require_spending, sees_ids
 from evaluation.admin.pages import action, attachment, back, fetch, page, paged, route
 from evaluation.models import Participation, Study
 from evaluation.participants import quality
@@ -15,27 +16,31 @@ from evaluation.participants.privacy import (
     people_lines,
     personal_data,
 )
-from evaluation.recruiting.accounts import money_summary
+from evaluation.recruiting.invitations import revoke_invitations
+from evaluation.recruiting.plans import paid_recruitment
+from evaluation.recruiting.privacy import forget_submissions, never_started_by
 from evaluation.studies.design import FLAGS
 
 
 def index(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
-    sees_ids = may(request, study.project, role__in=EDITORS)
+    with_ids = sees_ids(request, study.project)
     people = study.participations.select_related("participant").order_by("-pk")
     if wanted := request.GET.get("find", "").strip().replace("\0", ""):
         matches = Q(participant__pseudonym__iexact=wanted) | Q(completion_code__iexact=wanted)
         people = people.filter(
-            matches | Q(participant__external_id__iexact=wanted) if sees_ids else matches
+            matches | Q(participant__external_id__iexact=wanted) if with_ids else matches
         )
     if request.GET.get("flagged"):
         people = people.exclude(flags=[])
     records = paged(request, people)
     rows = [
-        (each, sees_ids and known_id(each.participant), [FLAGS[flag] for flag in each.flags])
+        (each, with_ids and known_id(each.participant), [FLAGS[flag] for flag in each.flags])
         for each in records
     ]
-    return page(request, "people", f"People in {study}", study=study, records=records, rows=rows)
+    unstarted = never_started_by(study.project_id, wanted) if wanted and with_ids else []
+    context = {"study": study, "records": records, "rows": rows, "unstarted": len(unstarted)}
+    return page(request, "people", f"People in {study}", **context)
 
 
 def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
@@ -52,6 +57,14 @@ def _person(request: HttpRequest, pk: int) -> Participation:
     return participation
 
 
+def _require_right_to_replace(request: HttpRequest, participation: Participation) -> None:
+    """A paid study that is still running buys a place for anyone who stops counting."""
+    study = participation.study
+    running = not study.simulated and study.state != Study.State.CLOSED
+    if running and participation.state in Participation.HOLDING and paid_recruitment(study):
+        require_spending(request, study.project)
+
+
 def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     participant = _person(request, pk).participant
     data = json.dumps(personal_data(participant), cls=DjangoJSONEncoder, indent=2)
@@ -61,8 +74,7 @@ def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
 @action
 def exclude(request: HttpRequest, pk: int) -> HttpResponse:
     participation = _person(request, pk)
-    if money_summary(participation.study):  # Their replacement is bought.
-        require_spending(request, participation.study.project)
+    _require_right_to_replace(request, participation)
     quality.exclude(participation=participation, reason=request.POST.get("reason", ""))
     return back(request)
 
@@ -76,12 +88,32 @@ def include(request: HttpRequest, pk: int) -> HttpResponse:
 @action
 def erase(request: HttpRequest, pk: int) -> HttpResponse:
     participant = _person(request, pk).participant
+    for participation in participant.participations.all():
+        _require_right_to_replace(request, participation)
     erase_participant(participant=participant)
     messages.success(request, f"{participant}'s answers and ids are erased from this project.")
     return back(request)
 
 
+@action
+def erase_unstarted(request: HttpRequest, pk: int) -> HttpResponse:
+    study = fetch(request, Study, pk)
+    forget_submissions(never_started_by(study.project_id, request.POST.get("id", "").strip()))
+    messages.success(request, "The submissions that they never started are erased.")
+    return redirect("study-people", pk)
+
+
+@action
+def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+    study, numbers = fetch(request, Study, pk), request.POST.get("numbers", "")
+    revoke_invitations(study=study, numbers=numbers.replace(",", " ").split())
+    messages.success(request, "Revoked. Anyone who has already started keeps their place.")
+    return redirect(study)
+
+
 routes = [
+    route("studies/<int:pk>/invitations/revoke/", revoke, "study-revoke"),
+    route("studies/<int:pk>/people/erase/", erase_unstarted, "people-erase"),
     route("studies/<int:pk>/people/", index, "study-people"),
     route("studies/<int:pk>/people.csv", download, "people-download"),
     route("people/<int:pk>/export/", export, "person-export"),

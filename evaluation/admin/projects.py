@@ -6,7 +6,15 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from evaluation.admin.access import concerns, editable_projects, may, require_owner
+from evaluation.admin.access import (
+    Forbidden,
+    concerns,
+    editable_projects,
+    is_administrator,
+    may,
+    require_owner,
+)
+from evaluation.admin.audit_wording import sentence
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
 from evaluation.errors import Refused
 from evaluation.models import Membership, Project
@@ -50,6 +58,11 @@ class MemberForm(forms.Form):
     )
     can_spend = forms.BooleanField(label="May spend money", required=False)
 
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(posted(request))
+        if not is_administrator(request):
+            del self.fields["can_spend"]
+
 
 class RetentionForm(forms.ModelForm):
     class Meta:
@@ -69,6 +82,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     project = fetch(request, Project, pk)
+    records = paged(request, project.audit.all())
     return page(
         request,
         "project",
@@ -76,9 +90,10 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         project=project,
         members=project.memberships.select_related("user"),
         is_owner=may(request, project, role=Membership.Role.OWNER),
-        member_form=MemberForm(),
+        member_form=MemberForm(request),
         retention_form=RetentionForm(instance=project),
-        records=paged(request, project.audit.all()),
+        records=records,
+        log=[(entry, sentence(entry.action)) for entry in records],
     )
 
 
@@ -98,11 +113,17 @@ def _values(form: forms.BaseForm) -> dict[str, Any]:
 
 @action
 def member(request: HttpRequest, pk: int) -> HttpResponse:
-    project, values = _owned(request, pk), _values(MemberForm(request.POST))
+    project, values = _owned(request, pk), _values(MemberForm(request))
+    if request.POST.get("can_spend") and not is_administrator(request):
+        raise Forbidden("Only an administrator can allow someone to spend money.")
+    if "stop_spending" in request.POST:
+        values["can_spend"] = False
     if "remove" in request.POST:
         values["role"] = None
     set_member(project=project, **values)
-    spending = ", who may spend" if values["can_spend"] else ""
+    spending = {True: ", who may spend", False: ", who may not spend", None: ""}[
+        values.get("can_spend") if values["role"] else None
+    ]
     concerns(request, project, f"{values['username']}: {values['role'] or 'removed'}{spending}")
     return redirect(project)
 

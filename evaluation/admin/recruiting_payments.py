@@ -1,10 +1,15 @@
 """Review, bonuses, the budget and the ledger."""
 
+from functools import wraps
+from typing import Any
+
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from evaluation.admin.access import sees_ids
 from evaluation.admin.pages import (
+    View,
     action,
     attachment,
     explains_refusals,
@@ -17,11 +22,11 @@ from evaluation.admin.pages import (
     route,
 )
 from evaluation.admin.recruiting_forms import BonusForm, ReasonForm
-from evaluation.errors import Refused
+from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting import review
-from evaluation.recruiting.accounts import money_summary, most_fees
+from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.launching import set_approval_rule, set_budget
 from evaluation.recruiting.ledger import ledger_csv, ledger_lines
@@ -34,14 +39,28 @@ from hits.recruiter import Status
 _SHOWN = ("awaiting", "paid", "everyone")
 
 
-def _recruitment(request: HttpRequest, pk: int) -> Recruitment:
+def _recruitment(request: HttpRequest, pk: int, *, for_work_done: bool = False) -> Recruitment:
     """Every change on these pages decides where money goes."""
     study = fetch(request, Study, pk)
     if request.method == "POST":
-        require_spending(request, study.project)
+        require_spending(request, study.project, for_work_done=for_work_done)
         if study.simulated:
             raise Refused("This is a rehearsal. Its ledger can be read, but not changed.")
     return require_paid(study)
+
+
+def _may_repeat(view: View) -> View:
+    """The second request of a double click ends where the first did."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, pk: int, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, pk=pk, **arguments)
+        except AlreadyDone as repeat:
+            request.META.pop("audit", None)  # The first request is in the log.
+            return _done(request, pk, str(repeat))
+
+    return guarded
 
 
 def _numbers(given: list[str]) -> list[int]:
@@ -97,20 +116,27 @@ def _row(person: Submission) -> dict[str, object]:
 
 
 @action
+@_may_repeat
 def approve(request: HttpRequest, pk: int) -> HttpResponse:
-    recruitment, people = _recruitment(request, pk), _numbers(request.POST.getlist("person"))
+    recruitment = _recruitment(request, pk, for_work_done=True)
+    people = _numbers(request.POST.getlist("person"))
     if "finished" in request.POST:
         people = review.finished_and_waiting(recruitment)
     elif not people:
         raise Refused("Tick at least one person first.")
     count = review.approve(recruitment=recruitment, people=people, by=request.user.get_username())
+    if not count:
+        raise AlreadyDone("Their submissions are already decided.")
     return _done(request, pk, f"{count:,} more will be paid in a moment.")
 
 
 @explains_refusals
+@_may_repeat
 def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpResponse:
     """Rejecting someone, or recording that they were dealt with in another way."""
-    recruitment, by = _recruitment(request, pk), request.user.get_username()
+    # A rejected person's place is bought again.
+    recruitment = _recruitment(request, pk, for_work_done=name == "settle")
+    by = request.user.get_username()
     row, form = get_object_or_404(recruitment.submissions, pk=person), ReasonForm(posted(request))
     if name not in ("reject", "settle"):
         raise Http404
@@ -128,30 +154,37 @@ def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpRespons
 
 
 @explains_refusals
+@_may_repeat
 def bonus(request: HttpRequest, pk: int) -> HttpResponse:
     """The first POST shows the total. Only one that carries that total back pays."""
-    recruitment, quote = _recruitment(request, pk), {}
+    recruitment, quote = _recruitment(request, pk), None
     form = BonusForm(posted(request))
     chosen = _numbers(request.GET.getlist("person"))
     if form.is_valid():
         with refusals_on(form):
             amount, reason = parse_amount(form.cleaned_data["amount"]), form.cleaned_data["reason"]
-            people = chosen or review.bonus_recipients(recruitment, reason)
-            total = len(people) * (amount + most_fees(recruitment, amount))
-            if not people:
-                raise Refused("Everyone who is paid has had a bonus for this reason already.")
-            if request.POST.get("confirmed") == str(total):
+            try:
+                quote = review.quote_bonus(recruitment, chosen=chosen, amount=amount, reason=reason)
+            except AlreadyDone as repeat:
+                if "confirmed" in request.POST:
+                    raise
+                raise Refused(str(repeat)) from None  # Not a second click: they want a new one.
+            if request.POST.get("confirmed") == str(quote.total):
                 by = request.user.get_username()
-                count = review.give_bonus(
-                    recruitment=recruitment, people=people, amount=amount, reason=reason, by=by
+                review.give_bonus(
+                    recruitment=recruitment,
+                    people=quote.people,
+                    amount=amount,
+                    reason=reason,
+                    by=by,
                 )
-                return _done(request, pk, f"{count:,} will get the bonus in a moment.")
-            quote = {"people": len(people), "amount": amount, "total": total}
+                return _done(request, pk, f"{len(quote.people):,} will get the bonus in a moment.")
     context = {"recruitment": recruitment, "form": form, "quote": quote, "chosen": len(chosen)}
     return page(request, "recruiting/bonus", "Pay a bonus", study=recruitment.study, **context)
 
 
 @action
+@_may_repeat
 def top_up(request: HttpRequest, pk: int) -> HttpResponse:
     recruitment, total = _recruitment(request, pk), parse_amount(request.POST.get("total", ""))
     count = review.top_up(recruitment=recruitment, confirmed=total, by=request.user.get_username())
@@ -159,8 +192,10 @@ def top_up(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @action
+@_may_repeat
 def resolve(request: HttpRequest, pk: int, line: int) -> HttpResponse:
-    recruitment, decision = _recruitment(request, pk), request.POST.get("decision", "")
+    recruitment = _recruitment(request, pk, for_work_done=True)
+    decision = request.POST.get("decision", "")
     review.resolve(
         recruitment=recruitment, line=line, decision=decision, by=request.user.get_username()
     )
@@ -182,7 +217,7 @@ def rule(request: HttpRequest, pk: int) -> HttpResponse:
 
 @action
 def check(request: HttpRequest, pk: int) -> HttpResponse:
-    review.request_check(recruitment=_recruitment(request, pk))
+    review.request_check(recruitment=_recruitment(request, pk, for_work_done=True))
     return _done(request, pk, "The ledger is being compared. Any difference will be listed here.")
 
 
@@ -202,7 +237,9 @@ def ledger(request: HttpRequest, pk: int) -> HttpResponse:
 
 @explains_refusals
 def ledger_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
-    return attachment(ledger_csv(_recruitment(request, pk)), f"ledger-{pk}.csv", "text/csv")
+    recruitment = _recruitment(request, pk)
+    lines = ledger_csv(recruitment, with_ids=sees_ids(request, recruitment.study.project))
+    return attachment(lines, f"ledger-{pk}.csv", "text/csv")
 
 
 routes = [

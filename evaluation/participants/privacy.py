@@ -12,9 +12,16 @@ from django.utils import timezone
 from analysis.export import csv_lines
 from evaluation.errors import Refused
 from evaluation.models import Participant, Participation, Project, Study
+from evaluation.models.recruiting import Submission
 from evaluation.models.studies import unguessable
 from evaluation.participants.quality import locked, refill
-from evaluation.recruiting.privacy import forget_recruiter_ids
+from evaluation.recruiting.invitations import revoke_invitation_of
+from evaluation.recruiting.privacy import (
+    finish_forgetting,
+    forget_each_settled,
+    forget_recruiter_ids,
+    never_started,
+)
 from evaluation.reports.prepared import discard
 from evaluation.studies.events import record_erasure
 
@@ -76,6 +83,8 @@ def erase_participant(*, participant: Participant) -> None:
     An empty participation stays, so that the accounts and the participant flow still add up.
     """
     participations = [locked(each) for each in participant.participations.order_by("study", "pk")]
+    for each in participations:
+        revoke_invitation_of(participant, each.study)
     forget_recruiter_ids(participant)
     for each in participations:
         each.answers.all().delete()
@@ -91,6 +100,7 @@ def erase_participant(*, participant: Participant) -> None:
 
 
 def forget_expired_ids() -> None:
+    finish_forgetting()
     for project in Project.objects.exclude(retention_days=None):
         cutoff = timezone.now() - timedelta(days=project.retention_days or 0)
         recent = Study.objects.filter(Q(closed_at=None) | Q(closed_at__gt=cutoff), project=project)
@@ -104,3 +114,5 @@ def forget_expired_ids() -> None:
             # Someone who is still owed money stays known until they are paid.
             with suppress(Refused), transaction.atomic():
                 forget_recruiter_ids(participant)
+        submissions = Submission.objects.filter(recruitment__study__project=project)
+        forget_each_settled(never_started(submissions.exclude(recruitment__study__in=recent)))

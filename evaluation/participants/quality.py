@@ -8,8 +8,10 @@ from django.db import transaction
 
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study, Trial
+from evaluation.models.recruiting import Submission
 from evaluation.studies.design import FLAGS, Design
 from evaluation.studies.events import record_exclusion, record_inclusion
+from hits.recruiter import Status
 
 State = Participation.State
 
@@ -71,7 +73,10 @@ def exclude(*, participation: Participation, reason: str) -> None:
         raise Refused("Only someone who has finished can be excluded.")
     person = current.participant
     # The report prints the reason, and must not name anyone.
-    own_id = re.compile(rf"(?<!\w){re.escape(person.external_id)}(?!\w)", re.IGNORECASE)
+    submissions = Submission.objects.filter(participation__participant=person)
+    ids = [person.external_id, *submissions.values_list("external_id", flat=True)]
+    any_id = "|".join(re.escape(each) for each in ids if each)
+    own_id = re.compile(rf"(?<!\w)(?:{any_id})(?!\w)", re.IGNORECASE)
     current.state = State.EXCLUDED
     current.exclusion_reason = own_id.sub(person.pseudonym, reason.strip())
     current.save(update_fields=["state", "exclusion_reason"])
@@ -87,6 +92,8 @@ def include(*, participation: Participation) -> None:
         return
     if current.excluded_by_rule:
         raise Refused("A rule fixed at launch excluded them. The report gives results both ways.")
+    if Submission.objects.filter(participation=current, status=Status.REJECTED).exists():
+        raise Refused("Their work was rejected and is unpaid, so it cannot count.")
     # The reason stays: excluding and including again could otherwise swap a rater unnoticed.
     current.state = State.SURPLUS
     current.save(update_fields=["state"])

@@ -15,9 +15,10 @@ class NotVouchedFor(Exception):
 
 
 def participation_under(recruitment: Recruitment, arrival: Arrival) -> Participation | None:
+    plain = fingerprint(arrival.submission, arrival.person)
     return Participation.objects.filter(
         submission__recruitment=recruitment,
-        submission__fingerprint=fingerprint(arrival.submission, arrival.person),
+        submission__fingerprint__in=[plain, recruitment.sealed(plain)],
     ).first()
 
 

@@ -1,32 +1,81 @@
-"""Links that each admit one person. They are signed numbers, so nothing needs storing."""
+"""Links that each admit one person. They are signed numbers, so only revoked ones are stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from django.core.signing import BadSignature, Signer
 
 from analysis.export import csv_lines
 from evaluation.errors import Refused
-from evaluation.models import Study
-from evaluation.recruiting.plans import plan_of
+from evaluation.models import Participant, Study
+from evaluation.models.recruiting import Recruitment
+from evaluation.participants.claims import participations_of
+from evaluation.recruiting.locks import locked
 from hits.link import Arrival, BadArrival
 
 
 def invitation_links(study: Study, site: str) -> list[str]:
-    if not (count := plan_of(study).invitations):
-        raise Refused("This study has no invitations. Set how many in its link's settings.")
-    address, signer = f"{site}{study.entry_path}?invitation=", _signer(study)
-    return [address + signer.sign(str(number)) for number in range(1, count + 1)]
+    return list(_numbered_links(study, site).values())
 
 
 def invitations_csv(study: Study, site: str) -> Iterator[str]:
-    return csv_lines(["invitation", "link"], enumerate(invitation_links(study, site), start=1))
+    return csv_lines(["invitation", "link"], _numbered_links(study, site).items())
+
+
+def revoked_invitations(study: Study) -> list[int]:
+    return list(_inviting(study).revoked_invitations)
+
+
+def revoke_invitations(*, study: Study, numbers: Iterable[str]) -> None:
+    """All or none. Someone who has already started by one of them keeps their place."""
+    recruitment, typed = _inviting(study), list(numbers)
+    count = recruitment.plan.invitations
+    chosen = [int(each) for each in typed if each.isdecimal() and len(each) < 10]
+    if not typed or len(chosen) < len(typed) or not all(0 < each <= count for each in chosen):
+        raise Refused(f"Give invitations' numbers, from 1 to {count}. Nothing was revoked.")
+    _revoke(recruitment, chosen)
+
+
+def revoke_invitation_of(participant: Participant, study: Study) -> None:
+    """Once their id is erased, nothing else says that their invitation was used."""
+    number = participant.external_id.removeprefix(_person(study, ""))
+    recruitment = Recruitment.objects.filter(study=study).first()
+    if recruitment and number != participant.external_id and number.isdecimal():
+        _revoke(recruitment, [int(number)])
 
 
 def arrival_by_invitation(study: Study, token: str) -> Arrival:
     try:
-        return Arrival("link", f"invitation-{study.pk}-{_signer(study).unsign(token)}")
+        number = int(_signer(study).unsign(token))
     except BadSignature:
         raise BadArrival from None
+    arrival, recruitment = Arrival("link", _person(study, number)), _inviting(study)
+    revoked = number > recruitment.plan.invitations or number in recruitment.revoked_invitations
+    if revoked and not participations_of(study, arrival).exists():
+        raise BadArrival
+    return arrival
+
+
+def _inviting(study: Study) -> Recruitment:
+    recruitment = Recruitment.objects.filter(study=study).first()
+    if not (recruitment and recruitment.plan.invitations):
+        raise Refused("This study has no invitations. Set how many in its link's settings.")
+    return recruitment
+
+
+def _numbered_links(study: Study, site: str) -> dict[int, str]:
+    recruitment = _inviting(study)
+    valid = set(range(1, recruitment.plan.invitations + 1)) - set(recruitment.revoked_invitations)
+    address, signer = f"{site}{study.entry_path}?invitation=", _signer(study)
+    return {number: address + signer.sign(str(number)) for number in sorted(valid)}
+
+
+def _revoke(recruitment: Recruitment, numbers: list[int]) -> None:
+    with locked(recruitment):
+        recruitment.store(revoked_invitations=sorted({*recruitment.revoked_invitations, *numbers}))
+
+
+def _person(study: Study, number: int | str) -> str:
+    return f"invitation-{study.pk}-{number}"
 
 
 def _signer(study: Study) -> Signer:

@@ -13,6 +13,8 @@ COLUMNS = (
     "line created action state person submission places amount fees currency reason by note key "
     "simulated format"
 )
+# Reasons and notes are free text, from researchers and recruiters, and often quote an id.
+IDENTIFYING = ("submission", "reason", "note")
 
 
 def ledger_lines(recruitment: Recruitment) -> QuerySet[Action]:
@@ -47,6 +49,7 @@ def ledger_rows(recruitment: Recruitment) -> list[dict[str, object]]:
     ]
 
 
-def ledger_csv(recruitment: Recruitment) -> Iterator[str]:
-    rows = ledger_rows(recruitment)
+def ledger_csv(recruitment: Recruitment, *, with_ids: bool = True) -> Iterator[str]:
+    hidden = {} if with_ids else dict.fromkeys(IDENTIFYING, "")
+    rows = [row | hidden for row in ledger_rows(recruitment)]
     return csv_lines(COLUMNS.split(), ([row[name] for name in COLUMNS.split()] for row in rows))

@@ -1,36 +1,86 @@
+"""Removing the recruiter's ids from submissions and from the ledger."""
+
+from contextlib import suppress
+
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
 
 from evaluation.errors import Refused
 from evaluation.models import Participant
-from evaluation.models.recruiting import Action, Recruitment, Submission
+from evaluation.models.recruiting import SEALED, Action, Submission, fingerprint
 from evaluation.participants.claims import lock_study
 from evaluation.recruiting.accounts import owed
 from hits.recruiter import Status
 
 
+def never_started(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Those of people who declined, were turned away or never came, while we have their ids."""
+    return submissions.filter(participation=None).exclude(external_id="")
+
+
+def never_started_by(project_id: int, own_id: str) -> list[Submission]:
+    """`own_id` is the recruiter's id for the person, or for the submission."""
+    rows = never_started(Submission.objects.filter(recruitment__study__project=project_id))
+    return [
+        row
+        for row in rows
+        if own_id == row.external_id or row.fingerprint == fingerprint(row.external_id, own_id)
+    ]
+
+
 @transaction.atomic
 def forget_recruiter_ids(participant: Participant) -> None:
-    """Afterwards `external_id` equals the pseudonym, which is how a forgotten person is known.
-
-    The ledger keeps its amounts, and loses the ids and words that could lead to the person.
-    """
-    theirs = Submission.objects.filter(participation__participant=participant)
-    lines = Action.objects.filter(submission__in=theirs)
-    unsettled = Q(state__in=Action.UNFINISHED) | Q(state=Action.State.FAILED, dismissed=False)
-    for recruitment in Recruitment.objects.filter(submissions__in=theirs).order_by("study"):
-        lock_study(recruitment.study_id)
-        if (owed(recruitment) & theirs).exists() or lines.filter(unsettled).exists():
-            raise Refused(
-                f"{participant} is still owed money in {recruitment.study}. Settle that on its "
-                "Payments page first: without their ids they cannot be paid."
-            )
-        if theirs.filter(recruitment=recruitment, status=Status.SUBMITTED).exists():
-            raise Refused(
-                f"{participant}'s submission to {recruitment.study} is awaiting review. Decide it "
-                "on the Payments page first."
-            )
-    lines.update(reason="", note="")
-    theirs.update(external_id="", check_due=None, bonuses_missing=0)
+    """Afterwards `external_id` equals the pseudonym, which is how a forgotten person is known."""
+    started = Submission.objects.filter(participation__participant=participant)
+    forget_submissions(
+        [*started, *never_started_by(participant.project_id, participant.external_id)]
+    )
     participant.external_id = participant.pseudonym
     participant.save(update_fields=["external_id"])
+
+
+@transaction.atomic
+def forget_submissions(submissions: list[Submission]) -> None:
+    """All or none. The ledger keeps its amounts, and loses what could lead to the person."""
+    for row in sorted(submissions, key=lambda row: row.recruitment.study_id):
+        lock_study(row.recruitment.study_id)
+        row.refresh_from_db()
+        if row.external_id:
+            _require_settled(row)
+        row.actions.update(reason="", note="")
+        row.external_id, row.fingerprint = "", row.recruitment.sealed(row.fingerprint)
+        row.check_due, row.bonuses_missing = None, 0
+        row.save()
+
+
+def forget_each_settled(submissions: QuerySet[Submission]) -> None:
+    for row in list(submissions):
+        with suppress(Refused):
+            forget_submissions([row])
+
+
+def finish_forgetting() -> None:
+    """For submissions that came up for review after an erasure, or that 0.1.0 left unsealed."""
+    erased = Q(participation__participant__external_id=F("participation__participant__pseudonym"))
+    unsealed = Submission.objects.exclude(fingerprint__startswith=SEALED)
+    forget_each_settled(unsealed.filter(erased | Q(external_id="")))
+
+
+def _require_settled(row: Submission) -> None:
+    study, label = row.recruitment.study, row.recruitment.plan.label
+    unsettled = Q(state__in=Action.UNFINISHED) | Q(state=Action.State.FAILED, dismissed=False)
+    if owed(row.recruitment).filter(pk=row.pk).exists() or row.actions.filter(unsettled).exists():
+        raise Refused(
+            f"{row} is still owed money in {study}. Settle that on its Payments page first: "
+            "without their ids they cannot be paid."
+        )
+    if row.status == Status.SUBMITTED:
+        raise Refused(
+            f"{row}'s submission to {study} is awaiting review. Decide it on the Payments page "
+            "first."
+        )
+    if row.status == Status.ACTIVE:
+        raise Refused(
+            f"{row} still holds a place in {study} on {label}. Erase them once they have "
+            "finished and been paid, returned it, or run out of time."
+        )

@@ -10,6 +10,7 @@ from django.utils import timezone
 from evaluation.models import Participation
 from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
 from evaluation.participants.claims import release_block
+from evaluation.participants.quality import exclude
 from evaluation.recruiting.accounts import most_fees
 from evaluation.recruiting.locks import locked
 from hits import recruiter as remote
@@ -47,15 +48,25 @@ def read_submissions(recruitment: Recruitment, client: Recruiter) -> None:
         known = {row.fingerprint: row for row in recruitment.submissions.all()}
         for found in reported:
             key = fingerprint(found.id, found.person)
+            if key not in known and (forgotten := known.get(recruitment.sealed(key))):
+                known[key] = forgotten
             if key not in known:
                 known[key] = recruitment.submissions.create(fingerprint=key, external_id=found.id)
             note_status(known[key], found)
+            _recall_for_review(known[key], found)
         if not client.knows_unsubmitted:
             limit = timedelta(minutes=recruitment.offer["time_limit_minutes"])
             silent = recruitment.submissions.filter(status=Status.ACTIVE)
             silent.filter(seen_at__lt=asked_at - limit).update(status=Status.TIMED_OUT)
         free_blocks_of_leavers(recruitment)
         _enter_outside_approvals(recruitment)
+
+
+def _recall_for_review(row: Submission, found: remote.Submission) -> None:
+    """A forgotten person may still submit, and deciding that takes the submission's id."""
+    if not row.external_id and row.status == Status.SUBMITTED:
+        row.external_id, row.fingerprint = found.id, fingerprint(found.id, found.person)
+        row.save(update_fields=["external_id", "fingerprint"])
 
 
 def note_status(row: Submission, found: remote.Submission) -> None:
@@ -77,6 +88,9 @@ def free_blocks_of_leavers(recruitment: Recruitment) -> None:
         state__in=[State.WORKING, State.ABANDONED], submission__status__in=ended
     ):
         release_block(each, State.RETURNED)
+    finished = [State.COMPLETED, State.SURPLUS]
+    for each in goes.filter(state__in=finished, submission__status=Status.REJECTED):
+        exclude(participation=each, reason=f"Their work was rejected on {recruitment.plan.label}.")
 
 
 def approval_amounts(recruitment: Recruitment) -> dict[str, int]:

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from evaluation.errors import Refused
+from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Participation
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting.accounts import (
@@ -33,6 +34,7 @@ MAX_REASON = 1000
 # A shortfall of up to a twentieth of the reward is within the noise of a median.
 SMALLEST_TOP_UP_PARTS = 20
 _TOP_UP_TO = "top-up to "
+_PAY_FIRST = "A bonus goes only to people whose reward is paid. Approve them first."
 TOP_UP = "The study took longer than we expected. This makes up the hourly rate that we offered."
 LATE = "Your reward for the study, which you finished after its time limit. Thank you."
 
@@ -114,6 +116,7 @@ def approve(*, recruitment: Recruitment, people: Iterable[int], by: str) -> int:
 def reject(*, recruitment: Recruitment, person: int, reason: str, by: str) -> None:
     reason = _checked(reason, recruitment.plan.client.shortest_rejection)
     with locked(recruitment):
+        _refuse_repeat(recruitment, person, Action.REJECTION)
         if not (row := awaiting_review(recruitment).filter(pk=person).first()):
             raise Refused("Only work that is awaiting review can be rejected.")
         if row.participation and row.participation.state == Participation.State.WITHDRAWN:
@@ -130,6 +133,38 @@ def bonus_recipients(recruitment: Recruitment, reason: str) -> list[int]:
     return list(paid_people(recruitment).exclude(Exists(had)).values_list("pk", flat=True))
 
 
+@dataclass(frozen=True)
+class BonusQuote:
+    people: list[int]
+    total: int
+    summary: str
+
+
+def quote_bonus(
+    recruitment: Recruitment, *, chosen: list[int], amount: int, reason: str
+) -> BonusQuote:
+    """Who would really get it, and the most that it costs. Choosing nobody means everyone paid."""
+    reason = _checked(reason)
+    paid = set(paid_people(recruitment).values_list("pk", flat=True))
+    if not (wanted := set(chosen) or paid) or wanted - paid:
+        raise Refused(_PAY_FIRST)
+    if not (people := sorted(wanted & set(bonus_recipients(recruitment, reason)))):
+        had = recruitment.actions.filter(submission__in=wanted, purpose=_bonus_purpose(reason))
+        refusal = Refused if had.exclude(amount=amount).exists() else AlreadyDone
+        raise refusal(
+            "A bonus for this reason is already in the ledger for them. "
+            "To pay a further one, give another reason."
+        )
+    total = most_for(recruitment, [amount] * len(people))
+    summary = (
+        f"{recruitment.money(amount)} each for {len(people):,} comes to at most "
+        f"{recruitment.money(total)} with fees."
+    )
+    if left_out := len(wanted) - len(people):
+        summary += f" Left out, because they have had a bonus for this reason: {left_out:,}."
+    return BonusQuote(people, total, summary)
+
+
 def give_bonus(
     *, recruitment: Recruitment, people: Iterable[int], amount: int, reason: str, by: str
 ) -> int:
@@ -139,7 +174,7 @@ def give_bonus(
         raise Refused("A bonus has to be more than nothing.")
     with locked(recruitment):
         if chosen - set(paid_people(recruitment).values_list("pk", flat=True)):
-            raise Refused("A bonus goes only to people whose reward is paid. Approve them first.")
+            raise Refused(_PAY_FIRST)
         chosen &= set(bonus_recipients(recruitment, reason))
         rows = [row for row in paid_people(recruitment) if row.pk in chosen]
         fees = most_fees(recruitment, amount)
@@ -172,6 +207,8 @@ def top_up(*, recruitment: Recruitment, confirmed: int, by: str) -> int:
     """`confirmed` is the total that the researcher was shown."""
     with locked(recruitment):
         if not (due := top_ups_due(recruitment)):
+            if recruitment.actions.filter(purpose__startswith=_TOP_UP_TO, state__in=Action.LIVE):
+                raise AlreadyDone("No top-up is due any more: it is already in the ledger.")
             raise Refused("No top-up is due: everyone paid has about the hourly rate offered.")
         if confirmed != (total := most_for(recruitment, due.values())):
             raise Refused(f"The top-up now comes to {recruitment.money(total)}. Confirm that.")
@@ -190,6 +227,7 @@ def settle_outside(*, recruitment: Recruitment, person: int, note: str, by: str)
     """Record what was done for someone whom the recruiter cannot pay."""
     note = _checked(note)
     with locked(recruitment):
+        _refuse_repeat(recruitment, person, Action.OUTSIDE)
         if not (row := late_and_unpaid(recruitment).filter(pk=person).first()):
             raise Refused("Only someone who is owed, and has no submission to approve, fits here.")
         _plan(row, Action.OUTSIDE, kind=Kind.OUTSIDE, state=State.CONFIRMED, reason=note, by=by)
@@ -198,8 +236,11 @@ def settle_outside(*, recruitment: Recruitment, person: int, note: str, by: str)
 def resolve(*, recruitment: Recruitment, line: int, decision: str, by: str) -> None:
     """A person's word on a line that failed (retry, dismiss) or is unknown (paid, unpaid)."""
     with locked(recruitment):
-        action = recruitment.actions.filter(pk=line, dismissed=False).first()
-        if not action or decision not in decisions_for(action):
+        if not (action := recruitment.actions.filter(pk=line).first()):
+            raise Refused(f"This study's ledger has no line {line}.")
+        if action.dismissed or decision not in decisions_for(action):
+            if _stands_as_decided(action, decision):
+                raise AlreadyDone("That decision is already in the ledger.")
             raise Refused("That line no longer needs this decision. Look at the ledger again.")
         if decision == "unpaid" and action.sent_at and action.sent_at > timezone.now() - RECORD_LAG:
             raise Refused(
@@ -219,6 +260,14 @@ def resolve(*, recruitment: Recruitment, line: int, decision: str, by: str) -> N
         recruitment.wake()
 
 
+def _stands_as_decided(action: Action, decision: str) -> bool:
+    if decision == "dismiss":
+        return action.dismissed
+    if decision == "paid":
+        return action.state == State.CONFIRMED
+    return decision in ("retry", "unpaid") and action.state not in (State.FAILED, State.UNKNOWN)
+
+
 def decisions_for(action: Action) -> dict[str, str]:
     if action.state == State.FAILED:
         # A study cannot go on without its listing, so those lines are only ever tried again.
@@ -236,6 +285,11 @@ def request_check(*, recruitment: Recruitment) -> None:
         unchecked = recruitment.submissions.exclude(status=Status.ACTIVE).filter(check_due=None)
         unchecked.update(check_due=timezone.now())
         recruitment.wake()
+
+
+def _refuse_repeat(recruitment: Recruitment, person: int, purpose: str) -> None:
+    if recruitment.actions.filter(submission=person, purpose=purpose, state__in=Action.LIVE):
+        raise AlreadyDone("That decision is already in the ledger.")
 
 
 def _check_retry(recruitment: Recruitment, action: Action) -> None:

@@ -18,7 +18,13 @@ from evaluation.errors import Refused
 from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
 from evaluation.recruiting.accounts import require_room
 from evaluation.recruiting.locks import locked
-from evaluation.recruiting.records import PAID_UNSEEN, RECORD_LAG, bonuses_in_ledger, note_status
+from evaluation.recruiting.records import (
+    PAID_UNSEEN,
+    RECORD_LAG,
+    bonuses_in_ledger,
+    free_blocks_of_leavers,
+    note_status,
+)
 from hits.recruiter import (
     Audience,
     Declined,
@@ -210,6 +216,7 @@ def _confirm(recruitment: Recruitment, action: Action) -> None:
         elif action.submission:
             row.update(status=_DECISIONS[Kind(action.kind)])
             if action.kind == Kind.REJECT:
+                free_blocks_of_leavers(recruitment)
                 recruitment.store(sync_due=now)  # It may have reopened the listing.
         elif action.kind in (Kind.PAUSE, Kind.STOP):
             told = Told.PAUSED if action.kind == Kind.PAUSE else Told.STOPPED

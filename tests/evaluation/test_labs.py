@@ -1,6 +1,7 @@
 import json
 import re
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 from django.apps import apps
@@ -19,7 +20,7 @@ from evaluation.projects import create_project, set_member, set_retention
 from evaluation.studies.launch import close_study
 from evaluation.studies.progress import study_progress
 from evaluation.training import start_training
-from tests.support.samples import Person, make_study
+from tests.support.samples import Person, make_study, soup
 
 pytestmark = pytest.mark.django_db
 
@@ -119,6 +120,55 @@ def test_only_an_owner_manages_members_and_one_always_remains(client, lab):
     )
     with pytest.raises(Refused, match="needs an owner"):
         set_member(project=lab.project, username="owner", role=None, can_spend=False)
+
+
+def test_only_an_administrator_grants_the_right_to_spend(client, admin_client):
+    def save(who, **fields):
+        response = who.post(address, {"username": "student", "role": "owner"} | fields)
+        return response.status_code, project.memberships.get().can_spend
+
+    client.force_login(researcher("student"))
+    client.post(reverse("project-list"), {"name": "Mine"})
+    project = apps.get_model("evaluation", "Project").objects.get()
+    address = reverse("project-member", args=[project.pk])
+
+    assert not project.memberships.get().can_spend
+    assert save(client, can_spend="on") == (403, False)
+    assert save(admin_client, can_spend="on") == (302, True)
+    assert save(client) == (302, True)
+    assert save(client, stop_spending="") == (302, False)
+
+
+def test_the_upgrade_keeps_only_the_spending_that_an_administrator_granted(admin_user, lab):
+    lab.project.memberships.update(can_spend=True)
+    for name, actors in {"trusted": ["admin"], "friend": ["admin", "owner"]}.items():
+        lab.project.memberships.create(user=researcher(name), role="editor", can_spend=True)
+        for actor in actors:
+            subject = f"Project {lab.project_id}, Secret lab, {name}: editor, who may spend"
+            lab.project.audit.create(actor=actor, action="project member", subject=subject)
+
+    upgrade = import_module("evaluation.migrations.0006_confirmed_spending_and_revoked_invitations")
+    upgrade.mark_unconfirmed_spending(apps, None)
+
+    marked = lab.project.memberships.filter(spending_unconfirmed=True)
+    assert [member.user.username for member in marked] == ["owner", "friend"]
+
+
+def test_the_audit_log_reads_as_sentences(admin_client, lab):
+    stored_earlier = {
+        "study approval rule": "Changed who is paid automatically.",
+        "study download answers.csv": "Downloaded answers.csv.",
+        "study decide reject": "Rejected a submission.",
+        "ksatrun delete": "Deleted the KSAT run.",
+        "project list": "Created the project.",
+    }
+    for action in stored_earlier:
+        AuditEntry.objects.create(project=lab.project, actor="owner", action=action)
+    admin_client.post(reverse("study-pause", args=[lab.pk]))
+
+    log = soup(admin_client.get(lab.project.get_absolute_url())).select("table")[-1]
+    shown = [cell.text for cell in log.select("td:nth-child(3)")]
+    assert shown[::-1] == [*stored_earlier.values(), "Paused the study."]
 
 
 def test_changes_and_downloads_are_logged_but_refusals_are_not(admin_client, lab):

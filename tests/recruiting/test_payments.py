@@ -79,7 +79,9 @@ def test_a_rule_leaves_flagged_work_to_a_person_who_needs_a_reason_to_reject(mar
     review.reject(person=hasty.row.pk, reason=REASON, **decision)
     assert review.approve(people=[hasty.row.pk], **decision) == 0
     assert len(market.tend(times=2).paid()) == 1
-    assert (hasty.row.status, market.simulator.places()) == ("rejected", 2)
+    # Prolific refills a rejected place itself. On MTurk, another is bought.
+    places = {"prolific": 2, "mturk": 3}[market.name]
+    assert (hasty.row.status, market.simulator.places()) == ("rejected", places)
 
 
 @only_prolific

@@ -6,7 +6,6 @@ from evaluation.management.base import StudyplatformCommand
 from evaluation.management.study.payments import BY_COMMAND, changeable, show_payments
 from evaluation.models import Study
 from evaluation.recruiting import review
-from evaluation.recruiting.accounts import most_fees
 from evaluation.recruiting.plans import parse_amount
 from hits.money import to_decimal
 
@@ -31,15 +30,11 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         raise Refused("Give a --reason. It keeps the same bonus from being paid twice.")
     amount, reason = parse_amount(options["amount"]), options["reason"]
     named = review.people_named(recruitment, options["people"])
-    people = named or review.bonus_recipients(recruitment, reason)
-    total = len(people) * (amount + most_fees(recruitment, amount))
-    if people and (options["confirm"] is None or parse_amount(options["confirm"]) != total):
-        raise Refused(
-            f"{recruitment.money(amount)} each for {len(people):,} comes to at most "
-            f"{recruitment.money(total)} with fees. To pay it, add --confirm {to_decimal(total)}."
-        )
+    quote = review.quote_bonus(recruitment, chosen=named, amount=amount, reason=reason)
+    if options["confirm"] is None or parse_amount(options["confirm"]) != quote.total:
+        raise Refused(f"{quote.summary} To pay it, add --confirm {to_decimal(quote.total)}.")
     queued = review.give_bonus(
-        recruitment=recruitment, people=people, amount=amount, reason=reason, by=BY_COMMAND
+        recruitment=recruitment, people=quote.people, amount=amount, reason=reason, by=BY_COMMAND
     )
     show_payments(command, study, queued)
 

@@ -1,8 +1,17 @@
+// A form goes once for a double click. It is free again soon, since a download leaves the page.
+const DOUBLE_CLICK_MS = 2000;
+const justSent = new WeakSet();
+
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !window.confirm(question)) {
+  const form = event.target;
+  const question = form.dataset.confirm;
+  if (justSent.has(form) || (question && !window.confirm(question))) {
     event.preventDefault();
-  } else if (event.submitter?.dataset.busy) {
+    return;
+  }
+  justSent.add(form);
+  setTimeout(() => justSent.delete(form), DOUBLE_CLICK_MS);
+  if (event.submitter?.dataset.busy) {
     event.submitter.textContent = event.submitter.dataset.busy;
     event.submitter.disabled = true;
   }
