@@ -7,31 +7,48 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from analysis._highlights import from_offsets, from_tokens
+from analysis._word_pieces import Pair, Span
 from analysis.errors import InputError
 
-# Taking a broken list for prose would show it to raters. "[1] says so" is prose.
-_STRUCTURE = re.compile(r"""[\[{]\s*[\[({'"“‘]|\[\s*(np\.|\]$)|\[[-\d.e\s]+,[-\d.e,\s]*\]$""")
-_NUMPY_WRAPPER = re.compile(r"\bnp\.(?:str_|float\d+|int\d+)(?=\()")
+# Taking a broken list for prose would show it to raters. "[1] says so" and "{{name}}" are prose.
+_STRUCTURE = re.compile(
+    r"""(array\()?(\[\s*[\[({'"“‘]|\{\s*[('"“‘]|\[\s*(np\.|\]$)"""
+    r"""|\[\s*[-\d.e]+[,\s][-\d.e,\s]*\]$)"""
+)
+_SENTENCE_AFTER = re.compile(r"""[\]}]:? +\w[^\[\]{}"]*$""")
+_NUMPY_WRAPPER = re.compile(r"^array\(|,\s*dtype=[^=]*\)$|\bnp\.(?:str_|float\d+|int\d+)(?=\()")
+# A value, and the gap where NumPy leaves out the comma before the next one.
+_NUMPY_VALUE = re.compile(
+    r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\])]|\d\.?)(\s*(?=['"\[(])|\s+(?=[-\d]))?"""
+)
+_DECIMAL = re.compile(r"-?\d+\.\d*(e[-+]?\d+)?|-?\de-\d+")
 _MAX_KEYWORD_WORDS = 4
 
 
-def explanation_content(explanation: str, document: str) -> dict[str, Any]:
-    """Raises an InputError that gives the cause alone; the caller knows the file and row."""
-    if not _STRUCTURE.match(explanation):
+def explanation_content(explanation: str, document: str, written: str = "") -> dict[str, Any]:
+    """Raises an InputError that gives the cause alone; the caller knows the file and row.
+
+    `written` is the document before the reader trimmed it, if that changed it.
+    """
+    if not _STRUCTURE.match(explanation) or _SENTENCE_AFTER.search(explanation):
         return {"text": explanation}
     entries = _entries(explanation)
     if entries is not None and all(map(_is_text, entries)):
         return {"keywords": entries}
-    if entries is None or not all(map(_is_pair, entries)):
+    pairs = [pair for each in entries or () if (pair := _pair(each))]
+    offsets = [span for each in entries or () if (span := _offsets(each))]
+    if entries is None or len(entries) not in (len(pairs), len(offsets)):
         raise InputError(
-            'the explanation looks like a list, but is neither ["word", "word"] nor '
-            '[["word", 0.5], ["word", -0.1]]. Check its quotes and brackets, and that the weights '
-            "are finite, or write the file with write_explanations."
+            'the explanation looks like a list, but is not ["word", "word"], [["word", 0.5]] or '
+            '[{"start": 0, "end": 4, "weight": 0.5}]. Check its quotes and brackets, and that the '
+            "weights are finite, or write the file with write_explanations."
         )
     if not document:
         raise InputError("weighted tokens need a document to highlight. Add it.")
-    spans = _spans_in_order(entries, document) or _spans_anywhere(entries, document)
-    return {"highlights": _covering(document, spans)}
+    if offsets:
+        return {"highlights": from_offsets(offsets, document, written or document)}
+    return {"highlights": from_tokens(pairs, document)}
 
 
 def typed_keywords(texts: Sequence[str]) -> list[list[str]] | None:
@@ -45,7 +62,7 @@ def typed_keywords(texts: Sequence[str]) -> list[list[str]] | None:
 
 def _entries(text: str) -> list | None:
     """A list as JSON, Python or NumPy prints it; a mapping gives its (token, weight) pairs."""
-    for parse in (json.loads, lambda text: ast.literal_eval(_NUMPY_WRAPPER.sub("", text))):
+    for parse in (json.loads, _as_printed):
         try:
             with warnings.catch_warnings(action="ignore"):
                 value = parse(text)
@@ -54,65 +71,42 @@ def _entries(text: str) -> list | None:
         if isinstance(value, dict):
             return list(value.items())
         if isinstance(value, list):
-            return [list(each.values()) if isinstance(each, dict) else each for each in value]
+            return value
     return None
+
+
+def _as_printed(text: str) -> object:
+    """Python itself would join the words of ['oven' 'flour'] into one."""
+    bare = _NUMPY_WRAPPER.sub("", text)
+    return ast.literal_eval(_NUMPY_VALUE.sub(lambda m: m[1] + "," * (m[2] is not None), bare))
 
 
 def _is_text(entry: object) -> bool:
     return isinstance(entry, str) and not re.search("[\0\ud800-\udfff]", entry)
 
 
-def _is_pair(entry: object) -> bool:
+def _weight(value: object) -> float | None:
+    if isinstance(value, str) and _DECIMAL.fullmatch(value):  # An array of words has no numbers.
+        value = float(value)
+    return value if isinstance(value, int | float) and abs(value) < 1e300 else None
+
+
+def _pair(entry: object) -> Pair | None:
+    match list(entry.values()) if isinstance(entry, dict) else entry:
+        case [token, value] if _is_text(token) and (weight := _weight(value)) is not None:
+            return token, weight
+    return None
+
+
+def _offsets(entry: object) -> tuple[Span, str] | None:
+    """The span, and the token that it is said to hold, if any."""
+    token = ""
+    if isinstance(entry, dict):
+        named = {str(key).casefold(): value for key, value in entry.items()}
+        token = next((named[key] for key in ("token", "word", "text") if key in named), "")
+        weights = [named[key] for key in ("weight", "score", "attribution") if key in named]
+        entry = [named.get("start"), named.get("end"), *weights[:1]]
     match entry:
-        case [token, int() | float() as weight]:
-            return _is_text(token) and abs(weight) < 1e300
-    return False
-
-
-def _spans_anywhere(pairs: list, document: str) -> list[tuple]:
-    """As LIME means them: a word has its weight wherever it stands."""
-    spans: list[tuple] = []
-    weights: dict[str, float] = {}
-    for token, weight in pairs:
-        if not (token := token.strip()):
-            continue
-        if weights.setdefault(token, weight) != weight:
-            raise InputError(
-                f"the token {token!r} has two weights, and it is unclear where each belongs. "
-                "List every token of the document in order, or each word once."
-            )
-        whole = rf"(?<!\w){re.escape(token)}(?!\w)"
-        # Scripts that put no space between words have no letter case either.
-        last_resort = re.escape(token) if token.lower() == token.upper() else f"(?i){whole}"
-        found = list(re.finditer(whole, document)) or list(re.finditer(last_resort, document))
-        if not found:
-            raise InputError(
-                f"the token {token!r} is not in the item's document. Give tokens as they are "
-                "spelled there, without markers such as [CLS] or ##."
-            )
-        spans += [(*match.span(), weight) for match in found]
-    return spans
-
-
-def _spans_in_order(pairs: list, document: str) -> list[tuple] | None:
-    """As SHAP means them: the tokens spell out the document, each with its own weight."""
-    spans, end = [], 0
-    for token, weight in pairs:
-        if not (token := token.strip()):
-            continue
-        match = re.compile(rf"\W*?({re.escape(token)})", re.IGNORECASE).match(document, end)
-        if not match:
-            return None
-        spans.append((*match.span(1), weight))
-        end = match.end()
-    return None if re.search(r"\w", document[end:]) else spans
-
-
-def _covering(document: str, spans: list[tuple]) -> list[list]:
-    """The whole document as [text, weight] pieces. Of two that overlap, the earlier stands."""
-    pieces, end = [], 0
-    for start, stop, weight in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if start >= end and weight:
-            pieces += [[document[end:start], 0], [document[start:stop], weight]]
-            end = stop
-    return [piece for piece in [*pieces, [document[end:], 0]] if piece[0]]
+        case [int() as start, int() as end, value] if (weight := _weight(value)) is not None:
+            return Span(start, end, weight), str(token)
+    return None

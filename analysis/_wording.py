@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
 MISSING = "–"
 
 
@@ -17,6 +19,21 @@ def listed(values: Sequence[object], limit: int = 5) -> str:
     if len(values) > limit:
         words.append(f"{len(values) - limit:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def row_numbers(numbers: pd.Index) -> str:
+    rows = list(numbers.unique())
+    return f"row{'s' * (len(rows) > 1)} {listed(rows, limit=3)}"
+
+
+def named_cells(cells: pd.Series, limit: int = 12) -> str:
+    """The commonest values, each with its rows."""
+    counts = cells.value_counts()
+    named = [
+        f"{quoted(value)} ({row_numbers(cells.index[cells == value])})"
+        for value in counts.index[:limit]
+    ]
+    return listed(named, limit) + ", among others" * (len(counts) > limit)
 
 
 def p_text(p: float | None) -> str:

@@ -2,20 +2,26 @@
 
 import io
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
+
+import pandas as pd
 
 from analysis._wording import listed, quoted
 from analysis.archive import is_archive, read_archive
 from analysis.errors import InputError
 from analysis.findings import Findings, analyse
+from analysis.options import OPTION_OF_FLAG, Columns, Options
 from analysis.plan import Plan
-from analysis.ratings import Columns, Ratings, find_baseline, read_ratings
+from analysis.ratings import Ratings, find_baseline, read_ratings
 from analysis.report import Record
 from analysis.tables import _source
 
-__all__ = ["Columns", "FileAnalysis", "analyse_file"]
+__all__ = ["Columns", "FileAnalysis", "Options", "analyse_file"]
+
+_FLAG = re.compile(rf" \(--({'|'.join(OPTION_OF_FLAG)})\)")
 
 
 @dataclass(frozen=True)
@@ -29,20 +35,41 @@ class FileAnalysis:
 
 
 def analyse_file(
-    source: str | Path | BinaryIO,
+    source: str | Path | BinaryIO | pd.DataFrame,
+    options: Options | None = None,
     *,
-    baseline: str = "",
-    columns: Columns | None = None,
-    all_pairs: bool = False,
-    equivalence_margin: float | None = None,
     name: str | None = None,
+    flags: bool = True,
+    columns: Columns | None = None,
+    **changes: Any,
 ) -> FileAnalysis:
-    """Raises InputError. An archive brings its own plan, which the arguments can override."""
-    if equivalence_margin is not None and not 0 < equivalence_margin < math.inf:
-        raise InputError("The equivalence margin must be a number above zero.")
-    ratings, record = read_any(source, baseline=baseline, columns=columns, name=name)
-    margin = equivalence_margin or ratings.plan.equivalence_margin
-    all_pairs = all_pairs or ratings.plan.all_pairs
+    """Raises InputError. An archive brings its own plan, which the options can override.
+
+    `columns` and further keywords replace fields of `options`. Without `flags`, notes and refusals
+    name no flag of the command, and a refusal's `option` is the field that would settle it.
+    """
+    options = replace(options or Options(), **(vars(columns) if columns else {}) | changes)
+    if isinstance(source, pd.DataFrame):
+        source, name = io.BytesIO(source.to_csv(index=False).encode()), name or "The data frame"
+    if flags:
+        return _analyse(source, options, name)
+    try:
+        result = _analyse(source, options, name)
+    except InputError as error:
+        plain = InputError(_FLAG.sub("", str(error)))
+        plain.option = OPTION_OF_FLAG[flag[1]] if (flag := _FLAG.search(str(error))) else ""
+        raise plain from error
+    result.record.notes = [_FLAG.sub("", note) for note in result.record.notes]
+    return result
+
+
+def _analyse(source: str | Path | BinaryIO, options: Options, name: str | None) -> FileAnalysis:
+    margin = options.equivalence_margin
+    if margin is not None and not 0 < margin < math.inf:
+        raise InputError("The equivalence margin must be a number above zero (--margin).")
+    ratings, record = read_any(source, baseline=options.baseline, columns=options, name=name)
+    margin = margin or ratings.plan.equivalence_margin
+    all_pairs = options.all_pairs or ratings.plan.all_pairs
     plan = ratings.plan.model_copy(update={"all_pairs": all_pairs, "equivalence_margin": margin})
     if record.deviations is not None and margin != ratings.plan.equivalence_margin:
         record.deviations.append("This analysis uses an equivalence margin that was not planned.")
@@ -63,7 +90,7 @@ def read_any(
     if not is_archive(content):
         ratings = read_ratings(io.BytesIO(content), baseline=baseline, columns=columns, name=name)
         return ratings, Record(title=f"Analysis of {Path(name).name}", notes=ratings.notes)
-    if columns.worker or columns.item or columns.condition or columns.scores:
+    if any(getattr(columns, each) for each in vars(Columns()) if each != "outcomes"):
         raise InputError(f"{name} is a replication archive, whose columns are fixed. Name none.")
     answers, planned, record = read_archive(content, name)
     plan = _overridden(planned, baseline, columns, name)

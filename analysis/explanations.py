@@ -3,13 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
 
 from analysis._explanation_forms import explanation_content, typed_keywords
+from analysis._wording import quoted
 from analysis.errors import InputError
 from analysis.tables import Table, read_table
 
@@ -26,7 +27,8 @@ def write_explanations(path: str | Path, rows: Iterable[Mapping[str, Any]]) -> N
     """Write a JSON Lines file that a study can import.
 
     Each row has `item`, `condition`, `label` and `explanation`, and may have `document`,
-    `true_label` and `probability`. An explanation is text, keywords, or (token, weight) pairs.
+    `true_label` and `probability`. An explanation is text, keywords, (token, weight) pairs, or
+    (start, end, weight) offsets.
     """
     lines = []
     for row in rows:
@@ -34,42 +36,47 @@ def write_explanations(path: str | Path, rows: Iterable[Mapping[str, Any]]) -> N
         if isinstance(explanation, Mapping):
             explanation = explanation.items()
         if not isinstance(explanation, str):
-            explanation = [
-                each if isinstance(each, str) else [str(each[0]), float(each[1])]
-                for each in explanation
-            ]
+            explanation = list(map(_entry, explanation))
         record = {**row, "explanation": explanation}
         lines.append(json.dumps(record, ensure_ascii=False, default=lambda value: value.item()))
     Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _entry(entry: Any) -> object:
+    if isinstance(entry, str | Mapping):
+        return entry
+    *place, weight = entry
+    return [*map(str if len(place) == 1 else int, place), float(weight)]
 
 
 def read_explanations(
     source: str | Path | BinaryIO,
     *,
     name: str | None = None,
-    documents: Mapping[str, str] | None = None,
+    items: Mapping[str, Mapping[str, str]] | None = None,
+    labels: Collection[str] = (),
 ) -> pd.DataFrame:
     """One row for each explanation, with its `content` ready to show.
 
-    `documents` supplies, by item, those that the table leaves out. The result's
-    `attrs["ignored"]` lists the columns that were not used.
+    A table that joins a set must agree with that set's `labels`, and with its `items`, each of
+    which has a `document` and a `true_label`. The result's `attrs["ignored"]` lists the columns
+    that were not used.
     """
     table = read_table(source, name=name, expect=_REQUIRED)
     headers = _headers(table)
     frame = pd.DataFrame({name: table.frame[header] for name, header in headers.items()})
     frame = frame.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="")
     reader = _Reader(table.name, frame)
-    reader.check_names()
+    reader.check_names(labels)
     for column in _OF_THE_ITEM:
         reader.spread_over_item(column)
-    if documents:
-        known = frame["item"].map(documents).fillna("")
-        frame["document"] = frame["document"].where(frame["document"] != "", known)
+    if items is not None:
+        reader.join(items)
     reader.check_cells()
     probabilities = {row: reader.probability(row, t) for row, t in frame["probability"].items()}
     result = frame.drop(columns="explanation").assign(
         probability=pd.Series(probabilities, dtype=float),
-        content=reader.contents(),
+        content=reader.contents(table.written),
     )
     result.attrs["ignored"] = [header for header in table.frame if header not in headers.values()]
     return result
@@ -88,6 +95,12 @@ def _headers(table: Table) -> dict[str, str]:
     return {name: present[name] for name in (*_REQUIRED, *_OPTIONAL) if name in present}
 
 
+def _without_punctuation(name: str) -> str:
+    """Signs that can tell names apart stay, as in C++, -1 and .5."""
+    bare = re.sub(r"""^["'“‘]+|[.,;:!?。"'”’]+$""", "", name.casefold())
+    return " ".join(bare.split()) or name
+
+
 class _Reader:
     def __init__(self, name: str, frame: pd.DataFrame) -> None:
         self._name, self._frame = name, frame
@@ -100,7 +113,7 @@ class _Reader:
             first = self._frame[rows].iloc[0]
             raise self._problem(first.name, cause.format_map(dict(first)))
 
-    def check_names(self) -> None:
+    def check_names(self, labels: Collection[str]) -> None:
         frame = self._frame
         for column in ("item", "condition", "label"):
             self._refuse(frame[column] == "", f"the {column} is empty. Fill it in.")
@@ -114,15 +127,49 @@ class _Reader:
         for column in ("item", "condition", "label", "true_label"):
             composed = frame[column].str.normalize("NFC")
             frame[column] = composed.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
-        # "LIME" and "lime" are one condition, under its commonest spelling.
-        for columns in (["condition"], ["label", "true_label"]):
-            counts = pd.concat([frame[column] for column in columns]).value_counts()
-            usual = {str(text).casefold(): text for text in counts.index[::-1]}
-            for column in columns:
-                frame[column] = frame[column].str.casefold().map(usual)
+        self._spell_one_way(["condition"], ())
+        self._spell_one_way(["label", "true_label"], labels)
         for column, limit in (("item", _MAX_ITEMS), ("condition", _MAX_CONDITIONS)):
             if (count := frame[column].nunique()) > limit:
                 raise InputError(f"{self._name} has {count:,} {column}s; the limit is {limit:,}.")
+
+    def _spell_one_way(self, columns: list[str], known: Collection[str]) -> None:
+        """Case is settled by the known or commonest spelling. A stray full stop may be meant."""
+        frame = self._frame
+        counts = pd.concat([frame[column] for column in columns]).value_counts()
+        usual: dict[str, str] = {}
+        for text in map(str, [*known, *counts.index]):
+            usual.setdefault(text.casefold(), text)
+        first: dict[str, str] = {}
+        for text in known:
+            first.setdefault(_without_punctuation(text), text)
+        for column in columns:
+            frame[column] = frame[column].str.casefold().map(usual)
+            for row, text in frame[column].drop_duplicates().items():
+                other = first.setdefault(_without_punctuation(text), text)
+                if other != text and text not in known:
+                    raise self._problem(
+                        row,
+                        f"the {column} {quoted(text)} differs from {quoted(other)} only in "
+                        "punctuation or spacing. Spell it one way, or give the two clearly "
+                        "different names.",
+                    )
+
+    def join(self, items: Mapping[str, Mapping[str, str]]) -> None:
+        frame = self._frame
+        self._refuse(
+            ~frame["item"].isin(list(items)),
+            "item {item} is not in this set. Download the set's table to see its items.",
+        )
+        for column in _OF_THE_ITEM:
+            given, own = frame[column], frame["item"].map({k: v[column] for k, v in items.items()})
+            # Cells are trimmed, so a document that merely went out and came back is the same.
+            same = own.str.replace("\r\n", "\n").str.strip()
+            self._refuse(
+                (given != "") & (own != "") & (given != same),
+                f"item {{item}} has another {column} in this set. Correct it, or leave it empty.",
+            )
+            frame[column] = given.where(given != "", own)
 
     def spread_over_item(self, column: str) -> None:
         """It may be given on just one of an item's rows, but not differently on two."""
@@ -159,11 +206,13 @@ class _Reader:
             raise self._problem(row, f"the probability {text!r} is not a number from 0 to 1.")
         return value
 
-    def contents(self) -> pd.Series:
+    def contents(self, written: Mapping[str, str]) -> pd.Series:
         frame, contents = self._frame, {}
         for row, explanation, document in frame[["explanation", "document"]].itertuples():
             try:
-                contents[row] = explanation_content(explanation, document)
+                contents[row] = explanation_content(
+                    explanation, document, written.get(document, "")
+                )
             except InputError as error:
                 raise self._problem(row, str(error)) from None
         for _, texts in frame["explanation"].groupby(frame["condition"]):

@@ -1,17 +1,19 @@
 """Anyone's ratings: a tidy file, an MTurk batch, or a study's own answers.csv."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import pandas as pd
 
 from analysis._mturk import is_batch, unpack_batch
+from analysis._suspects import repeated_rows
 from analysis._values import foil_marks, outcome_values, parse_scores
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
 from analysis.export import without_guard
+from analysis.options import Columns
 from analysis.plan import Outcome, Plan
 from analysis.presets import PRED, is_pred
 from analysis.tables import Table, read_table
@@ -25,17 +27,6 @@ _RESERVED = ("worker", "item", "condition", "status", "band", "true_topic")
 # Headers by which a study's own export is known.
 _OURS = ("worker", "status", "source", "server_time")
 _WHOLE_BATCH = "All answers"
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The headers to read. What is left empty takes its default."""
-
-    worker: str = ""
-    item: str = ""
-    condition: str = ""
-    outcomes: Sequence[str] = ()
-    scores: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +48,8 @@ def read_ratings(
 ) -> Ratings:
     """Read a file, or raise InputError. A `baseline` of None takes the first condition."""
     columns = columns or Columns()
+    if columns.scale and not columns.scale[0] < columns.scale[1]:
+        raise InputError("Give the scale's lowest value first, and then its highest (--scale).")
     named = [columns.worker, columns.item, columns.condition, *columns.outcomes]
     table = read_table(source, name=name, expect=[header for header in named if header])
     notes: list[str] = []
@@ -98,10 +91,13 @@ def read_ratings(
     for asked, header in headers.items():
         if asked in _RESERVED:
             raise InputError(f"{quoted(asked)} cannot be an outcome. Rename that column.")
-        values, strays = outcome_values(table.frame[header], file=table.name, scores=columns.scores)
+        seconds = header_key(header).removeprefix("answer.") in _SECONDS
+        cells = table.frame[header]
+        values, doubts = outcome_values(cells, file=table.name, columns=columns, seconds=seconds)
         answers[asked] = values
-        outcomes.append(_outcome(asked, header, values))
-        notes += strays
+        outcomes.append(_outcome(asked, header, values, seconds))
+        notes += doubts
+    notes += repeated_rows(table.frame)
     if foil := _found(table, "foil"):
         notes += _set_foils_aside(answers, table.frame[foil], outcomes, table.name)
     if empty := int((table.frame[list(headers.values())] == "").all(axis=1).sum()):
@@ -180,8 +176,8 @@ def _labels(table: Table, wanted: str, flag: str) -> pd.Series:
     return labels.map(without_guard)
 
 
-def _outcome(name: str, header: str, values: pd.Series) -> Outcome:
-    if header_key(header).removeprefix("answer.") in _SECONDS:
+def _outcome(name: str, header: str, values: pd.Series, seconds: bool) -> Outcome:
+    if seconds:
         return Outcome(name=name, title=header, kind="seconds")
     is_rate = values.dropna().isin([0, 1]).all()
     of_pred = {"unless": PRED.unless, "labels": PRED.labels if is_rate else {}}

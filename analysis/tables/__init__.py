@@ -1,7 +1,7 @@
 """The one reader of users' tables: CSV, TSV, JSON Lines and xlsx, gzipped or not."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,10 +17,14 @@ __all__ = ["Table", "read_table"]
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A file's cells as trimmed text, "" where empty, indexed by their row number in the file."""
+    """A file's cells as trimmed text, "" where empty, indexed by their row number in the file.
+
+    `written` gives back the JSON texts whose characters moved in trimming, for offsets into them.
+    """
 
     name: str
     frame: pd.DataFrame
+    written: Mapping[str, str] = field(default_factory=dict)
 
     def has(self, wanted: str) -> bool:
         return header_key(wanted) in map(header_key, self.frame.columns)
@@ -52,5 +56,5 @@ def read_table(
     text = _source.decode(content, name)
     del content  # Up to half a gigabyte.
     if _json_lines.recognises(text, name):
-        return Table(name, _json_lines.read(text, name))
+        return Table(name, *_json_lines.read(text, name))
     return Table(name, _delimited.read(text, name, expect))

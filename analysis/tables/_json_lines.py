@@ -22,17 +22,20 @@ def recognises(text: str, name: str) -> bool:
     return is_named_so or bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
 
 
-def read(text: str, name: str) -> pd.DataFrame:
+def read(text: str, name: str) -> tuple[pd.DataFrame, dict[str, str]]:
     if re.match(r"\s*\[", text):
         raise InputError(f"{name} is a JSON array, not JSON Lines. {_SHAPE}")
     header: list[str] = []
-    body = filled_rows(_records(text, name, header), name)
+    written: dict[str, str] = {}
+    body = filled_rows(_records(text, name, header, written), name)
     if not body:
         raise InputError(f"{name} is empty. {_SHAPE}")
-    return build_frame(header, body, name, header_number=body[0][0])
+    return build_frame(header, body, name, header_number=body[0][0]), written
 
 
-def _records(text: str, name: str, header: list[str]) -> Iterator[list[str]]:
+def _records(
+    text: str, name: str, header: list[str], written: dict[str, str]
+) -> Iterator[list[str]]:
     """Each line's cells. A key is appended to `header` when it is first met."""
     positions: dict[str, int] = {}
     for number, line in enumerate(lines(text), start=1):
@@ -47,6 +50,8 @@ def _records(text: str, name: str, header: list[str]) -> Iterator[list[str]]:
             if cells[position]:
                 raise InputError(f"{name}, row {number}: two keys are {quoted(key)}. Rename one.")
             cells[position] = _as_text(value)
+            if isinstance(value, str) and (value[:1].isspace() or "\r\n" in value):
+                written[cells[position].strip()] = value
         yield cells
 
 

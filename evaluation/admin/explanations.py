@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 from django import forms
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
@@ -19,7 +20,12 @@ from evaluation.admin.pages import (
 )
 from evaluation.admin.projects import UploadForm
 from evaluation.explanations import delete_explanations, held_out_readings
-from evaluation.imported_explanations import add_conditions, explanation_lines, import_explanations
+from evaluation.imported_explanations import (
+    add_conditions,
+    describe_import,
+    explanation_lines,
+    import_explanations,
+)
 from evaluation.models import ExplanationSet
 from evaluation.participants.display import pieces
 from evaluation.participants.markup import marked
@@ -93,7 +99,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         with refusals_on(form):
             explanations = import_explanations(**form.upload())
             concerns(request, explanations)
-            return redirect(explanations)
+            return _imported(request, explanations)
     return page(request, "explanation_import", "Import explanations", form=form)
 
 
@@ -102,10 +108,17 @@ def extend(request: HttpRequest, pk: int) -> HttpResponse:
     form = ConditionsForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(add_conditions(explanations=explanations, **form.cleaned_data))
+            return _imported(
+                request, add_conditions(explanations=explanations, **form.cleaned_data)
+            )
     return page(
         request, "explanation_import", "Add conditions", form=form, explanations=explanations
     )
+
+
+def _imported(request: HttpRequest, explanations: ExplanationSet) -> HttpResponse:
+    messages.success(request, " ".join(["Imported.", *describe_import(explanations)]))
+    return redirect(explanations)
 
 
 def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from argparse import ArgumentParser
+from argparse import Action, ArgumentError, ArgumentParser, Namespace, _StoreAction
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Thread
@@ -40,6 +40,33 @@ def plain_errors() -> Iterator[None]:
         raise CommandError("Stopped.", returncode=130) from None
 
 
+class _StoreOnce(_StoreAction):
+    """argparse would keep the last of two values without a word."""
+
+    _stored_in: Namespace | None = None
+
+    def __call__(
+        self,
+        parser: ArgumentParser,
+        namespace: Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if self._stored_in is namespace and getattr(namespace, self.dest) != values:
+            raise ArgumentError(self, "was given twice, with different values. Give it once.")
+        self._stored_in = namespace
+        super().__call__(parser, namespace, values, option_string)
+
+
+def _actions(parser: ArgumentParser) -> Iterator[Action]:
+    """The parser's own, and those of its subcommands."""
+    for action in parser._actions:
+        yield action
+        for choice in action.choices.values() if isinstance(action.choices, dict) else ():
+            if isinstance(choice, ArgumentParser):
+                yield from _actions(choice)
+
+
 class StudyplatformCommand(BaseCommand):
     requires_system_checks = []
     uses_database = True
@@ -55,7 +82,11 @@ class StudyplatformCommand(BaseCommand):
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         # An abbreviation that works today would break when a flag is added.
-        return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+        parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+        for action in _actions(parser):
+            if type(action) is _StoreAction:
+                action.__class__ = _StoreOnce
+        return parser
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.as_json = options.get("json", False)

@@ -107,7 +107,7 @@ def test_imported_conditions_join_a_set_and_share_a_study():
         lines = "\n".join(json.dumps(row | new) for row in rows[: 1 if changes else 3])
         add_conditions(explanations=explanations, file=ContentFile(lines.encode(), "mine.jsonl"))
 
-    with pytest.raises(Refused, match="item 99 is not in this set"):
+    with pytest.raises(USER_ERRORS, match="item 99 is not in this set"):
         add(item=99, explanation="text")
     add()
     with pytest.raises(Refused, match="already has a condition"):

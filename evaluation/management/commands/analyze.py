@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from analysis.any_file import Columns, analyse_file
+from analysis.any_file import Columns, Options, analyse_file
 from analysis.ratings import parse_scores
 from analysis.report import FILES, build_report
 from analysis.report.formats import text_paragraph, to_text
@@ -19,6 +19,12 @@ def add_rating_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--score", action="append", metavar="ANSWER=N", help="a number for an answer in words"
     )
+    parser.add_argument(
+        "--scale", type=float, nargs=2, metavar=("LOW", "HIGH"), help="leave out values beyond it"
+    )
+    parser.add_argument(
+        "--missing", action="append", metavar="CODE", help="means no answer; may be repeated"
+    )
 
 
 def chosen_columns(options: dict[str, Any]) -> Columns:
@@ -28,6 +34,8 @@ def chosen_columns(options: dict[str, Any]) -> Columns:
         condition=options["condition"],
         outcomes=options["outcome"] or (),
         scores=parse_scores(options["score"] or ()),
+        scale=options["scale"] and tuple(options["scale"]),
+        missing=options["missing"] or (),
     )
 
 
@@ -49,13 +57,13 @@ class Command(StudyplatformCommand):
         add_json_flag(parser)
 
     def handle(self, **options: Any) -> None:
-        result = analyse_file(
-            options["file"],
+        chosen = Options(
+            **vars(chosen_columns(options)),
             baseline=options["baseline"],
-            columns=chosen_columns(options),
             all_pairs=options["all_pairs"],
             equivalence_margin=options["margin"],
         )
+        result = analyse_file(options["file"], chosen)
         data, folder = result.to_json(), options["out"]
         document = build_report(result.findings, result.record, with_charts=bool(folder))
         text = to_text(document, details=True)
