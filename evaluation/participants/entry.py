@@ -60,22 +60,22 @@ def webhook(request: HttpRequest, recruiter: str) -> HttpResponse:
 
 def _by_link(request: HttpRequest, study: Study, plan: Plan) -> HttpResponse:
     arrival = _link_arrival(request, study, plan)
-    if request.POST.get("consent") == "yes":
-        return redirect(claim_block(study=study, arrival=arrival))
     if known := participations_of(study, arrival).first():
         return _back_to(request, known)
-    if request.method == "POST":
-        return _declined(study)
     # Sending a form to the page's own address would drop the page that the browser keeps for Back.
     open_link = "" if arrival.identified else f"?{request.GET.urlencode()}&_sent"
     try:
+        if request.POST.get("consent") == "yes":
+            return redirect(claim_block(study=study, arrival=arrival))
+        if request.method == "POST":
+            return _declined(study)
         check_place(study, arrival, earlier=[])
     except NoPlace as refusal:
         if arrival.identified or study.is_draft:
             raise
         way_out = exit_for(study, None, "turned_away")
-        return Pages(study).consent(open_link=open_link, refusal=refusal.wording, way_out=way_out)
-    return Pages(study).consent(open_link=open_link)
+        return Pages(study).no_place(refusal.wording, way_out, open_link, visit=arrival.person)
+    return Pages(study).consent(open_link)
 
 
 def _link_arrival(request: HttpRequest, study: Study, plan: Plan) -> Arrival:

@@ -30,24 +30,14 @@ class Pages:
     # Where a preview leads back to. Empty for a real participant.
     preview_exit: str = ""
 
-    def consent(
-        self, *, open_link: str = "", refusal: str = "", way_out: Exit | None = None
-    ) -> HttpResponse:
-        """`open_link` is where the form goes when only the browser can know a returning visitor.
+    def consent(self, open_link: str = "") -> HttpResponse:
+        """`open_link` is where the form goes, if only the browser can know a returning visitor."""
+        return self._consent(open_link=open_link, visit=new_visit())
 
-        With the wording `refusal`, such a visitor alone is shown the form.
-        """
-        design = self.study.design
-        trials = min(design.block_size, self.study.item_count) + design.checks + design.practice
-        length = fill(design.words["length"], total=trials)
-        return self._render(
-            "consent",
-            length=length,
-            visit=new_visit(),
-            open_link=open_link,
-            refusal=refusal and design.words[refusal],
-            exit=way_out,
-        )
+    def no_place(self, wording: str, way_out: Exit, open_link: str, *, visit: str) -> HttpResponse:
+        """Turns `visit` away. A browser that remembers another visit shows the form instead."""
+        refusal = self.study.design.words[wording]
+        return self._consent(open_link=open_link, visit=visit, refusal=refusal, exit=way_out)
 
     def step(
         self,
@@ -90,6 +80,11 @@ class Pages:
     ) -> HttpResponse:
         text = self.study.design.words[wording]
         return self._render("notice", status=status, text=text, exit=way_out)
+
+    def _consent(self, **context: Any) -> HttpResponse:
+        design = self.study.design
+        trials = min(design.block_size, self.study.item_count) + design.checks + design.practice
+        return self._render("consent", length=fill(design.words["length"], total=trials), **context)
 
     def _trial(self, trial: ShownTrial) -> dict[str, Any]:
         design = self.study.design

@@ -1,42 +1,12 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from evaluation.models import Answer, Participation
 from evaluation.task_types import TASKS
-from tests.support.browser import PHONE, screenshot
+from tests.support.browser import go_on, inspect, screenshot
 from tests.support.samples import FULL_SITTING, imported_study
 
 pytestmark = pytest.mark.browser
-
-WCAG_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
-
-
-@pytest.fixture
-def phone(live_server, monkeypatch, browser):
-    # Playwright keeps an event loop running, which Django mistakes for async code.
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-    page = browser.new_page(viewport=PHONE, base_url=live_server.url)
-    page.set_default_timeout(60_000)
-    return page
-
-
-def go_on(page, *keys):
-    """Press keys, the last of which leaves this page."""
-    page.evaluate("document.querySelector('main').classList.add('left')")
-    for key in keys:
-        page.keyboard.press(key)
-    page.wait_for_selector("main:not(.left)")
-    page.wait_for_load_state()
-
-
-def inspect(page, name):
-    results = Axe().run(page, options=WCAG_AA)
-    assert results.violations_count == 0, results.generate_report()
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    for scale in page.locator(".points").all():
-        assert len({point.bounding_box()["y"] for point in scale.locator("label").all()}) == 1
-    screenshot(page, name)
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -107,14 +77,3 @@ def test_a_dropped_connection_retries_and_loses_nothing(phone, tmp_path):
 
     expect(phone.get_by_role("heading")).to_have_text("3 of 4")
     assert [answer.values["confidence"] for answer in Answer.objects.order_by("pk")] == [2, 5]
-
-
-def test_opening_an_open_link_again_continues_unless_it_is_someone_else(phone, tmp_path):
-    link = imported_study(tmp_path).entry_path
-    for someone_else, people in [(False, 1), (False, 1), (True, 2)]:
-        phone.goto(link)
-        if someone_else:
-            phone.get_by_role("button", name="I am someone else").click()
-        phone.get_by_role("button", name="I agree").click()
-        expect(phone.get_by_role("heading")).to_have_text("What to do")
-        assert Participation.objects.count() == people

@@ -29,6 +29,10 @@ function recall() {
   note.querySelector("time").textContent = started ? new Date(started).toLocaleString([], format) : "";
 }
 
+// The last place went while this visitor was reading, so there is nothing to come back to.
+if (refusal && form.elements.visit.value === localStorage.getItem(visitKey)) {
+  [visitKey, startKey].forEach((key) => localStorage.removeItem(key));
+}
 recall();
 window.addEventListener("pageshow", ({ persisted }) => persisted && recall());
 
