@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from hits.simulators.server import Charge, Place, Reply, Request, Simulator
 
 KEY_ID = "MADEUPACCESSKEYID"
-SITE = "https://workersandbox.mturk.com"
+SITE = "https://workers.simulator.invalid"
 _MASTERS = ("2F1QJWKUDD8XADTFD2Q0G6UTO95ALH", "2ARFPLSP75KLA8M8DH1HTEQVJT3SY6")
 _LENGTHS = {
     "Title": 128,
@@ -61,6 +61,7 @@ class MTurkSimulator(Simulator):
     def environment(self) -> dict[str, str]:
         return {
             "MTURK_ENDPOINT_URL": self.url,
+            "MTURK_SUBMIT_URL": SITE,
             "AWS_ACCESS_KEY_ID": KEY_ID,
             "AWS_SECRET_ACCESS_KEY": "made-up-secret-access-key",
         }
@@ -76,6 +77,9 @@ class MTurkSimulator(Simulator):
             too_long = name in _LENGTHS and len(value) > _LENGTHS[name]
             if too_long or (high and not low <= value <= high):
                 raise _error("InvalidParameterValue", f"{name} is out of range.")
+            if isinstance(value, str) and any(len(each.encode()) == 4 for each in value):
+                raise _error("InvalidParameterValue", f"{name} has an unsupported character.")
+        self._approve_overdue()
         operations: dict[str, Any] = {
             "GetAccountBalance": lambda _: {"AvailableBalance": f"{self._available() / 100:.2f}"},
             "CreateHITType": self._create_type,
@@ -123,7 +127,9 @@ class MTurkSimulator(Simulator):
             held = slot.get("WorkerId") == place.person and not slot["AssignmentStatus"]
             if not (held and url == f"{SITE}/mturk/externalSubmit" and len(fields) > 1):
                 return False
-            slot["AssignmentStatus"] = "Submitted"
+            kind = self.types[self.hits[slot["HITId"]]["HITTypeId"]]
+            delay = kind.get("AutoApprovalDelayInSeconds", 2_592_000)
+            slot |= {"AssignmentStatus": "Submitted", "AutoApprovalTime": self.now() + delay}
             return True
 
     def leave(self, place: Place, *, timed_out: bool) -> None:
@@ -131,6 +137,11 @@ class MTurkSimulator(Simulator):
             slot = self.assignments[place.submission]
             if slot["WorkerId"] == place.person and not slot["AssignmentStatus"]:
                 slot["WorkerId"] = None
+
+    def _approve_overdue(self) -> None:
+        for slot in self.assignments.values():
+            if slot["AssignmentStatus"] == "Submitted" and slot["AutoApprovalTime"] < self.now():
+                self._decide(slot, "Approved")
 
     def _price(self, hit_type: str, assignments: int) -> tuple[int, int]:
         kind = self.types[hit_type]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -11,7 +12,14 @@ from hits.simulators.server import Charge, Place, Reply, Request, Simulator
 
 TOKEN = "made-up-prolific-token"
 BONUS_DELAY_SECONDS = 120
-_HOLDING = ("ACTIVE", "AWAITING REVIEW", "APPROVED")
+AUTO_APPROVAL_SECONDS = 21 * 24 * 3600
+_WORKING = ("RESERVED", "ACTIVE")
+_HOLDING = (*_WORKING, "AWAITING REVIEW", "APPROVED")
+_UNSUPPORTED_TAG = re.compile(r"</?(?!(?:b|i|em|strong|s|u|h1|h2|ol|ul|li|p)>)\w[^>]*>")
+_REJECTION_CATEGORIES = (
+    "TOO_QUICKLY TOO_SLOWLY FAILED_INSTRUCTIONS INCOMP_LONGITUDINAL FAILED_CHECK LOW_EFFORT "
+    "MALINGERING NO_CODE BAD_CODE NO_DATA UNSUPP_DEVICE OTHER"
+)
 _CHOICES = {
     "current-country-of-residence": {"0": "United Kingdom", "1": "United States", "45": "Canada"},
     "fluent-languages": {"19": "English", "28": "German", "68": "Spanish"},
@@ -25,6 +33,7 @@ _MOVES = {
     ("PUBLISH", "UNPUBLISHED"): "ACTIVE",
     ("PAUSE", "ACTIVE"): "PAUSED",
     ("START", "PAUSED"): "ACTIVE",
+    ("START", "AWAITING REVIEW"): "ACTIVE",
     ("STOP", "ACTIVE"): "COMPLETED",
     ("STOP", "PAUSED"): "COMPLETED",
 }
@@ -48,6 +57,7 @@ class ProlificSimulator(Simulator):
         self.studies: dict[str, Record] = {}
         self.submissions: dict[str, Record] = {}
         self.hooks: dict[str, Record] = {}
+        self._replaced: set[str] = set()
         self._batches: dict[str, list[tuple[Record, int]]] = {}
 
     def environment(self) -> dict[str, str]:
@@ -62,6 +72,7 @@ class ProlificSimulator(Simulator):
     def handle(self, request: Request) -> Reply:
         if request.headers.get("authorization") != f"Token {TOKEN}":
             raise _error(401, "Invalid token.")
+        self._approve_overdue()
         address = urlsplit(request.path)
         given = request.body | dict(parse_qsl(address.query))
         routes: dict[str, Any] = {
@@ -71,6 +82,7 @@ class ProlificSimulator(Simulator):
             "GET projects/project1/studies": lambda q: _page(list(self.studies.values()), q),
             "POST studies": self._create,
             r"GET studies/(\w+)": lambda _, study: Reply(200, self._study(study)),
+            r"GET studies/(\w+)/submissions/counts": self._counts,
             r"PATCH studies/(\w+)": self._add_places,
             r"POST studies/(\w+)/transition": self._move,
             "GET submissions": self._list,
@@ -99,8 +111,7 @@ class ProlificSimulator(Simulator):
                     "max_submissions_per_participant", 1
                 )
                 goes = sum(row["participant"] == person for row in self._of(study))
-                free = study["places_taken"] < study["total_available_places"]
-                if study["status"] != "ACTIVE" or not free or goes == limit:
+                if study["status"] != "ACTIVE" or not self._free(study) or goes == limit:
                     continue
                 key = self.new_id()
                 self.submissions[key] = {
@@ -112,6 +123,10 @@ class ProlificSimulator(Simulator):
                     "return_requested": None,
                     "bonuses": [],
                 }
+                if not self._free(study):
+                    self._replaced |= {
+                        r["id"] for r in self._of(study) if r["status"] == "TIMED-OUT"
+                    }
                 url = study["external_study_url"]
                 values = {"PROLIFIC_PID": person, "STUDY_ID": study["id"], "SESSION_ID": key}
                 for name, value in values.items():
@@ -123,11 +138,16 @@ class ProlificSimulator(Simulator):
         page, _, code = url.partition("?cc=")
         with self.lock:
             row = self.submissions[place.submission]
-            if page != "https://app.prolific.com/submissions/complete" or row["status"] != "ACTIVE":
+            study = self._study(row["study_id"])
+            # Someone who ran out of time can still submit, until another person has their place.
+            late = row["status"] == "TIMED-OUT" and row["id"] not in self._replaced
+            if not (row["status"] in _WORKING or (late and self._free(study))):
                 return False
-            codes = self.studies[row["study_id"]]["completion_codes"]
+            if page != "https://app.prolific.com/submissions/complete":
+                return False
+            codes = study["completion_codes"]
             actions = [a["action"] for c in codes if c["code"] == code for a in c["actions"]]
-            row |= {"status": "AWAITING REVIEW", "entered_code": code}
+            row |= {"status": "AWAITING REVIEW", "entered_code": code, "completed": self.now()}
             row["return_requested"] = "REQUEST_RETURN" in actions or None
             if "AUTOMATICALLY_APPROVE" in actions:
                 self._decide({"action": "APPROVE"}, row["id"])
@@ -136,28 +156,42 @@ class ProlificSimulator(Simulator):
     def leave(self, place: Place, *, timed_out: bool) -> None:
         with self.lock:
             row = self.submissions[place.submission]
-            if row["status"] == "ACTIVE" or (row["status"] == "AWAITING REVIEW" and not timed_out):
-                row["status"] = "TIMED-OUT" if timed_out else "RETURNED"
+            if row["status"] in _WORKING or (row["status"] == "AWAITING REVIEW" and not timed_out):
+                self._vacate(row, "TIMED-OUT" if timed_out else "RETURNED")
 
     def _of(self, study: Record) -> list[Record]:
         return [row for row in self.submissions.values() if row["study_id"] == study["id"]]
 
+    def _free(self, study: Record) -> int:
+        taken = sum(row["status"] in _HOLDING for row in self._of(study))
+        return max(0, study["total_available_places"] - taken)
+
     def _study(self, key: str) -> Record:
         study = _find(self.studies, key)
-        holders = [row["status"] for row in self._of(study) if row["status"] in _HOLDING]
-        study["places_taken"] = len(holders)
-        if study["status"] in ("ACTIVE", "AWAITING REVIEW"):
-            full = len(holders) >= study["total_available_places"] and "ACTIVE" not in holders
-            waiting = "AWAITING REVIEW" if "AWAITING REVIEW" in holders else "COMPLETED"
-            study["status"] = waiting if full else "ACTIVE"
+        statuses = {row["status"] for row in self._of(study)}
+        filled = not self._free(study) and statuses.isdisjoint(_WORKING)
+        if filled and study["status"] in ("ACTIVE", "AWAITING REVIEW"):
+            study["status"] = "AWAITING REVIEW" if "AWAITING REVIEW" in statuses else "COMPLETED"
         return study
+
+    def _vacate(self, row: Record, status: str) -> None:
+        """A filled study that loses a submission is paused, and does not refill by itself."""
+        if (study := self._study(row["study_id"]))["status"] == "AWAITING REVIEW":
+            study["status"] = "PAUSED"
+        row["status"] = status
+
+    def _approve_overdue(self) -> None:
+        for row in self.submissions.values():
+            waited = self.now() - row.get("completed", math.inf)
+            if row["status"] == "AWAITING REVIEW" and waited > AUTO_APPROVAL_SECONDS:
+                self._decide({"action": "APPROVE"}, row["id"])
 
     def _available(self) -> int:
         held = 0
         for study in map(self._study, self.studies):
             if study["status"] != "UNPUBLISHED":
                 over = study["status"] == "COMPLETED"
-                places = study["places_taken" if over else "total_available_places"]
+                places = study["total_available_places"] - over * self._free(study)
                 held += places * (study["reward"] + _fees(study["reward"]))
         bonuses = sum(c.amount + c.fees for c in self.charges if c.kind == "bonus")
         return self.funds - held - bonuses
@@ -192,8 +226,10 @@ class ProlificSimulator(Simulator):
             chosen = set(each.get("selected_values", [None]))
             if each["filter_id"] not in _OTHER_FILTERS and not chosen <= set(known):
                 raise _error(400, {"filters": ["Unknown filter or choice."]})
-        key = self.new_id()
-        self.studies[key] = given | {"id": key, "status": "UNPUBLISHED"}
+        if given.get("content_warnings", []) not in ([], ["sensitive"], ["explicit"]):
+            raise _error(400, {"content_warnings": ["Choose one of sensitive and explicit."]})
+        key, shown = self.new_id(), _UNSUPPORTED_TAG.sub("", given["description"])
+        self.studies[key] = given | {"id": key, "status": "UNPUBLISHED", "description": shown}
         return Reply(201, self._study(key))
 
     def _add_places(self, given: Record, key: str) -> Reply:
@@ -203,6 +239,7 @@ class ProlificSimulator(Simulator):
             raise _error(400, "Only the places can change, and only upwards.")
         self._afford(study["reward"], more)
         study["total_available_places"] += more
+        # One that is paused, or awaiting review, stays so until it is started.
         if more and study["status"] == "COMPLETED":
             study["status"] = "ACTIVE"
         return Reply(200, self._study(key))
@@ -214,7 +251,10 @@ class ProlificSimulator(Simulator):
         if given["action"] == "PUBLISH":
             self._afford(study["reward"], study["total_available_places"])
         study["status"] = status
-        return Reply(200, study)
+        return Reply(200, self._study(key))
+
+    def _counts(self, given: Record, key: str) -> Reply:
+        return Reply(200, Counter(row["status"] for row in self._of(self._study(key))))
 
     def _list(self, given: Record) -> Reply:
         names = {"id": "id", "participant_id": "participant", "study_code": "entered_code"}
@@ -230,7 +270,10 @@ class ProlificSimulator(Simulator):
     def _decide(self, given: Record, key: str) -> Reply:
         row = _find(self.submissions, key)
         wanted = {"APPROVE": "APPROVED", "REJECT": "REJECTED"}[given["action"]]
-        reasoned = len(given.get("message", "")) >= 100 and given.get("rejection_category")
+        category = given.get("rejection_category")
+        reasoned = (
+            len(given.get("message", "")) >= 100 and category in _REJECTION_CATEGORIES.split()
+        )
         if wanted == "REJECTED" and not reasoned:
             raise _error(400, {"message": ["Give a category and at least 100 characters."]})
         if row["status"] not in (wanted, "AWAITING REVIEW"):
@@ -238,7 +281,10 @@ class ProlificSimulator(Simulator):
         if wanted == "APPROVED" != row["status"]:
             reward = self.studies[row["study_id"]]["reward"]
             self.charges.append(Charge(key, row["participant"], "reward", reward, _fees(reward)))
-        row["status"] = wanted
+            row["status"] = wanted
+        elif wanted == "REJECTED" != row["status"]:
+            row["rejection_category"] = category
+            self._vacate(row, wanted)
         return self._detail(given, key)
 
     def _price_bonuses(self, given: Record) -> Reply:
@@ -267,7 +313,7 @@ class ProlificSimulator(Simulator):
             raise _error(400, {"target_url": ["Must be HTTPS."]})
         key, secret = self.new_id(), self.new_id()
         self.hooks[key] = given | {"secret": secret, "is_enabled": False}
-        return Reply(201, {"id": key}, {"X-Hook-Secret": secret})
+        return Reply(201, {"results": [{"id": key}]}, {"X-Hook-Secret": secret})
 
     def _confirm_hook(self, given: Record, key: str) -> Reply:
         hook = _find(self.hooks, key)
@@ -284,10 +330,8 @@ def _find(records: dict[str, Any], key: str) -> Any:
 
 
 def _page(rows: list[Record], query: Record) -> Reply:
+    """The description promises `results` alone: no count, and no link to the next page."""
     number, size = int(query.get("page", 1)), min(int(query.get("page_size", 20)), 100)
     if number > 1 and (number - 1) * size >= len(rows):
         raise _error(404, "Invalid page.")
-    following = f"?page={number + 1}" if number * size < len(rows) else None
-    shown = rows[(number - 1) * size : number * size]
-    links = {"next": {"href": following}}
-    return Reply(200, {"results": shown, "meta": {"count": len(rows)}, "_links": links})
+    return Reply(200, {"results": rows[(number - 1) * size : number * size]})

@@ -1,6 +1,7 @@
 """What the simulators share: a loopback server, injected faults, and a record of money spent."""
 
 import json
+import math
 import random
 import time
 from abc import ABC, abstractmethod
@@ -75,6 +76,9 @@ class Simulator(ABC):
         # The share of reads and of writes that meet a fault.
         self.read_faults = self.write_faults = 0.0
         self.injected: Counter[Fault] = Counter()
+        # The seconds that a throttled client is told to wait, and how often one did not.
+        self.retry_after = self.too_early = 0
+        self._throttled_until = 0.0
         self.lock = RLock()
         self._planned: list[tuple[str, Fault]] = []
         self._chance = random.Random(seed)
@@ -111,12 +115,17 @@ class Simulator(ABC):
 
     def respond(self, request: Request) -> tuple[Reply | None, Fault | None]:
         with self.lock:
+            if self.now() < self._throttled_until:
+                self.too_early += 1
+                return self._throttle(), Fault.THROTTLE
             fault = self._fault(request)
             if fault:
                 self.injected[fault] += 1
-            if fault in (Fault.THROTTLE, Fault.ERROR_BEFORE, Fault.TIMEOUT_BEFORE):
-                early = {Fault.THROTTLE: self.throttled, Fault.ERROR_BEFORE: self.broken}
-                return early.get(fault), fault
+            if fault == Fault.THROTTLE:
+                self._throttled_until = self.now() + self.retry_after
+                return self._throttle(), fault
+            if fault in (Fault.ERROR_BEFORE, Fault.TIMEOUT_BEFORE):
+                return self.broken if fault == Fault.ERROR_BEFORE else None, fault
             try:
                 reply = self.handle(request)
             except Reply as refusal:
@@ -124,6 +133,10 @@ class Simulator(ABC):
             # Serialised under the lock, so that it shows one moment.
             reply = Reply(reply.status, json.loads(json.dumps(reply.body)), reply.headers)
             return {None: reply, Fault.ERROR_AFTER: self.broken}.get(fault), fault
+
+    def _throttle(self) -> Reply:
+        seconds = max(0, math.ceil(self._throttled_until - self.now()))
+        return Reply(self.throttled.status, self.throttled.body, {"Retry-After": str(seconds)})
 
     def _fault(self, request: Request) -> Fault | None:
         for planned in self._planned:
