@@ -9,7 +9,9 @@ from urllib.parse import quote
 MAX_ID_LENGTH = 200
 # No 0, O, 1, I or L: people copy codes by eye.
 _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
-_PLACEHOLDER = re.compile(r"%[A-Z_]+%|\$?\{.*\}")
+_PLACEHOLDER = re.compile(r"%[A-Z_]+%|\$?\{.*\}|\[.*\]|<.*>|X{4,}", re.IGNORECASE)
+# SONA shows its credit address with XXXX where the person's id belongs.
+_SONA_ID = re.compile(r"(?<=[?&]survey_code=)X{4,}(?=[&#]|$)", re.IGNORECASE)
 
 
 class BadArrival(ValueError):
@@ -49,4 +51,5 @@ def completion_code() -> str:
 
 
 def completion_address(template: str, *, person: str, code: str) -> str:
+    template = _SONA_ID.sub("{id}", template)
     return template.replace("{id}", quote(person, safe="")).replace("{code}", code)

@@ -32,6 +32,7 @@ from hits.recruiter import (
     checked_endpoint,
     is_loopback,
     required,
+    seconds_to_wait,
 )
 
 CLOSED = "Amazon closed Mechanical Turk on 30 September 2026."
@@ -41,6 +42,7 @@ WORKER_SITE, SANDBOX_SITE = "https://www.mturk.com", "https://workersandbox.mtur
 # are always added as new HITs of nine at most.
 ASSIGNMENTS_PER_HIT = 9
 LIFETIME = timedelta(days=7)
+LONGEST_DESCRIPTION = 2000
 _ID = re.compile(r"[A-Z0-9]{1,64}")
 _ONE_AT_A_TIME = Lock()
 _SCHEMA = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/2006-07-14"
@@ -66,6 +68,8 @@ class MTurk(Recruiter):
         token = environment.get("AWS_SESSION_TOKEN") and required(environment, "AWS_SESSION_TOKEN")
         self._secrets = [key, secret, *(token or [])]
         url = checked_endpoint("MTURK_ENDPOINT_URL", url)
+        if not _own_site(environment) and ".amazonaws.com" not in url.lower():
+            self.notice += " Set MTURK_SUBMIT_URL to its workers' site, or they are turned away."
         self._sandbox = "sandbox" in urlsplit(url).netloc
         self._patience = patience
         self._client = _new_client(
@@ -85,14 +89,17 @@ class MTurk(Recruiter):
         )
 
     @staticmethod
-    def read_arrival(query: Mapping[str, str]) -> Arrival | None:
+    def read_arrival(
+        query: Mapping[str, str], environment: Mapping[str, str] = {}
+    ) -> Arrival | None:
         if query.get("assignmentId") == PREVIEW:
             return None
         worker, work, hit = (query.get(key, "") for key in ("workerId", "assignmentId", "hitId"))
-        site = query.get("turkSubmitTo", "").rstrip("/")
+        own_site = _own_site(environment)
+        site = query.get("turkSubmitTo", "").rstrip("/") or own_site
         if not all(map(_ID.fullmatch, (worker, work, hit))):
             raise BadArrival
-        if site not in ("", WORKER_SITE, SANDBOX_SITE):
+        if site not in (own_site, WORKER_SITE, SANDBOX_SITE):
             raise BadArrival
         return Arrival("mturk", worker, submission=work, batch=hit, return_to=site)
 
@@ -102,6 +109,13 @@ class MTurk(Recruiter):
             return Exit(give_back=True)
         url = f"{return_to or WORKER_SITE}/mturk/externalSubmit"
         return Exit(url=url, fields={"assignmentId": submission, "finished": "yes"})
+
+    @staticmethod
+    def text_problem(text: str) -> str:
+        refused = dict.fromkeys(each for each in text if ord(each) > 0xFFFF)
+        if not refused:
+            return ""
+        return f"MTurk refuses emoji and other four-byte characters. Remove {' '.join(refused)}."
 
     def vouches_for(self, listing: str, arrival: Arrival) -> bool:
         """MTurk does not say who holds an assignment, only that someone holds one of the HIT's."""
@@ -115,7 +129,8 @@ class MTurk(Recruiter):
         return Balance(to_cents(self._call("get_account_balance")["AvailableBalance"]), "USD")
 
     def quote(self, offer: Offer, places: int) -> int:
-        self._qualifications(offer.audience)
+        _description(offer)
+        self._qualifications(offer)
         masters = _fee(offer.reward, percent=5) if offer.audience.masters else 0
         return offer.reward + _fee(offer.reward, percent=20) + masters
 
@@ -123,13 +138,13 @@ class MTurk(Recruiter):
         made = self._call(
             "create_hit_type",
             Title=offer.title,
-            Description=offer.description,
+            Description=_description(offer),
             # Equal values give one id, and the reference keeps two studies apart.
             Keywords=f"research, study, {offer.reference}",
             Reward=to_decimal(offer.reward),
             AssignmentDurationInSeconds=offer.time_limit_minutes * 60,
             AutoApprovalDelayInSeconds=int(LIFETIME.total_seconds()),
-            QualificationRequirements=self._qualifications(offer.audience),
+            QualificationRequirements=self._qualifications(offer),
         )
         return str(made["HITTypeId"])
 
@@ -186,7 +201,7 @@ class MTurk(Recruiter):
     def approve(self, submission: str) -> None:
         self._decide("approve_assignment", submission, Status.APPROVED)
 
-    def reject(self, submission: str, reason: str) -> None:
+    def reject(self, submission: str, reason: str, category: str = "") -> None:
         self._decide("reject_assignment", submission, Status.REJECTED, RequesterFeedback=reason)
 
     def price_bonus(
@@ -218,7 +233,8 @@ class MTurk(Recruiter):
             if self.submission(submission).status != wanted:
                 raise
 
-    def _qualifications(self, audience: Audience) -> list[dict[str, Any]]:
+    def _qualifications(self, offer: Offer) -> list[dict[str, Any]]:
+        audience = offer.audience
         if audience.languages or audience.not_in_studies:
             raise Declined("MTurk cannot filter by language or by earlier studies. Remove those.")
         countries = [{"Country": country.upper()} for country in audience.countries]
@@ -232,6 +248,7 @@ class MTurk(Recruiter):
         rate, approved = audience.min_approval_rate, audience.min_approved
         rules: list[tuple[object, str, str, dict[str, Any]]] = [
             (audience.masters, masters, "Exists", {}),
+            (offer.explicit, "00000000000000000060", "EqualTo", {"IntegerValues": [1]}),
             (countries, "00000000000000000071", "In", {"LocaleValues": countries}),
             (rate, "000000000000000000L0", "GreaterThanOrEqualTo", {"IntegerValues": [rate]}),
             (
@@ -280,10 +297,11 @@ class MTurk(Recruiter):
             reply = error.response
         status, cause = reply["ResponseMetadata"]["HTTPStatusCode"], reply.get("TurkErrorCode", "")
         message = reply["Error"].get("Message", "")
+        wait = seconds_to_wait(reply["ResponseMetadata"]["HTTPHeaders"])
         if status == 429 or reply["Error"].get("Code") == "ThrottlingException":
-            raise Unavailable("MTurk asked us to slow down.")
+            raise Unavailable("MTurk asked us to slow down.", retry_after=wait)
         if status == 408 or not 400 <= status < 500:
-            raise OutcomeUnknown(f"MTurk had a fault (HTTP {status}).")
+            raise OutcomeUnknown(f"MTurk had a fault (HTTP {status}).", retry_after=wait)
         token = request.get("UniqueRequestToken")
         if cause.endswith("AlreadyExists") or (token and token in message):
             raise _Repeated
@@ -307,6 +325,23 @@ def _new_client(**options: Any) -> Any:
 
 class _Repeated(Exception):
     """MTurk answers a request token that it knows with an error, not with its first reply."""
+
+
+def _own_site(environment: Mapping[str, str]) -> str:
+    """Where another service's workers submit. An unsigned address may not name just any site."""
+    site = environment.get("MTURK_SUBMIT_URL", "").strip()
+    return site and checked_endpoint("MTURK_SUBMIT_URL", site).removesuffix("/mturk/externalSubmit")
+
+
+def _description(offer: Offer) -> str:
+    """MTurk has no field for a content warning, so the description starts with it."""
+    warning = offer.content_warning and f"Content warning: {offer.content_warning}\n\n"
+    if len(text := warning + offer.description) > LONGEST_DESCRIPTION:
+        raise Declined(
+            f"MTurk takes {LONGEST_DESCRIPTION:,} characters for the content warning and the "
+            f"description together. Shorten them from {len(text):,}."
+        )
+    return text
 
 
 def _fee(amount: int, *, percent: int) -> int:

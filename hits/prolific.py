@@ -24,12 +24,14 @@ from hits.recruiter import (
     OutcomeUnknown,
     Patience,
     Recruiter,
+    RecruiterError,
     Status,
     Submission,
     Unavailable,
     checked_endpoint,
     is_loopback,
     required,
+    seconds_to_wait,
 )
 
 API = "https://api.prolific.com/api/v1"
@@ -45,6 +47,8 @@ _STATUSES = {
     "SCREENED OUT": Status.RETURNED,
     "TIMED-OUT": Status.TIMED_OUT,
 }
+_HOLDING = ("RESERVED", "ACTIVE", "AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED")
+_RECRUITING, _ENDED = ("ACTIVE", "PUBLISHING", "SCHEDULED"), ("AWAITING REVIEW", "COMPLETED")
 _COUNTRIES = {"us": "united states", "gb": "united kingdom", "uk": "united kingdom"}
 # No code approves by itself: everyone shares it, so it would pay whoever learnt it.
 _CODES = {
@@ -61,6 +65,14 @@ class Prolific(Recruiter):
     minimum_hourly = {"GBP": 600, "USD": 800}
     variables = ("PROLIFIC_API_TOKEN", "PROLIFIC_WORKSPACE_ID", "PROLIFIC_PROJECT_ID")
     shortest_rejection = 100
+    rejection_categories = {
+        "failed_check": "Failed attention checks",
+        "too_quickly": "Finished too quickly",
+        "low_effort": "Gave little effort",
+        "failed_instructions": "Did not follow the instructions",
+        "no_data": "Gave no answers, or did not finish",
+        "other": "Another reason",
+    }
     refills_rejected = True
     filters_by_study = True
     knows_unsubmitted = True
@@ -78,7 +90,7 @@ class Prolific(Recruiter):
         )
 
     @staticmethod
-    def read_arrival(query: Mapping[str, str]) -> Arrival:
+    def read_arrival(query: Mapping[str, str], environment: Mapping[str, str] = {}) -> Arrival:
         person, submission = query.get("PROLIFIC_PID", ""), query.get("SESSION_ID", "")
         if not (_ID.fullmatch(person) and _ID.fullmatch(submission)):
             raise BadArrival
@@ -117,7 +129,7 @@ class Prolific(Recruiter):
         study = {
             "name": offer.title,
             "internal_name": offer.reference,
-            "description": html.escape(offer.description).replace("\n", "<br>"),
+            "description": _paragraphs(offer.description),
             "project": self._project,
             "external_study_url": f"{offer.url}?{PARAMETERS}",
             "prolific_id_option": "url_parameters",
@@ -130,6 +142,9 @@ class Prolific(Recruiter):
             "filters": self._filters(offer.audience),
             "submissions_config": {"max_submissions_per_participant": -1 if offer.repeat else 1},
         }
+        if offer.content_warning or offer.explicit:
+            study["content_warnings"] = ["explicit" if offer.explicit else "sensitive"]
+            study["content_warning_details"] = offer.content_warning
         return str(self._call("POST", "/studies/", json=study)["id"])
 
     def publish(self, listing: str, offer: Offer, places: int) -> None:
@@ -138,26 +153,39 @@ class Prolific(Recruiter):
             return
         if (study["reward"], study["total_available_places"]) != (offer.reward, places):
             raise Declined("The draft's reward or places were edited on Prolific. Put them back.")
-        self._call("POST", f"/studies/{listing}/transition/", json={"action": "PUBLISH"})
+        self._transition(listing, "PUBLISH", _RECRUITING)
 
     def add_places(self, listing: str, offer: Offer, total: int) -> None:
         if self._get(f"/studies/{listing}/")["total_available_places"] < total:
             self._call("PATCH", f"/studies/{listing}/", json={"total_available_places": total})
+        try:
+            self.resume(listing)
+        except RecruiterError as error:
+            # The places are bought, so this is neither a refusal nor a call without effect.
+            raise OutcomeUnknown(str(error), retry_after=error.retry_after) from None
 
     def listing(self, listing: str) -> Listing:
-        study = self._get(f"/studies/{listing}/")
-        places = 0 if study["status"] == "UNPUBLISHED" else study["total_available_places"]
-        is_open = study["status"] in ("ACTIVE", "PUBLISHING", "SCHEDULED")
-        return Listing(places, is_open, in_use=study.get("places_taken", places))
+        study, in_use = self._get(f"/studies/{listing}/"), self._places_taken(listing)
+        places = 0 if study["status"] == "UNPUBLISHED" else int(study["total_available_places"])
+        filled = study["status"] in _ENDED and in_use >= places
+        return Listing(places, study["status"] in _RECRUITING, in_use, filled)
 
     def pause(self, listing: str) -> None:
-        self._move(listing, "PAUSE", "ACTIVE")
+        if self._published_status(listing) == "ACTIVE":
+            self._transition(listing, "PAUSE", ("PAUSED", *_ENDED))
 
     def resume(self, listing: str) -> None:
-        self._move(listing, "START", "PAUSED")
+        if (found := self.listing(listing)).open or found.filled:
+            return
+        try:
+            self._transition(listing, "START", _RECRUITING)
+        except Declined as refusal:
+            advice = "If the study was stopped on Prolific, only adding a place there reopens it."
+            raise Declined(f"{refusal} {advice}") from None
 
     def stop(self, listing: str) -> None:
-        self._move(listing, "STOP", "ACTIVE", "PAUSED")
+        if self._published_status(listing) in ("ACTIVE", "PAUSED"):
+            self._transition(listing, "STOP", _ENDED)
 
     def submissions(self, listing: str) -> list[Submission]:
         rows = self._pages("/submissions/", study=listing, ordering="started_at")
@@ -170,10 +198,9 @@ class Prolific(Recruiter):
     def approve(self, submission: str) -> None:
         self._decide(submission, Status.APPROVED, action="APPROVE")
 
-    def reject(self, submission: str, reason: str) -> None:
-        self._decide(
-            submission, Status.REJECTED, action="REJECT", message=reason, rejection_category="OTHER"
-        )
+    def reject(self, submission: str, reason: str, category: str = "") -> None:
+        grounds = {"message": reason, "rejection_category": category.upper() or "OTHER"}
+        self._decide(submission, Status.REJECTED, action="REJECT", **grounds)
 
     def price_bonus(
         self, listing: str, submission: Submission, *, amount: int, reason: str, key: str
@@ -240,12 +267,19 @@ class Prolific(Recruiter):
             filters.append({"filter_id": "previous_studies_blocklist", "selected_values": studies})
         return filters
 
-    def _move(self, listing: str, action: str, *sources: str) -> None:
-        status = self._get(f"/studies/{listing}/")["status"]
-        if status == "PUBLISHING":
+    def _places_taken(self, listing: str) -> int:
+        counts = self._get(f"/studies/{listing}/submissions/counts/")
+        return sum(int(counts.get(status, 0)) for status in _HOLDING)
+
+    def _published_status(self, listing: str) -> str:
+        if (status := self._get(f"/studies/{listing}/")["status"]) == "PUBLISHING":
             raise Unavailable("Prolific is still publishing the study.")
-        if status in sources:
-            self._call("POST", f"/studies/{listing}/transition/", json={"action": action})
+        return str(status)
+
+    def _transition(self, listing: str, action: str, expected: tuple[str, ...]) -> None:
+        study = self._call("POST", f"/studies/{listing}/transition/", json={"action": action})
+        if study.get("status") not in expected:
+            raise OutcomeUnknown(f"Prolific still shows the study as {study.get('status')}.")
 
     def _decide(self, submission: str, wanted: Status, **decision: str) -> None:
         found = self._call("POST", f"/submissions/{submission}/transition/", json=decision)
@@ -253,12 +287,19 @@ class Prolific(Recruiter):
             raise OutcomeUnknown(f"Prolific still shows the submission as {found.get('status')}.")
 
     def _pages(self, path: str, **query: str) -> Iterator[dict[str, Any]]:
+        """Prolific promises no count, link or page size. A page past the end is not found."""
+        seen: set[str] = set()
         for number in count(1):
-            page = self._get(path, **query, page=number, page_size=100)
-            yield from page["results"]
-            # Asking for a page past the end is an error, so a full page proves nothing.
-            if not ((page.get("_links") or {}).get("next") or {}).get("href"):
+            try:
+                page = self._get(path, **query, page=number, page_size=100)
+            except NotFound:
+                if number == 1:
+                    raise
                 return
+            if not (new := [row for row in page["results"] if row["id"] not in seen]):
+                return
+            seen.update(row["id"] for row in new)
+            yield from new
 
     def _get(self, path: str, **query: Any) -> Any:
         return self._call("GET", path, params=query, harmless=True)
@@ -283,10 +324,11 @@ class Prolific(Recruiter):
         status = reply.status_code
         if reply.is_success:
             return reply
+        wait = seconds_to_wait(reply.headers)
         if status == 429:
-            raise Unavailable("Prolific asked us to slow down.")
+            raise Unavailable("Prolific asked us to slow down.", retry_after=wait)
         if status == 408 or not reply.is_client_error:
-            raise OutcomeUnknown(f"Prolific had a fault (HTTP {status}).")
+            raise OutcomeUnknown(f"Prolific had a fault (HTTP {status}).", retry_after=wait)
         if status == 401:
             raise Declined("Prolific did not accept PROLIFIC_API_TOKEN. Check the token.")
         complaint = _complaint(reply).replace(self._token, "[token]")[:500]
@@ -295,6 +337,12 @@ class Prolific(Recruiter):
 
 def _status(submission: dict[str, Any]) -> Status:
     return _STATUSES.get(submission.get("status", "").replace("_", " "), Status.ACTIVE)
+
+
+def _paragraphs(text: str) -> str:
+    """Prolific strips <br>, which would join the lines."""
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return "".join(f"<p>{html.escape(line, quote=False)}</p>" for line in lines)
 
 
 def _code(outcome: str, code: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import ClassVar, TypeVar
 from urllib.parse import urlsplit
@@ -17,10 +18,16 @@ from hits.link import Arrival
 
 ResultT = TypeVar("ResultT")
 OUTCOMES = ("finished", "declined", "screened_out", "turned_away")
+LONGEST_RETRY_AFTER = 3600
 
 
 class RecruiterError(Exception):
     """The message is fit to show and to store: it never holds a credential."""
+
+    def __init__(self, message: str, *, retry_after: float = 0) -> None:
+        super().__init__(message)
+        # The seconds for which the recruiter asked to be left alone.
+        self.retry_after = retry_after
 
 
 class Declined(RecruiterError):
@@ -72,6 +79,8 @@ class Offer:
     codes: Mapping[str, str]
     audience: Audience = Audience()
     repeat: bool = False
+    content_warning: str = ""
+    explicit: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,8 @@ class Listing:
     places: int
     open: bool
     in_use: int
+    # The recruiter ended it for being full, so it has to be resumed when a place comes free.
+    filled: bool = False
 
 
 @dataclass(frozen=True)
@@ -123,19 +134,24 @@ class Patience:
     timeout: float = 20
     backoff: float = 0.5
     tries: int = 4
+    # A recruiter that asks for a longer wait than this is left for the caller to come back to.
+    longest_wait: float = 10
 
     def call(self, request: Callable[[], ResultT], *, harmless: bool) -> ResultT:
         """Repeat a request that surely had no effect, or one whose effect is harmless."""
+        problem, asked = "", 0.0
         for attempt in range(self.tries):
+            if asked > self.longest_wait:
+                break
             if attempt:
-                time.sleep(self.backoff * 2 ** (attempt - 1))
+                time.sleep(max(asked, self.backoff * 2 ** (attempt - 1)))
             try:
                 return request()
             except (Unavailable, OutcomeUnknown) as error:
                 if isinstance(error, OutcomeUnknown) and not harmless:
                     raise
-                problem = str(error)
-        raise Unavailable(problem)
+                problem, asked = str(error), error.retry_after
+        raise Unavailable(problem, retry_after=asked)
 
 
 class Recruiter(ABC):
@@ -146,6 +162,8 @@ class Recruiter(ABC):
     variables: ClassVar[tuple[str, ...]]
     audience_presets: ClassVar[Mapping[str, Audience]] = {}
     shortest_rejection: ClassVar[int] = 1
+    # The grounds that a rejection has to name, each with its words.
+    rejection_categories: ClassVar[Mapping[str, str]] = {}
     refills_rejected: ClassVar[bool] = False
     filters_by_study: ClassVar[bool] = False
     # Whether it lists people who ran out of time or returned their place, and can pay them.
@@ -159,12 +177,19 @@ class Recruiter(ABC):
 
     @staticmethod
     @abstractmethod
-    def read_arrival(query: Mapping[str, str]) -> Arrival | None:
+    def read_arrival(
+        query: Mapping[str, str], environment: Mapping[str, str] = {}
+    ) -> Arrival | None:
         """Who an address says has come, or None for a preview. Raises BadArrival."""
 
     @staticmethod
     @abstractmethod
     def exit(outcome: str, *, code: str, submission: str, return_to: str) -> Exit: ...
+
+    @staticmethod
+    def text_problem(text: str) -> str:
+        """Why the recruiter would refuse to show this text. Empty if it would not."""
+        return ""
 
     @abstractmethod
     def vouches_for(self, listing: str, arrival: Arrival) -> bool:
@@ -185,7 +210,8 @@ class Recruiter(ABC):
     def publish(self, listing: str, offer: Offer, places: int) -> None: ...
 
     @abstractmethod
-    def add_places(self, listing: str, offer: Offer, total: int) -> None: ...
+    def add_places(self, listing: str, offer: Offer, total: int) -> None:
+        """Raise the places to `total`, and leave the listing recruiting."""
 
     @abstractmethod
     def listing(self, listing: str) -> Listing: ...
@@ -209,7 +235,7 @@ class Recruiter(ABC):
     def approve(self, submission: str) -> None: ...
 
     @abstractmethod
-    def reject(self, submission: str, reason: str) -> None: ...
+    def reject(self, submission: str, reason: str, category: str = "") -> None: ...
 
     @abstractmethod
     def price_bonus(
@@ -241,6 +267,20 @@ def required(environment: Mapping[str, str], *names: str) -> list[str]:
         if not (value.isascii() and value.isprintable()) or " " in value:
             raise Declined(f"{name} holds a space or an unusual character. Copy it again.")
     return values
+
+
+def seconds_to_wait(headers: Mapping[str, str]) -> float:
+    """What Retry-After asks for, as seconds or as a date, up to LONGEST_RETRY_AFTER."""
+    asked = headers.get("retry-after", "").strip()
+    try:
+        seconds = (
+            int(asked)
+            if asked.isdigit()
+            else parsedate_to_datetime(asked).timestamp() - time.time()
+        )
+    except ValueError:
+        return 0
+    return min(max(seconds, 0), LONGEST_RETRY_AFTER)
 
 
 def is_loopback(url: str) -> bool:

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -28,7 +29,20 @@ class LinkForm(forms.Form):
     require_id = forms.BooleanField(label="Turn away anyone without an id", required=False)
     completion_url = forms.CharField(
         label="Where to send people at the end",
-        help_text="Optional. {id} becomes their id, and {code} their completion code.",
+        help_text="Optional. {id} becomes their id, and {code} their completion code. Paste "
+        "SONA's credit address as it is.",
+        required=False,
+    )
+    completion_code = forms.CharField(
+        label="One completion code for everyone",
+        help_text="For a panel that expects its own, as Connect does. Empty gives each person "
+        "a different code.",
+        required=False,
+    )
+    screened_out_url = forms.CharField(
+        label="Where to send people who are screened out",
+        help_text="Optional. It is for those who fail the comprehension check. {id} becomes "
+        "their id.",
         required=False,
     )
     invitations = forms.IntegerField(
@@ -53,6 +67,12 @@ class PaidForm(forms.Form):
     )
     description = forms.CharField(
         label="Public description", widget=forms.Textarea({"rows": 3}), required=False
+    )
+    explicit = forms.BooleanField(
+        label="The study shows explicit content",
+        help_text="Only people who have agreed to such content see it. The design's content "
+        "warning is listed either way.",
+        required=False,
     )
     countries = NamesField(help_text="Like US, GB. Empty admits everyone.", required=False)
     min_approval_rate = forms.IntegerField(label="Least approval rate, in %", min_value=0)
@@ -100,3 +120,11 @@ class BonusForm(forms.Form):
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(widget=forms.Textarea({"rows": 4}))
+
+    def __init__(self, data: Any, categories: Mapping[str, str] = {}, likeliest: str = "") -> None:
+        super().__init__(data)
+        if categories:
+            self.fields["category"] = forms.ChoiceField(
+                choices=list(categories.items()), initial=likeliest, required=False
+            )
+            self.order_fields(["category"])

@@ -115,7 +115,9 @@ def _release_expired(study: Study) -> None:
 def _check_person(
     study: Study, arrival: Arrival, earlier: list[Participation], again: bool
 ) -> None:
-    if not study.is_open:
+    # A pause stops a recruiter from giving out places. Those it has given out still hold.
+    reserved = arrival.submission and study.state == Study.State.PAUSED
+    if not (study.is_open or reserved):
         raise NoPlace("paused" if study.state == Study.State.PAUSED else "closed")
     if kept_out(study, arrival.recruiter, arrival.person):
         raise NoPlace("not_eligible")

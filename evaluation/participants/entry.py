@@ -92,7 +92,7 @@ def _from_recruiter(request: HttpRequest, recruitment: Recruitment) -> HttpRespo
     study = recruitment.study
     if not recruitment.confirmed_at:
         raise NoPlace("closed")
-    if not (arrival := recruitment.plan.client.read_arrival(request.GET.dict())):
+    if not (arrival := arrivals.read_arrival(recruitment, request.GET.dict())):
         return Pages(study).notice("accept_first")
     if known := arrivals.participation_under(recruitment, arrival):
         return _back_to(request, known)

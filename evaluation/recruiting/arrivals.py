@@ -1,9 +1,11 @@
 """Admitting someone whom a recruiter sent."""
 
+from collections.abc import Mapping
+
 from evaluation.models import Participation
 from evaluation.models.recruiting import Recruitment, fingerprint
 from evaluation.participants.claims import NoPlace, check_place, claim_block, participations_of
-from evaluation.recruiting.connection import connect
+from evaluation.recruiting.connection import connect, environment_for
 from evaluation.recruiting.locks import locked
 from evaluation.recruiting.records import free_blocks_of_leavers, read_submissions
 from hits.link import Arrival
@@ -12,6 +14,12 @@ from hits.recruiter import Status
 
 class NotVouchedFor(Exception):
     """The recruiter's records do not bear out the address that someone came by."""
+
+
+def read_arrival(recruitment: Recruitment, query: Mapping[str, str]) -> Arrival | None:
+    """None for a preview. Raises BadArrival or RecruiterError."""
+    plan = recruitment.plan
+    return plan.client.read_arrival(query, environment_for(recruitment.study, plan.recruiter))
 
 
 def participation_under(recruitment: Recruitment, arrival: Arrival) -> Participation | None:

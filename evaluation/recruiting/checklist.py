@@ -95,6 +95,7 @@ def launch_checklist(study: Study) -> Checklist:
     if plan.repeat and study.design.practice:
         text = "Practice would show items to someone who has met them. Turn off repeat or practice."
         checklist.add("Design", text, blocked=True)
+    _check_listing(checklist)
     _check_pay(checklist)
     _describe_people(checklist)
     _check_address(checklist)
@@ -138,7 +139,21 @@ def _offer(study: Study, recruitment: Recruitment) -> Offer:
         codes={},
         audience=audience,
         repeat=plan.repeat,
+        content_warning=study.design.content_warning,
+        explicit=plan.explicit,
     )
+
+
+def _check_listing(checklist: Checklist) -> None:
+    offer = checklist.offer
+    shown = {
+        "Title": offer.title,
+        "Description": offer.description,
+        "Content warning": offer.content_warning,
+    }
+    for name, text in shown.items():
+        if problem := checklist.plan.client.text_problem(text):
+            checklist.add(name, f"The {name.lower()} cannot be listed. {problem}", blocked=True)
 
 
 def _check_pay(checklist: Checklist) -> None:

@@ -15,21 +15,23 @@ from hits.recruiter import Declined, Patience, Recruiter
 from hits.simulators.server import Simulator
 
 IN_A_WORKER = Patience()
-WHILE_SOMEONE_WAITS = Patience(timeout=8, backoff=0.2, tries=2)
+WHILE_SOMEONE_WAITS = Patience(timeout=8, backoff=0.2, tries=2, longest_wait=2)
 
 _simulators: dict[int, Simulator] = {}
 
 
 def connect(study: Study, recruiter: str, *, waiting: bool = False) -> Recruiter:
+    patience = WHILE_SOMEONE_WAITS if waiting else IN_A_WORKER
+    return _client(recruiter, frozenset(environment_for(study, recruiter).items()), patience)
+
+
+def environment_for(study: Study, recruiter: str) -> dict[str, str]:
     if not study.simulated:
         prefixes = tuple({name.split("_")[0] for name in RECRUITERS[recruiter].client.variables})
-        environment = {name: v for name, v in os.environ.items() if name.startswith(prefixes)}
-    elif study.pk in _simulators:
-        environment = _simulators[study.pk].environment()
-    else:
+        return {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
+    if study.pk not in _simulators:
         raise Declined("This rehearsal's simulator has stopped.")
-    patience = WHILE_SOMEONE_WAITS if waiting else IN_A_WORKER
-    return _client(recruiter, frozenset(environment.items()), patience)
+    return _simulators[study.pk].environment()
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Recruitment, Submission
-from hits.link import completion_address
+from evaluation.recruiting.plan import Plan
 from hits.recruiter import Exit
 
 __all__ = ["Exit", "exit_for"]
@@ -13,13 +13,11 @@ def exit_for(study: Study, participation: Participation | None, outcome: str) ->
     recruitment = Recruitment.objects.filter(study=study).first()
     if recruitment and recruitment.confirmed_at:
         return _to_recruiter(recruitment, participation, outcome)
-    if not participation or outcome != "finished":
+    if not participation:
         return Exit()
-    code = participation.completion_code
-    if not (recruitment and (template := recruitment.plan.completion_url)):
-        return Exit(code)
+    plan = recruitment.plan if recruitment else Plan()
     person = participation.participant.external_id if participation.participant.identified else ""
-    return Exit(code, completion_address(template, person=person, code=code))
+    return plan.link_exit(outcome, person=person, code=participation.completion_code)
 
 
 def _to_recruiter(

@@ -6,11 +6,19 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from hits.catalog import RECRUITERS
+from hits.link import completion_address
 from hits.money import to_cents, to_decimal
-from hits.recruiter import Audience, Recruiter
+from hits.recruiter import Audience, Exit, Recruiter
 
 LINK = "link"
-LINK_SETTINGS = ("id_parameter", "require_id", "completion_url", "invitations")
+LINK_SETTINGS = (
+    "id_parameter",
+    "require_id",
+    "completion_url",
+    "completion_code",
+    "screened_out_url",
+    "invitations",
+)
 APPROVAL_RULES = {
     "finished": "Everyone who finishes",
     "unflagged": "Everyone who finishes without a quality flag; I review the others",
@@ -30,10 +38,13 @@ class Plan(BaseModel):
     id_parameter: str = Field(default="id", pattern=r"^[A-Za-z][\w.-]{0,39}$")
     require_id: bool = False
     completion_url: Text = Field(default="", max_length=2000)
+    completion_code: Text = Field(default="", max_length=100)
+    screened_out_url: Text = Field(default="", max_length=2000)
     invitations: int = Field(default=0, ge=0, le=100_000)
 
     title: Text = Field(default="", max_length=128)
     description: Text = Field(default="", max_length=2000)
+    explicit: bool = False
     reward: Amount = ""
     currency: Literal["USD", "GBP"] = "USD"
     minutes: int = Field(default=0, ge=0, le=600)
@@ -57,9 +68,10 @@ class Plan(BaseModel):
         own = LINK_SETTINGS if not self.paid else set(Plan.model_fields) - set(LINK_SETTINGS)
         if foreign := sorted(set(self.chosen) - {"recruiter", *own}):
             raise ValueError(f"{foreign[0]} does not apply when the recruiter is {self.recruiter}")
-        address = urlsplit(self.completion_url)
-        if self.completion_url and not (address.scheme in ("http", "https") and address.netloc):
-            raise ValueError("The completion address must start with https://")
+        addresses = {"completion": self.completion_url, "screen-out": self.screened_out_url}
+        for name, url in addresses.items():
+            if url and not (urlsplit(url).scheme in ("http", "https") and urlsplit(url).netloc):
+                raise ValueError(f"The {name} address must start with https://")
         if not self.paid:
             return self
         if not (self.reward_cents and self.minutes):
@@ -69,6 +81,12 @@ class Plan(BaseModel):
         if self.preset and self.preset not in self.client.audience_presets:
             raise ValueError(f"{self.client.label} has no preset {self.preset!r}")
         return self
+
+    def link_exit(self, outcome: str, *, person: str, code: str) -> Exit:
+        """Only someone who has finished gets a code: a panel pays whoever brings it."""
+        addresses = {"finished": self.completion_url, "screened_out": self.screened_out_url}
+        code = (self.completion_code or code) if outcome == "finished" else ""
+        return Exit(code, completion_address(addresses.get(outcome, ""), person=person, code=code))
 
     @property
     def chosen(self) -> dict[str, Any]:

@@ -39,6 +39,15 @@ def synchronise(recruitment: Recruitment, client: Recruiter) -> None:
         synced_at=timezone.now(),
         sync_due=timezone.now() + rest,
     )
+    if listing.filled:
+        note_shut(recruitment)
+
+
+def note_shut(recruitment: Recruitment) -> None:
+    """The listing is not recruiting, and is to be resumed once the study wants it and has room."""
+    row = Recruitment.objects.filter(pk=recruitment.pk, told=Recruitment.Told.OPEN)
+    if row.update(told=Recruitment.Told.PAUSED):
+        recruitment.told = Recruitment.Told.PAUSED
 
 
 def read_submissions(recruitment: Recruitment, client: Recruiter) -> None:

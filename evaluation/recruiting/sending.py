@@ -23,8 +23,10 @@ from evaluation.recruiting.records import (
     RECORD_LAG,
     bonuses_in_ledger,
     free_blocks_of_leavers,
+    note_shut,
     note_status,
 )
+from evaluation.recruiting.review import approve
 from hits.recruiter import (
     Audience,
     Declined,
@@ -40,12 +42,18 @@ Call = Callable[[], None]
 
 # Longer than a call can take, with all its waits.
 GIVEN_UP_AFTER = timedelta(minutes=3)
+# How long someone who finished late may take to hand in their code to a stopped listing.
+HAND_IN_AFTER_STOP = timedelta(days=1)
 _DECISIONS = {Kind.APPROVE: Status.APPROVED, Kind.REJECT: Status.REJECTED}
 
 
+class _Submitted(Exception):
+    """Someone who finished late has a submission after all, and the recruiter will pay for it."""
+
+
 def send(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
-    """Raises Unavailable when there is no point in sending more just now."""
-    if _waits_its_turn(action):
+    """Raises RecruiterError when there is no point in sending more just now."""
+    if _waits_its_turn(action) or _may_yet_submit(recruitment, client, action):
         return
     try:
         prepare = _prepare_payment if action.submission else _prepare_listing
@@ -54,11 +62,15 @@ def send(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
         elif _take(recruitment, action):
             call()
             _confirm(recruitment, action)
+    except _Submitted as submitted:
+        _approve_instead(recruitment, action, str(submitted))
     except Unavailable as error:
         _move(action, State.PLANNED, str(error))
         raise
     except OutcomeUnknown as error:
         _move(action, State.UNKNOWN, str(error))
+        if error.retry_after:
+            raise
     except (Declined, Refused) as error:
         # A refusal now says nothing about an earlier try that may have paid.
         in_doubt = action.kind == Kind.BONUS and action.doubted_at
@@ -88,7 +100,7 @@ def settle(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
         listing = client.listing(recruitment.listing)
         recruitment.store(places=listing.places, listing_open=listing.open)
         if 0 < action.places <= listing.places:
-            _confirm(recruitment, action)
+            _confirm(recruitment, action, recruiting=listing.open)
             return
     # Each of these is prepared by reading the recruiter's record, and cannot take effect twice.
     _move(action, State.PLANNED, action.note)
@@ -100,7 +112,8 @@ def _prepare_listing(recruitment: Recruitment, client: Recruiter, action: Action
         try:
             draft = client.draft(offer, action.places)
         except OutcomeUnknown as error:
-            raise Unavailable(str(error)) from None  # A draft is free, and is found next time.
+            # A draft is free, and is found next time.
+            raise Unavailable(str(error), retry_after=error.retry_after) from None
         # If two workers made one each, only the first is ever published.
         Recruitment.objects.filter(pk=recruitment.pk, listing="").update(listing=draft)
         recruitment.refresh_from_db(fields=["listing"])
@@ -136,7 +149,8 @@ def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action
     elif recorded >= action.expected:
         return None
     if action.purpose == Action.LATE_REWARD and found.status not in Submission.GONE:
-        raise Declined(f"{client.label} now has their submission, so no bonus is needed.")
+        problem = Declined if action.doubted_at else _Submitted
+        raise problem(f"{client.label} now has their submission, so no bonus is needed.")
     bonus = client.price_bonus(
         recruitment.listing, found, amount=action.amount, reason=action.reason, key=action.key
     )
@@ -144,6 +158,29 @@ def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action
     if not action.doubted_at:
         _doubt_if_paid_unseen(row, action, client, recorded)
     return partial(client.pay_bonus, bonus)
+
+
+def _may_yet_submit(recruitment: Recruitment, client: Recruiter, action: Action) -> bool:
+    """Whoever timed out can submit until their place is taken. A bonus then would pay twice."""
+    row = action.submission
+    if not (action.purpose == Action.LATE_REWARD and row and row.status == Status.TIMED_OUT):
+        return False
+    if bonuses_in_ledger(row) >= action.amount:
+        return False  # It seems paid by hand, and a person will be asked.
+    long_ago = timezone.now() - HAND_IN_AFTER_STOP
+    if recruitment.told == Told.STOPPED and action.created_at < long_ago:
+        return False
+    if recruitment.in_use < recruitment.places:
+        return True
+    listing = client.listing(recruitment.listing)  # Our copy may be minutes old.
+    return listing.in_use < listing.places
+
+
+def _approve_instead(recruitment: Recruitment, action: Action, note: str) -> None:
+    with locked(recruitment):
+        unsent = Action.objects.filter(pk=action.pk, state=State.PLANNED, doubted_at=None)
+        if unsent.update(state=State.FAILED, dismissed=True, note=note) and action.submission:
+            approve(recruitment=recruitment, people=[action.submission.pk], by=action.by)
 
 
 def _doubt_if_paid_unseen(
@@ -205,7 +242,7 @@ def _move(action: Action, state: Action.State, note: str) -> None:
     )
 
 
-def _confirm(recruitment: Recruitment, action: Action) -> None:
+def _confirm(recruitment: Recruitment, action: Action, *, recruiting: bool = True) -> None:
     """It happened, whatever anyone has concluded meanwhile."""
     now = timezone.now()
     with locked(recruitment):
@@ -217,7 +254,7 @@ def _confirm(recruitment: Recruitment, action: Action) -> None:
             row.update(status=_DECISIONS[Kind(action.kind)])
             if action.kind == Kind.REJECT:
                 free_blocks_of_leavers(recruitment)
-                recruitment.store(sync_due=now)  # It may have reopened the listing.
+                recruitment.store(sync_due=now)  # It may have freed a place.
         elif action.kind in (Kind.PAUSE, Kind.STOP):
             told = Told.PAUSED if action.kind == Kind.PAUSE else Told.STOPPED
             # Unfilled places stay reserved until a later reading shows them empty.
@@ -225,4 +262,8 @@ def _confirm(recruitment: Recruitment, action: Action) -> None:
             recruitment.store(told=told, listing_open=False, in_use=in_use, sync_due=now)
         else:
             places = max(recruitment.places, action.places)
-            recruitment.store(told=Told.OPEN, listing_open=True, places=places, sync_due=now)
+            recruitment.store(listing_open=recruiting, places=places, sync_due=now)
+            if not recruiting:
+                note_shut(recruitment)
+            elif action.kind != Kind.ADD_PLACES:  # Older places may still be paused.
+                recruitment.store(told=Told.OPEN)

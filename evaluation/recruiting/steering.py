@@ -6,6 +6,7 @@ from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting.accounts import unreserved
 from evaluation.recruiting.locks import locked
+from evaluation.recruiting.records import note_shut
 from evaluation.recruiting.review import BY_RULE
 from hits.recruiter import Status
 
@@ -43,6 +44,8 @@ def standing(recruitment: Recruitment) -> str:
     label, wanted = recruitment.plan.label, wanted_state(recruitment)
     if wanted == Told.OPEN and not recruitment.places:
         return f"It is being published on {label}."
+    if wanted == Told.OPEN and recruitment.in_use >= max(recruitment.places, recruitment.ordered):
+        return f"All {recruitment.places:,} places on {label} are taken."
     if recruitment.places and recruitment.told != wanted:
         return f"{label} has yet to confirm that it is {wanted}."
     if wanted == Told.OPEN:
@@ -79,8 +82,7 @@ def steer(recruitment: Recruitment) -> Action | None:
 def reopen(*, recruitment: Recruitment) -> None:
     """For a listing that expired, or was paused on the recruiter's site. Never done unasked."""
     with locked(recruitment):
-        if recruitment.told == Told.OPEN:
-            recruitment.store(told=Told.PAUSED)
+        note_shut(recruitment)
         recruitment.wake()
 
 
@@ -88,7 +90,7 @@ def _next_step(recruitment: Recruitment, wanted: Recruitment.Told) -> Action.Kin
     if wanted == Told.OPEN:
         if not recruitment.places:
             return Kind.PUBLISH
-        if recruitment.told != Told.OPEN:
+        if recruitment.told != Told.OPEN and recruitment.in_use < recruitment.places:
             return Kind.RESUME
         return Kind.ADD_PLACES if recruitment.places < recruitment.ordered else None
     if recruitment.told == wanted and not recruitment.listing_open:

@@ -40,16 +40,24 @@ def tend(recruitment_id: int) -> None:
     sending.doubt_abandoned_sends(recruitment)
     # A step that fails must not hold up the others: a pause goes out even if a reading fails.
     steps: list[Step] = [_read, _settle, _steer, _pay, check_bonuses]
-    problems = [problem for step in steps if (problem := _run(step, recruitment))]
+    problems: list[RecruiterError] = []
+    for step in steps:
+        if problem := _run(step, recruitment):
+            problems.append(problem)
+            if problem.retry_after:
+                break
     with locked(recruitment):
         now = timezone.now()
         due = now + REST_AFTER_TROUBLE if problems else None if _settled(recruitment) else now
+        # Keeping the lease holds every worker back for as long as the recruiter asked.
+        free_at = now + timedelta(seconds=problems[-1].retry_after if problems else 0)
+        said = str(problems[0]) if problems else ""
         row.filter(lease=lease).update(
-            lease=None, lease_until=now, tended_at=now, due_at=due, problem="".join(problems[:1])
+            lease=None, lease_until=free_at, tended_at=now, due_at=due, problem=said
         )
 
 
-def _run(step: Step, recruitment: Recruitment) -> str:
+def _run(step: Step, recruitment: Recruitment) -> RecruiterError | None:
     """Returns what went wrong, if anything did."""
     deadline = time.monotonic() + STEP_SECONDS
     try:
@@ -57,13 +65,15 @@ def _run(step: Step, recruitment: Recruitment) -> str:
             if time.monotonic() > deadline:
                 break
     except RecruiterError as error:
-        return str(error)
+        return error
     except DatabaseError:
         raise
     except Exception as error:
         logger.exception("%s failed", recruitment)
-        return f"Something unexpected went wrong ({type(error).__name__}). The log has the details."
-    return ""
+        return RecruiterError(
+            f"Something unexpected went wrong ({type(error).__name__}). The log has the details."
+        )
+    return None
 
 
 def _read(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:

@@ -11,7 +11,6 @@ from xml.etree import ElementTree
 from hits.simulators.server import Charge, Place, Reply, Request, Simulator
 
 KEY_ID = "MADEUPACCESSKEYID"
-SITE = "https://workers.simulator.invalid"
 _MASTERS = ("2F1QJWKUDD8XADTFD2Q0G6UTO95ALH", "2ARFPLSP75KLA8M8DH1HTEQVJT3SY6")
 _LENGTHS = {
     "Title": 128,
@@ -53,6 +52,7 @@ class MTurkSimulator(Simulator):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
+        self.site = "https://workersandbox.mturk.com"
         self.types: dict[str, Record] = {}
         self.hits: dict[str, Record] = {}
         self.assignments: dict[str, Record] = {}
@@ -61,7 +61,7 @@ class MTurkSimulator(Simulator):
     def environment(self) -> dict[str, str]:
         return {
             "MTURK_ENDPOINT_URL": self.url,
-            "MTURK_SUBMIT_URL": SITE,
+            "MTURK_SUBMIT_URL": self.site,
             "AWS_ACCESS_KEY_ID": KEY_ID,
             "AWS_SECRET_ACCESS_KEY": "made-up-secret-access-key",
         }
@@ -116,7 +116,7 @@ class MTurkSimulator(Simulator):
                         "assignmentId": slot["AssignmentId"],
                         "hitId": hit["HITId"],
                         "workerId": worker,
-                        "turkSubmitTo": SITE,
+                        "turkSubmitTo": self.site,
                     }
                     return Place(slot["AssignmentId"], worker, f"{hit['url']}?{urlencode(query)}")
         return None
@@ -125,7 +125,7 @@ class MTurkSimulator(Simulator):
         with self.lock:
             slot = self.assignments.get(fields.get("assignmentId", ""), {})
             held = slot.get("WorkerId") == place.person and not slot["AssignmentStatus"]
-            if not (held and url == f"{SITE}/mturk/externalSubmit" and len(fields) > 1):
+            if not (held and url == f"{self.site}/mturk/externalSubmit" and len(fields) > 1):
                 return False
             kind = self.types[self.hits[slot["HITId"]]["HITTypeId"]]
             delay = kind.get("AutoApprovalDelayInSeconds", 2_592_000)

@@ -78,8 +78,8 @@ def test_two_workers_under_one_assignment_id_are_two_records_and_one_payment(mar
 def test_arrivals_at_a_full_study_are_asked_to_return_and_cost_nothing(market):
     (listed,) = market.launch().simulator.studies.values()
     market.complete(), market.complete()
-    listed |= {"total_available_places": 3, "status": "ACTIVE"}  # Raised on Prolific's site.
     for _ in range(3):
+        listed |= {"total_available_places": 3, "status": "ACTIVE"}  # Done on Prolific's site.
         extra = market.arrive().consent().hand_in()
         assert "All places" in extra.text
         assert market.simulator.submissions[extra.place.submission]["return_requested"]

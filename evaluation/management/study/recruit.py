@@ -22,6 +22,9 @@ _HINTS = {
     "repeat": "let a person do several blocks",
     "preset": "paper, for its MTurk qualifications",
     "completion_url": "{id} and {code} are filled in",
+    "completion_code": "one code for everyone, where a panel expects its own",
+    "screened_out_url": "for people who fail the comprehension check",
+    "explicit": "list it only for people who have agreed to explicit content",
     "invitations": "how many single-use links replace the open one",
 }
 
