@@ -137,14 +137,16 @@ def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpRespons
     # A rejected person's place is bought again.
     recruitment = _recruitment(request, pk, for_work_done=name == "settle")
     by = request.user.get_username()
-    row, form = get_object_or_404(recruitment.submissions, pk=person), ReasonForm(posted(request))
+    row = get_object_or_404(recruitment.submissions, pk=person)
+    categories = recruitment.plan.client.rejection_categories if name == "reject" else {}
+    form = ReasonForm(posted(request), categories, review.likeliest_category(row))
     if name not in ("reject", "settle"):
         raise Http404
     if form.is_valid():
         reason = form.cleaned_data["reason"]
         with refusals_on(form):
             if name == "reject":
-                review.reject(recruitment=recruitment, person=person, reason=reason, by=by)
+                review.reject(recruitment=recruitment, person=person, by=by, **form.cleaned_data)
             else:
                 review.settle_outside(recruitment=recruitment, person=person, note=reason, by=by)
             return _done(request, pk, f"The decision about {row} is in the ledger.")

@@ -6,26 +6,69 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluation', '0003_block_order_and_prepared_reports'),
+        ("evaluation", "0003_block_order_and_prepared_reports"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='StudyEvent',
+            name="StudyEvent",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('results_read', 'Results Read'), ('closed_early', 'Closed Early'), ('excluded', 'Excluded'), ('included', 'Included'), ('erased', 'Erased')], max_length=20)),
-                ('reason', models.TextField(blank=True, help_text='For an exclusion. Erasure empties it.')),
-                ('answers', models.PositiveIntegerField(help_text='Counted at an early close.', null=True)),
-                ('after_reading', models.BooleanField(help_text='Whether the results had been read. Empty where that is unknown.', null=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('participation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='evaluation.participation')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='events', to='evaluation.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("results_read", "Results Read"),
+                            ("closed_early", "Closed Early"),
+                            ("excluded", "Excluded"),
+                            ("included", "Included"),
+                            ("erased", "Erased"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "reason",
+                    models.TextField(blank=True, help_text="For an exclusion. Erasure empties it."),
+                ),
+                (
+                    "answers",
+                    models.PositiveIntegerField(help_text="Counted at an early close.", null=True),
+                ),
+                (
+                    "after_reading",
+                    models.BooleanField(
+                        help_text="Whether the results had been read. Empty where that is unknown.",
+                        null=True,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "participation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="events",
+                        to="evaluation.participation",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="events",
+                        to="evaluation.study",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['created_at', 'pk'],
+                "ordering": ["created_at", "pk"],
             },
         ),
     ]

@@ -17,21 +17,22 @@ def mark_unconfirmed_spending(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluation', '0005_events_of_earlier_studies'),
+        ("evaluation", "0005_events_of_earlier_studies"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='membership',
-            name='spending_unconfirmed',
-            field=models.BooleanField(default=False, help_text='The right dates from when owners could grant it.'),
+            model_name="membership",
+            name="spending_unconfirmed",
+            field=models.BooleanField(
+                default=False, help_text="The right dates from when owners could grant it."
+            ),
         ),
         migrations.AddField(
-            model_name='recruitment',
-            name='revoked_invitations',
-            field=models.JSONField(default=list, help_text='Their numbers.'),
+            model_name="recruitment",
+            name="revoked_invitations",
+            field=models.JSONField(default=list, help_text="Their numbers."),
         ),
         migrations.RunPython(mark_unconfirmed_spending, migrations.RunPython.noop),
     ]

@@ -154,6 +154,7 @@ class Action(models.Model):
     fees = models.PositiveBigIntegerField(default=0)
     places = models.PositiveIntegerField(default=0)
     reason = models.TextField(blank=True)
+    category = models.CharField(max_length=40, blank=True, help_text="Of a rejection.")
     by = models.CharField(max_length=200)
     note = models.TextField(blank=True, help_text="What happened, if it was not plain success.")
     dismissed = models.BooleanField(default=False)

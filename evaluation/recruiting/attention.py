@@ -115,6 +115,16 @@ def _people(recruitment: Recruitment) -> Iterator[Concern]:
         advice = f"They cannot be paid until they submit on {label}, or run out of time there."
         title = f"{len(people):,} finished, and have not submitted"
         yield Concern("unsubmitted", title, advice, people=people)
+    held = recruitment.actions.filter(purpose=Action.LATE_REWARD, state=State.PLANNED)
+    late = recruitment.submissions.filter(actions__in=held, status=Status.TIMED_OUT)
+    if recruitment.in_use < recruitment.places and (people := list(late)):
+        advice = (
+            f"They can still submit on {label} while it has a free place, so a bonus could pay "
+            "twice. They are paid when they submit, when it fills, or a day after they finished "
+            "if you close the study."
+        )
+        title = f"{len(people):,} finished late, and have not submitted"
+        yield Concern("unsubmitted", title, advice, people=people)
     for row in late_and_unpaid(recruitment).select_related("participation__participant"):
         title = f"{row} finished after losing their place, and is unpaid"
         if recruitment.plan.client.knows_unsubmitted:

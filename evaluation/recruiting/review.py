@@ -34,6 +34,11 @@ MAX_REASON = 1000
 # A shortfall of up to a twentieth of the reward is within the noise of a median.
 SMALLEST_TOP_UP_PARTS = 20
 _TOP_UP_TO = "top-up to "
+_CATEGORIES = {
+    "failed_checks": "failed_check",
+    "speeding": "too_quickly",
+    "identical": "low_effort",
+}
 _PAY_FIRST = "A bonus goes only to people whose reward is paid. Approve them first."
 TOP_UP = "The study took longer than we expected. This makes up the hourly rate that we offered."
 LATE = "Your reward for the study, which you finished after its time limit. Thank you."
@@ -113,16 +118,31 @@ def approve(*, recruitment: Recruitment, people: Iterable[int], by: str) -> int:
         return len(waiting) + len(late)
 
 
-def reject(*, recruitment: Recruitment, person: int, reason: str, by: str) -> None:
-    reason = _checked(reason, recruitment.plan.client.shortest_rejection)
+def reject(
+    *, recruitment: Recruitment, person: int, reason: str, by: str, category: str = ""
+) -> None:
+    """Without a `category`, the recruiter gets the one that the person's record suggests."""
+    client = recruitment.plan.client
+    reason = _fit_to_send(recruitment, reason, client.shortest_rejection)
+    if category and category not in client.rejection_categories:
+        known = ", ".join(client.rejection_categories) or "none"
+        raise Refused(f"{client.label} has no category {category!r}. It has {known}.")
     with locked(recruitment):
         _refuse_repeat(recruitment, person, Action.REJECTION)
         if not (row := awaiting_review(recruitment).filter(pk=person).first()):
             raise Refused("Only work that is awaiting review can be rejected.")
         if row.participation and row.participation.state == Participation.State.WITHDRAWN:
             raise Refused(f"{row} left the study early, and was promised their full pay.")
-        _plan(row, Action.REJECTION, kind=Kind.REJECT, reason=reason, by=by)
+        category = category or likeliest_category(row)
+        _plan(row, Action.REJECTION, kind=Kind.REJECT, reason=reason, category=category, by=by)
         recruitment.wake()
+
+
+def likeliest_category(row: Submission) -> str:
+    if not (row.participation and row.participation.finished_at):
+        return "no_data"
+    flags = row.participation.flags
+    return next((category for flag, category in _CATEGORIES.items() if flag in flags), "other")
 
 
 def bonus_recipients(recruitment: Recruitment, reason: str) -> list[int]:
@@ -144,7 +164,7 @@ def quote_bonus(
     recruitment: Recruitment, *, chosen: list[int], amount: int, reason: str
 ) -> BonusQuote:
     """Who would really get it, and the most that it costs. Choosing nobody means everyone paid."""
-    reason = _checked(reason)
+    reason = _fit_to_send(recruitment, reason)
     paid = set(paid_people(recruitment).values_list("pk", flat=True))
     if not (wanted := set(chosen) or paid) or wanted - paid:
         raise Refused(_PAY_FIRST)
@@ -169,7 +189,7 @@ def give_bonus(
     *, recruitment: Recruitment, people: Iterable[int], amount: int, reason: str, by: str
 ) -> int:
     """All or none. A person gets one bonus for one reason, so asking twice pays once."""
-    reason, chosen = _checked(reason), set(people)
+    reason, chosen = _fit_to_send(recruitment, reason), set(people)
     if amount <= 0:
         raise Refused("A bonus has to be more than nothing.")
     with locked(recruitment):
@@ -322,6 +342,12 @@ def _plan_late_reward(recruitment: Recruitment, row: Submission, by: str) -> Non
 
 def _bonus_purpose(reason: str) -> str:
     return f"bonus {hashlib.sha256(' '.join(reason.casefold().split()).encode()).hexdigest()}"
+
+
+def _fit_to_send(recruitment: Recruitment, reason: str, shortest: int = 1) -> str:
+    if problem := recruitment.plan.client.text_problem(reason):
+        raise Refused(problem)
+    return _checked(reason, shortest)
 
 
 def _checked(reason: str, shortest: int = 1) -> str:

@@ -141,7 +141,7 @@ def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action
             return None
         if action.kind == Kind.APPROVE:
             return partial(client.approve, found.id)
-        return partial(client.reject, found.id, action.reason)
+        return partial(client.reject, found.id, action.reason, action.category)
 
     recorded = client.bonuses_paid(found.id)
     if not action.doubted_at:

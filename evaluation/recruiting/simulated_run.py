@@ -43,7 +43,7 @@ def rehearsal_plan(study: Study, recruiter: str) -> dict[str, Any]:
     }
     if own.recruiter == recruiter:
         plan |= {"currency": own.currency, "budget": own.budget, "approve": own.approve}
-        plan |= {"masters": own.audience.masters}
+        plan |= {"masters": own.audience.masters, "title": own.title}
     return parse_plan(plan).chosen
 
 
