@@ -13,9 +13,9 @@ def exit_for(study: Study, participation: Participation | None, outcome: str) ->
     recruitment = Recruitment.objects.filter(study=study).first()
     if recruitment and recruitment.confirmed_at:
         return _to_recruiter(recruitment, participation, outcome)
-    if not participation:
-        return Exit()
     plan = recruitment.plan if recruitment else Plan()
+    if not participation:
+        return plan.link_exit(outcome, person="", code="")
     person = participation.participant.external_id if participation.participant.identified else ""
     return plan.link_exit(outcome, person=person, code=participation.completion_code)
 

@@ -1,7 +1,7 @@
 """What a researcher chooses about recruiting: the [recruiting] table of study.toml."""
 
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -86,7 +86,11 @@ class Plan(BaseModel):
         """Only someone who has finished gets a code: a panel pays whoever brings it."""
         addresses = {"finished": self.completion_url, "screened_out": self.screened_out_url}
         code = (self.completion_code or code) if outcome == "finished" else ""
-        return Exit(code, completion_address(addresses.get(outcome, ""), person=person, code=code))
+        # Anyone without an address of their own goes to the panel's home page, which pays nothing.
+        address = addresses.get(outcome) or (
+            self.completion_url and urljoin(self.completion_url, "/")
+        )
+        return Exit(code, completion_address(address, person=person, code=code))
 
     @property
     def chosen(self) -> dict[str, Any]:

@@ -4,9 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from evaluation.models import Participation
+from evaluation.recruiting.plans import apply_plan
 from evaluation.studies.launch import close_study, pause_study, resume_study
 from tests.support.browser import go_on, inspect
-from tests.support.samples import make_study
+from tests.support.samples import FULL_SITTING, make_study
 
 pytestmark = pytest.mark.browser
 
@@ -103,3 +104,27 @@ def test_back_finds_the_place_without_javascript_and_a_neighbour_does_not(
     phone.goto(link)
     expect(phone.get_by_text("All places in this study are taken")).to_be_visible()
     expect(phone.get_by_role("button")).to_have_count(0)
+
+
+def test_a_panels_non_finisher_is_led_back_to_it_without_credit(phone):
+    study = make_study(comprehension=FULL_SITTING["comprehension"])
+    credit = "https://panel.example.org/credit?token=secret&survey_code={id}"
+    apply_plan(study, {"require_id": True, "completion_url": credit})
+
+    def ways_out():
+        return phone.get_by_role("link").evaluate_all("links => links.map(link => link.href)")
+
+    phone.goto(f"{study.entry_path}?id=1")
+    press(phone, "No, thank you")
+    declined = ways_out()
+    phone.goto(f"{study.entry_path}?id=2")
+    agree(phone)
+    go_on(phone, "Enter")
+    for _ in range(2):
+        go_on(phone, "2", "Enter")
+    screened_out = ways_out()
+    inspect(phone, "screened-out")
+    close_study(study=study)
+    phone.goto(f"{study.entry_path}?id=3")
+
+    assert [declined, screened_out, ways_out()] == [["https://panel.example.org/"]] * 3
