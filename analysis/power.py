@@ -1,10 +1,11 @@
-"""How many items and raters, at what cost, detect a difference under the full mixed model."""
+"""How many items and raters, at what cost, detect a difference."""
 
 import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Decimal
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -13,10 +14,9 @@ from analysis.estimates import ALPHA, Untestable
 from analysis.mixed import fit_mixed
 from analysis.simulation import Variances
 
-__all__ = ["Costs", "Forecast", "Question", "forecast", "items_needed", "pilot_variances"]
-
 MOST_ITEMS = 20_000
 _FEWEST_ITEMS = 10
+_UNSEPARATED = "Terms that the pilot cannot separate count as zero, which flatters power."
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,14 @@ class Costs:
     hourly_cents: int = 1200
     fee_percent: Decimal = Decimal("33.3")
     seconds_per_trial: float = 12
+    # Consent, instructions, and any comprehension check or questionnaire.
     seconds_to_start: float = 120
+    # Practice trials and attention checks, for each person.
+    extra_trials: int = 0
 
     def cents(self, *, people: int, answers: int) -> int:
-        seconds = Decimal(str(people * self.seconds_to_start + answers * self.seconds_per_trial))
+        trials = answers + people * self.extra_trials
+        seconds = Decimal(str(people * self.seconds_to_start + trials * self.seconds_per_trial))
         total = seconds * self.hourly_cents * (100 + self.fee_percent) / 360_000
         return int(total.to_integral_value(ROUND_CEILING))
 
@@ -39,6 +43,9 @@ class Question:
     """`difference` is in the units of `variances`. `raters` is for each item and condition.
 
     `foil_share` of the trials are paid for, but do not bear on the outcome.
+
+    With `pairwise`, a trial is a choice between two conditions, `raters` is for each item and
+    pair, and `difference` is how far one condition's share of the choices is above a half.
     """
 
     difference: float
@@ -49,6 +56,12 @@ class Question:
     between: bool = False
     costs: Costs = Costs()
     foil_share: float = 0
+    pairwise: bool = False
+
+    @property
+    def arms(self) -> int:
+        """How many different trials there are of each item."""
+        return math.comb(self.conditions, 2) if self.pairwise else self.conditions
 
 
 @dataclass(frozen=True)
@@ -66,11 +79,35 @@ class Forecast:
 
 
 def forecast(question: Question, items: int) -> Forecast:
-    """From the mean squares of a balanced design, combined as Satterthwaite combines them."""
+    people = question.raters * question.arms * math.ceil(items / question.block_size)
+    answers = items * question.raters * question.arms
+    se, df = (_error_of_choices if question.pairwise else _error_of_means)(question, items, people)
+
+    def power(alpha: float) -> float:
+        # The non-central F is the two-sided t-test, and is stable far into the tails.
+        shift = min((question.difference / se) ** 2, 1e4)
+        return float(stats.ncf.sf(stats.f.isf(alpha, 1, df), 1, df, shift))
+
+    return Forecast(
+        items=items,
+        raters=question.raters,
+        people=people,
+        answers=answers,
+        cost_cents=question.costs.cents(people=people, answers=answers),
+        se=se,
+        power=power(ALPHA),
+        power_holm=power(ALPHA / (question.conditions - 1)),
+    )
+
+
+def _error_of_means(question: Question, items: int, people: int) -> tuple[float, float]:
+    """A difference's standard error and degrees of freedom.
+
+    They come from the mean squares of a balanced design, combined as Satterthwaite combines them.
+    """
     parts, conditions = question.variances, question.conditions
     per_item = question.raters * (1 - question.foil_share)
     per_condition = items * per_item
-    people = question.raters * conditions * math.ceil(items / question.block_size)
     block, residual = per_condition * conditions / people, parts.residual
     if question.between:
         rater_part = (parts.worker + parts.worker_condition) * max(1, block)
@@ -87,24 +124,23 @@ def forecast(question: Question, items: int) -> Forecast:
         + (residual + rater_part) ** 2 / max(1, rater_df)
         + residual**2 / (per_condition * conditions)
     )
-    se = math.sqrt(2 * square / per_condition)
+    return math.sqrt(2 * square / per_condition), df
 
-    def power(alpha: float) -> float:
-        # The non-central F is the two-sided t-test, and is stable far into the tails.
-        shift = min((question.difference / se) ** 2, 1e4)
-        return float(stats.ncf.sf(stats.f.isf(alpha, 1, df), 1, df, shift))
 
-    answers = items * question.raters * conditions
-    return Forecast(
-        items=items,
-        raters=question.raters,
-        people=people,
-        answers=answers,
-        cost_cents=question.costs.cents(people=people, answers=answers),
-        se=se,
-        power=power(ALPHA),
-        power_holm=power(ALPHA / (conditions - 1)),
-    )
+def _error_of_choices(question: Question, items: int, people: int) -> tuple[float, float]:
+    """The same for a share of choices, when every pair is judged equally often."""
+    parts, conditions, pairs = question.variances, question.conditions, question.arms
+    answers = items * question.raters * pairs
+    block = answers / people
+    # Two conditions are also compared through each third one.
+    noise = parts.residual * (conditions - 1) / answers
+    if question.between:
+        repeats = block * (conditions - 1)
+    else:
+        # A rater's taste weighs more where their block misses some of the pairs.
+        repeats = block + (conditions - 2) * max(0, pairs - block) / max(1, pairs - 1)
+    variance = noise + parts.item_condition / items + parts.worker_condition * repeats / answers
+    return math.sqrt(variance), max(1, min(items, people) - 1)
 
 
 def items_needed(question: Question, *, target: float, raters: int) -> Forecast | None:
@@ -124,5 +160,34 @@ def pilot_variances(answers: pd.DataFrame) -> tuple[Variances, list[str]]:
     terms = ("worker", "item", "worker:condition", "item:condition", "residual")
     notes = [f"In the pilot: {note}" for note in fit.notes]
     if len(fit.variances) < len(terms):
-        notes.append("Terms that the pilot cannot separate count as zero, which flatters power.")
+        notes.append(_UNSEPARATED)
     return Variances(*(fit.variances.get(term, 0) for term in terms)), notes
+
+
+def pilot_choice_variances(choices: pd.DataFrame) -> tuple[Variances, list[str]]:
+    """The variances of choices between `condition` and `other`, by the method of moments.
+
+    Two choices that share a rater or an item covary by that factor's variance: in full for the
+    same pair, and by half where the pairs have one condition in common.
+    """
+    names = sorted({*choices["condition"], *choices["other"]})
+    first, second = (choices[side].to_numpy()[:, None] == names for side in ("condition", "other"))
+    signs = first.astype(float) - second  # (choices, conditions)
+    design = np.column_stack([signs, np.ones(len(signs))])
+    values = choices["value"].to_numpy()
+    residuals = values - design @ np.linalg.lstsq(design, values)[0]
+    if (total := float(np.mean(residuals**2)) if len(values) else 0) < 1e-12:
+        raise InputError("The pilot gives no variances: its choices do not vary. Use the defaults.")
+
+    def shared(factor: str) -> float | None:
+        products = weights = 0.0
+        for rows in choices.groupby(factor).indices.values():
+            own, errors = signs[rows], residuals[rows]
+            products += np.sum((errors @ own) ** 2) - 2 * np.sum(errors**2)
+            weights += np.sum((own.T @ own) ** 2) - 4 * len(rows)
+        return min(max(0.0, float(2 * products / weights)), total) if weights else None
+
+    rater, item = shared("worker"), shared("item")
+    residual = max(total - (rater or 0) - (item or 0), total / 100)
+    notes = [_UNSEPARATED] if rater is None or item is None else []
+    return Variances(0, 0, rater or 0, item or 0, residual), notes

@@ -84,6 +84,8 @@ def read_ratings(
         notes.append("This is a study's own export, so only completed work is counted.")
 
     usual = [header for header in ("conf", "pred", "correct", "time") if table.has(header)]
+    if ours:
+        usual = _own_outcomes(table, usual)
     wanted = columns.outcomes or (usual if usual and not table.has("value") else ["value"])
     headers = {asked: _header(table, asked, "outcome") for asked in wanted}
     outcomes = []
@@ -126,6 +128,12 @@ def find_baseline(wanted: str, conditions: Sequence[str], file: str) -> str:
     problem = f"{file} has no condition {quoted(wanted)}" if wanted else "Name the baseline"
     names = listed([quoted(name) for name in conditions], limit=MOST_CONDITIONS)
     raise InputError(f"{problem}. Choose one of {names} (--baseline).")
+
+
+def _own_outcomes(table: Table, usual: list[str]) -> list[str]:
+    """A study's export names its main outcome. In one that is too old to, accuracy leads."""
+    named = table.frame[table.column("main_outcome")] if table.has("main_outcome") else ["correct"]
+    return list(dict.fromkeys([*filter(table.has, list(named)[:1]), *usual]))
 
 
 def _found(table: Table, wanted: str) -> str | None:

@@ -27,6 +27,8 @@ class Variances:
 
 # Typical of public sets of crowd ratings.
 TYPICAL_SHARES = Variances(0.20, 0.10, 0.02, 0.07, 0.61)
+# Of choices between two, where a rater's or an item's general level cancels.
+TYPICAL_CHOICE_SHARES = Variances(0, 0, 0.08, 0.40, 0.52)
 
 
 def layout_of(blocks: Iterable[Iterable[tuple[int, int]]]) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from analysis._wording import MISSING, listed, p_text, quoted
 from analysis.classical import paired, student
 from analysis.estimates import ALPHA, Estimate, Untestable
 from analysis.export import csv_lines
+from analysis.number_text import number_text
 from analysis.plan import numbers
 
 __all__ = ["PUBLISHED", "Cell", "Row", "Table8", "table8"]
@@ -36,7 +37,7 @@ class Cell:
 
     @property
     def text(self) -> str:
-        return MISSING if self.value is None else f"{self.value:.2f}{'*' if self.star else ''}"
+        return MISSING if self.value is None else number_text(self.value, 2) + "*" * self.star
 
     @property
     def p_items_text(self) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from analysis.report import formats, pages
+from analysis.report._outcome_tables import worded_scale
 from analysis.report.contents import build_report
 from analysis.report.document import Document
 from analysis.report.record import Record
 
-__all__ = ["FILES", "Document", "Record", "build_report"]
+__all__ = ["FILES", "Document", "Record", "build_report", "worded_scale"]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,17 @@ from analysis.detection import RESAMPLES, Figures
 from analysis.findings import Findings
 from analysis.plan import Plan
 from analysis.report._outcome_tables import INTERVAL, effect_cells, effect_name
-from analysis.report.document import SIMULATED, Cell, Number, Table, count, figure, p_value, share
+from analysis.report.document import (
+    SIMULATED,
+    Cell,
+    Number,
+    Table,
+    count,
+    figure,
+    p_value,
+    share,
+    unitless,
+)
 from analysis.table8 import Table8
 
 _BOOTSTRAP = f"Intervals are from {RESAMPLES:,} resamples of raters and items, and err wide."
@@ -79,7 +89,7 @@ def _ranges_table(key: str, title: str, figures: Figures, plan: Plan, note: str)
 def agreement_table(findings: Findings) -> Table:
     levels = ("nominal", "ordinal", "interval")
     rows: list[list[Cell]] = [
-        [result.outcome.title, *(figure(result.alpha[level]) for level in levels)]
+        [result.outcome.title, *(unitless(result.alpha[level], 3) for level in levels)]
         for result in findings.outcomes
         if result.alpha
     ]

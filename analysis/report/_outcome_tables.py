@@ -7,7 +7,7 @@ from analysis.classical import RankTest
 from analysis.estimates import Estimate
 from analysis.outcomes import METHODS, Comparison, OutcomeResult
 from analysis.plan import Outcome, Plan
-from analysis.report.document import Cell, Number, Table, count, figure, p_value
+from analysis.report.document import Cell, Number, Table, count, figure, p_value, unitless
 
 INTERVAL = ["95% from", "95% to"]
 
@@ -18,7 +18,8 @@ def effect_name(outcome: Outcome) -> str:
 
 def effect(test: Estimate, outcome: Outcome) -> tuple[float, float, float]:
     """The estimate and its interval; for seconds, as ratios."""
-    values = (test.estimate, *test.interval())
+    # Between equal means a solver leaves a trace, which must not print as a tiny difference.
+    values = (test.estimate if abs(test.estimate) > 1e-7 * test.se else 0.0, *test.interval())
     if outcome.kind == "seconds":
         estimate, low, high = (math.exp(min(value, 700)) for value in values)
         return estimate, low, high
@@ -28,6 +29,17 @@ def effect(test: Estimate, outcome: Outcome) -> tuple[float, float, float]:
 def effect_cells(test: Estimate | RankTest | None, outcome: Outcome) -> list[Number]:
     values = effect(test, outcome) if isinstance(test, Estimate) else (None, None, None)
     return [figure(value) for value in values]
+
+
+def worded_scale(outcome: Outcome) -> str:
+    """Such as "from 1 (Murky) to 5 (Clear)". Empty if neither end has words."""
+    ends = [end for end in (outcome.low, outcome.high) if end is not None]
+    if len(ends) < 2 or not any(end in outcome.labels for end in ends):
+        return ""
+    low, high = (
+        f"{end:g} ({outcome.labels[end]})" if end in outcome.labels else f"{end:g}" for end in ends
+    )
+    return f"from {low} to {high}"
 
 
 def pair_name(comparison: Comparison, plan: Plan) -> str:
@@ -51,7 +63,7 @@ def means_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
         rows.append([plan.conditions[name], *counts, figure(each.mean), *spread, *modelled])
     title = result.outcome.title + (", in seconds" if kind == "seconds" else "")
     ends = [end for s in result.summaries.values() if s.modelled for end in s.modelled.interval()]
-    notes = []
+    notes = [f"The scale runs {span}."] if (span := worded_scale(result.outcome)) else []
     if kind == "preference":
         notes = ["Scores are Bradley-Terry log strengths, which sum to zero."]
     elif kind == "rate" and not all(0 <= end <= 1 for end in ends):
@@ -74,7 +86,7 @@ def headline_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
             figure(test.df if test else None, 0),
             p_value(test.p if test else None),
             p_value(each.headline_holm, decides=True),
-            figure(each.effect_size, 2),
+            unitless(each.effect_size),
             p_value(robust.p if robust else None),
         ]
         rows.append(row[: len(header)])
@@ -92,7 +104,7 @@ def all_tests_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
             pair_name(each, plan),
             title,
             *effect_cells(test, result.outcome),
-            figure(test.t, 2) if isinstance(test, Estimate) else figure(test.statistic, 1),
+            unitless(test.t) if isinstance(test, Estimate) else figure(test.statistic, 1),
             p_value(test.p),
             p_value(each.p_holm[method]),
         ]

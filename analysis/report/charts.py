@@ -98,7 +98,7 @@ def power_plot(curves: Mapping[str, Sequence[tuple[int, float]]], target: float)
         axes.set(xlabel="Items", ylabel="Power", ylim=(0, 1.02), xlim=(0, None))
         axes.yaxis.set_major_formatter("{x:.0%}")
         axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.legend(loc="best", title="Raters per explanation")
+        axes.legend(loc="best", title="Raters per trial")
         return _svg(figure)
 
 

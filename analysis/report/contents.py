@@ -93,7 +93,7 @@ def _summary(findings: Findings, record: Record, with_charts: bool) -> Iterator[
     yield (
         f"{_counted(findings.answers, 'answer')} from {_counted(findings.raters, 'rater')} on "
         f"{_counted(findings.items, 'item')}. The busiest rater gave "
-        f"{findings.busiest_share:.1%} of them."
+        f"{figure(100 * (findings.busiest_share or 0), 1)}% of them."
     )
     yield _verdict(findings.outcomes[0], plan)
     yield from record.notes
@@ -159,7 +159,8 @@ def _outcome(findings: Findings, number: int, with_charts: bool) -> Iterator[Blo
         yield tables.equivalence_table(result, plan, plan.equivalence_margin)
     if with_charts and (counts := findings.distributions.get(name)):
         bars = [(title, counts[each]) for each, title in plan.conditions.items() if each in counts]
-        caption = f"{result.outcome.title}: the share of answers at each point of the scale."
+        scale = ", ".join(filter(None, ["the scale", tables.worded_scale(result.outcome)]))
+        caption = f"{result.outcome.title}: the share of answers at each point of {scale}."
         yield Chart(f"{key}-distribution", caption, charts.distribution_plot(bars))
     if name == "time" and findings.attentive_time:
         yield tables.variants_table(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from analysis._wording import MISSING, p_text
+from analysis.number_text import number_text, share_text
 
 SIMULATED = "These answers are simulated. They say nothing about people."
 
@@ -79,9 +80,12 @@ def count(value: int) -> Number:
 def figure(value: float | None, digits: int = 3) -> Number:
     if value is None:
         return Number(None, MISSING)
-    is_unwieldy = abs(value) >= 1e9
-    text = f"{value:.2e}" if is_unwieldy else f"{value:z,.{digits}f}"
-    return Number(value, text.replace("-", "−"))
+    return Number(value, number_text(value, digits).replace("-", "−"))
+
+
+def unitless(value: float | None, digits: int = 2) -> Number:
+    """For a statistic such as t or alpha, whose last places are the solver's noise."""
+    return Number(value, figure(value and round(value, 7), digits).text)
 
 
 def p_value(p: float | None, *, decides: bool = False) -> Number:
@@ -89,4 +93,4 @@ def p_value(p: float | None, *, decides: bool = False) -> Number:
 
 
 def share(value: float | None) -> Number:
-    return Number(value, MISSING if value is None else f"{value:.0%}")
+    return Number(value, MISSING if value is None else share_text(value))

@@ -11,6 +11,7 @@ from openpyxl.utils import get_column_letter
 
 from analysis._layout import latex_table, text_paragraph, text_table
 from analysis.export import csv_lines, latex_escape
+from analysis.number_text import is_tiny
 from analysis.report.document import SIMULATED, Cell, Document, Number, Table
 
 # A text column with longer cells wraps in LaTeX.
@@ -68,7 +69,7 @@ def to_xlsx(document: Document) -> bytes:
                 cell = sheet.cell(row, column)
                 if isinstance(content, Number):
                     cell.value = content.value
-                    cell.number_format = "#,##0" if isinstance(content.value, int) else "0.000"
+                    cell.number_format = _number_format(content.value)
                 else:
                     cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", content)
                     cell.data_type = "s"  # Or "=1+1" would be a formula.
@@ -81,6 +82,12 @@ def to_xlsx(document: Document) -> bytes:
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
+
+
+def _number_format(value: float | None) -> str:
+    if isinstance(value, int):
+        return "#,##0"
+    return "0.00E+00" if value and is_tiny(value) else "0.000"
 
 
 def _latex(table: Table, document: Document) -> str:

@@ -10,7 +10,7 @@ from analysis.power import MOST_ITEMS, Forecast, Question, forecast, items_neede
 from analysis.report.charts import power_plot
 from analysis.report.document import Cell, Chart, Document, Number, Section, Table, count, share
 
-_HEADER = ["Raters per explanation", "Items", "People", "Answers", "Cost", "Power", "After Holm"]
+_HEADER = ["Raters per trial", "Items", "People", "Answers", "Cost", "Power", "After Holm"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,9 @@ class PowerReport:
             blocks.append(Table("curve", "Power by items", [*_HEADER[1:-1], ""], rows))
         blocks += [options] if self.options else self.notes
         heading = f"To detect a difference of {self.question.difference:g}"
+        if self.question.pairwise:
+            chosen = 100 * (0.5 + self.question.difference)
+            heading = f"To detect that one of two conditions is chosen {chosen:.3g}% of the time"
         return Document("Power", [Section(heading, blocks)])
 
     def _verdicts(self) -> list[str]:
@@ -81,6 +84,8 @@ def power_report(
     foils = (
         f"Foils are {question.foil_share:.0%} of the answers: they are paid for, and add no power."
     )
+    extras = f", with {costs.extra_trials} practice trials or checks" if costs.extra_trials else ""
+    pairs = "Every pair of conditions is judged on every item, and a tie counts as half a win."
     return PowerReport(
         question,
         target,
@@ -90,6 +95,7 @@ def power_report(
         curves={n: [forecast(replace(question, raters=n), size) for size in sizes] for n in counts},
         notes=[
             *notes,
+            *([pairs] if question.pairwise else []),
             *([foils] if question.foil_share else []),
             f"Power is for one comparison at 5%, among {question.conditions} conditions that vary "
             f"{'between' if question.between else 'within'} raters, in blocks of up to "
@@ -97,14 +103,15 @@ def power_report(
             "significant.",
             f"Cost is in your currency, at {_money(costs.hourly_cents)} an hour plus "
             f"{costs.fee_percent}% in fees, for {costs.seconds_per_trial:g} seconds a trial and "
-            f"{costs.seconds_to_start:g} to start. It leaves out replacing anyone.",
+            f"{costs.seconds_to_start:g} outside the trials{extras}. It leaves out replacing "
+            "anyone.",
         ],
     )
 
 
 def _described(each: Forecast) -> str:
     return (
-        f"{each.items:,} items with {each.raters} rater{'s' * (each.raters > 1)} per explanation, "
+        f"{each.items:,} items with {each.raters} rater{'s' * (each.raters > 1)} per trial, "
         f"which is {each.answers:,} answers from {each.people:,} people and costs about "
         f"{_money(each.cost_cents)}"
     )

@@ -11,6 +11,7 @@ _WORK = [
     ("Explanations", "lightbulb", "explanationset-list"),
     ("Studies", "how_to_vote", "study-list"),
     ("Analyze a file", "query_stats", "analyze"),
+    ("Power and cost", "calculate", "power"),
     ("Projects", "folder", "project-list"),
 ]
 _ADMINISTRATION = [

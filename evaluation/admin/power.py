@@ -1,36 +1,44 @@
+"""Power and cost: a page of its own, and the answers for it and for the study form's panel."""
+
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
-from django.views.decorators.http import require_POST
 
 from analysis.any_file import Columns
-from analysis.presets import is_pred
 from analysis.report.pages import to_html_fragment
-from evaluation.admin.pages import route
+from evaluation.admin.pages import page, route
 from evaluation.errors import USER_ERRORS
-from evaluation.reports.power import PowerForm
+from evaluation.reports.power import PowerForm, outcome_named
+from evaluation.studies.design import parse_design
+
+_GROUPS = {
+    "What you want to find": ["kind", "difference", "sd", "target"],
+    "The design": ["conditions", "raters", "block_size", "items", "practice", "checks"],
+    "Pay and time": ["hourly_pay", "fee", "seconds", "other_seconds"],
+}
 
 
-@require_POST
 def power(request: HttpRequest) -> HttpResponse:
-    """The study form's panel asks; the answer is a piece of a page."""
-    outcome = request.POST.get("outcome", "").strip()
-    columns = Columns(outcomes=[outcome] if outcome else [])
-    given, pilot = request.POST.dict(), request.FILES.get("pilot")
-    measured = outcome if pilot and outcome else request.POST.get("main_outcome", "")
-    if not is_pred(measured):
-        given.pop("foil_share", None)
+    if request.method == "POST":
+        return _answer(request)
+    form = PowerForm(auto_id="power_%s")
+    groups = {heading: [form[name] for name in names] for heading, names in _GROUPS.items()}
+    return page(request, "reports/power", "Power and cost", form=form, groups=groups)
+
+
+def _answer(request: HttpRequest) -> HttpResponse:
+    """A piece of a page, so that the form keeps its pilot file."""
+    named, main = (request.POST.get(name, "").strip() for name in ("outcome", "main_outcome"))
     try:
-        report = PowerForm(given).report(pilot, columns)  # type: ignore[arg-type]
+        if task := request.POST.get("task"):
+            main = main or parse_design({"task": task}).main_outcome
+        report = PowerForm(request.POST.dict()).report(
+            request.FILES.get("pilot"),  # type: ignore[arg-type]
+            Columns(outcomes=[named] if named else []),
+            outcome_named(main) if main else None,
+        )
     except USER_ERRORS as error:
         return HttpResponse(format_html('<p class="note error" role="alert">{}</p>', error))
-    document = report.document(with_chart=True)
-    if advice := {"over_reliance": "wrong", "under_reliance": "right"}.get(measured):
-        caution = (
-            f"Only items with {advice} advice bear on this outcome. The figures below assume that "
-            "every item is one; with others among them, power is lower."
-        )
-        document.sections[0].blocks.insert(0, caution)
-    return HttpResponse(to_html_fragment(document))
+    return HttpResponse(to_html_fragment(report.document(with_chart=True)))
 
 
 routes = [route("power/", power, "power")]

@@ -12,7 +12,7 @@ from django.conf import settings
 from analysis.archive import write_archive
 from analysis.export import frame_lines
 from analysis.findings import Findings
-from analysis.plan import Plan
+from analysis.plan import Plan, outcome_answers
 from analysis.report import FILES, Document, Record, build_report
 from evaluation.models import Participation, Study
 from evaluation.models.explanations import stimulus_text
@@ -100,20 +100,31 @@ def _formatted(name: str, report: StudyReport) -> bytes:
     return FILES[name].write(report.document)
 
 
-def _labelled_csv(parts: Iterable[pd.DataFrame], study: Study) -> Iterator[str]:
-    source, completed = "simulated" if study.simulated else "person", Participation.State.COMPLETED
-    return frame_lines(p.assign(counted=p["status"] == completed, source=source) for p in parts)
+def _labelled(rows: pd.DataFrame, study: Study) -> pd.DataFrame:
+    counted = rows["status"] == Participation.State.COMPLETED
+    return rows.assign(counted=counted, source="simulated" if study.simulated else "person")
+
+
+def _with_outcomes(answers: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """A column for each outcome, and the main one's name, so that the file can stand alone."""
+    derived = {
+        outcome.name: outcome_answers(answers, outcome)["value"].reindex(answers.index)
+        for outcome in plan.outcomes
+        if outcome.name not in answers
+    }
+    return answers.assign(**derived, main_outcome=plan.outcomes[0].name)
 
 
 def _answers(report: StudyReport) -> Iterator[str]:
     already_read = "answers" in vars(report)
     parts = [report.answers] if already_read else visible_parts(report.study)
-    return _labelled_csv(parts, report.study)
+    return frame_lines(_with_outcomes(_labelled(p, report.study), report.plan) for p in parts)
 
 
 def _questionnaire(report: StudyReport) -> Iterator[str]:
     people = questionnaire_frame(report.study)
-    return _labelled_csv([people[people["worker"].isin(report.answers["worker"])]], report.study)
+    shown = people[people["worker"].isin(report.answers["worker"])]
+    return frame_lines([_labelled(shown, report.study)])
 
 
 def _design(report: StudyReport) -> str:

@@ -1,11 +1,12 @@
 """A study's design as an analysis plan, as a preregistration, and as a methods paragraph."""
 
 from analysis.plan import Outcome, Plan
-from analysis.presets import task_outcomes, task_plan
+from analysis.presets import CONFIDENCE, task_outcomes, task_plan
+from analysis.report import worded_scale
 from analysis.report.contents import analysis_paragraph
 from analysis.report.formats import markdown_escape
 from evaluation.models import Study
-from evaluation.studies.design import FLAGS, Design
+from evaluation.studies.design import FLAGS, Design, Question
 
 _ASKED = {
     "verification": "said whether a topic fitted an explanation",
@@ -18,13 +19,12 @@ _ASKED = {
 def study_plan(study: Study, *, all_pairs: bool = False) -> Plan:
     design = study.design
     titles = dict(study.conditions.values_list("name", "title"))
-    outcomes = task_outcomes(design.task) + [
-        Outcome(
-            name=f"q_{question.name}", title=f"Rating: {question.name}", low=1, high=question.points
-        )
-        for question in design.questions
-        if question.kind == "rating"
+    confidence = _ends(design.words["least_confident"], design.words["most_confident"], 5)
+    outcomes = [
+        each.model_copy(update={"labels": confidence}) if each == CONFIDENCE else each
+        for each in task_outcomes(design.task)
     ]
+    outcomes += [_rating(question) for question in design.questions if question.kind == "rating"]
     return task_plan(
         design.task,
         conditions={name: titles[name] for name in design.conditions},
@@ -79,7 +79,8 @@ def design_paragraph(study: Study) -> str:
             else "The topic was never a foil, so a rater who always said Yes scored perfectly."
         )
     sentences += [
-        f"Raters were also asked “{question.text}” (1 to {question.points})."
+        f"Raters were also asked “{question.text}”, "
+        f"{worded_scale(_rating(question)) or f'from 1 to {question.points}'}."
         for question in design.questions
         if question.kind == "rating"
     ]
@@ -124,6 +125,23 @@ def preregistration(study: Study) -> str:
         "end, and any early close.",
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _rating(question: Question) -> Outcome:
+    return Outcome(
+        name=f"q_{question.name}",
+        title=f"Rating: {question.name}",
+        low=1,
+        high=question.points,
+        labels=_ends(question.low, question.high, question.points),
+        meaning=f"Raters were asked: “{question.text}”",
+    )
+
+
+def _ends(low: str, high: str, points: int) -> dict[float, str]:
+    """The words at a scale's ends, without a number that they repeat, as in "1 = Poor"."""
+    ends = {1: low, points: high}
+    return {point: text.removeprefix(f"{point} = ") for point, text in ends.items() if text}
 
 
 def _rules(design: Design) -> list[str]:

@@ -1,18 +1,19 @@
-"""A question of power, checked once for the command and the study form."""
+"""A question of power, checked once for the command, the power page and the study form."""
 
 from decimal import Decimal
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from django import forms
 
-from analysis.any_file import Columns, read_any
-from analysis.findings import counted
-from analysis.plan import on_model_scale, outcome_answers
-from analysis.power import MOST_ITEMS, Costs, Question, pilot_variances
+from analysis.any_file import Columns
+from analysis.assumptions import KINDS, Assumptions, from_pilot, typical
+from analysis.plan import Outcome
+from analysis.power import MOST_ITEMS, Costs, Question
+from analysis.presets import task_outcomes
 from analysis.report.planning import PowerReport, power_report
-from analysis.simulation import TYPICAL_SHARES, Variances
 from evaluation.errors import Refused
+from evaluation.task_types import TASKS
 
 _COSTS = Costs()
 
@@ -20,19 +21,23 @@ _COSTS = Costs()
 class PowerForm(forms.Form):
     """An empty field takes its initial value."""
 
+    kind = forms.ChoiceField(
+        label="Main outcome",
+        choices=[(name, each.title) for name, each in KINDS.items()],
+        error_messages={"invalid_choice": f"Choose one of {', '.join(KINDS)}."},
+    )
     difference = forms.FloatField(
         label="Difference to detect",
-        initial=0.16,
         min_value=1e-6,
         max_value=1e6,
-        help_text="In the main outcome: points of confidence, a share, or log seconds.",
+        help_text="In points, a share, or log seconds; for a choice between two, 0.1 means 60 to "
+        "40. Leave it out for a small one.",
     )
     sd = forms.FloatField(
         label="SD of one answer",
-        initial=0.95,
         min_value=1e-6,
         max_value=1e6,
-        help_text="About 0.95 for confidence, 0.45 for accuracy, 0.6 for log seconds.",
+        help_text="Leave it out for what is typical of the main outcome.",
     )
     target = forms.FloatField(label="Power wanted", initial=0.8, min_value=0.5, max_value=0.999)
     hourly_pay = forms.DecimalField(
@@ -52,29 +57,45 @@ class PowerForm(forms.Form):
     seconds = forms.FloatField(
         label="Seconds per trial", initial=_COSTS.seconds_per_trial, min_value=0.1, max_value=86400
     )
+    other_seconds = forms.FloatField(
+        label="Seconds outside the trials",
+        initial=_COSTS.seconds_to_start,
+        min_value=0,
+        max_value=86400,
+        help_text="Consent, instructions, comprehension check and questionnaire.",
+    )
     items = forms.IntegerField(label="Items that you have", min_value=2, max_value=50 * MOST_ITEMS)
     conditions = forms.IntegerField(label="Conditions", initial=4, min_value=2, max_value=1000)
     raters = forms.IntegerField(
-        label="Raters per explanation", initial=5, min_value=1, max_value=1000
+        label="Raters per trial",
+        initial=5,
+        min_value=1,
+        max_value=1000,
+        help_text="For each item under each condition, or each pair of conditions.",
     )
     block_size = forms.IntegerField(
         label="Trials per person", initial=20, min_value=1, max_value=1000
     )
+    practice = forms.IntegerField(label="Practice trials", initial=0, min_value=0, max_value=1000)
+    checks = forms.IntegerField(label="Attention checks", initial=0, min_value=0, max_value=1000)
     foil_share = forms.FloatField(
         label="Share of foils",
         initial=0,
         min_value=0,
         max_value=0.99,
-        help_text="Give it only for pred, which leaves foils out.",
+        help_text="Give it only for an outcome that leaves foils out.",
     )
     between = forms.BooleanField(label="Each person sees only one condition")
 
-    def __init__(self, data: dict | None = None, **options: object) -> None:
-        super().__init__(data, **options)  # type: ignore[arg-type]
+    def __init__(self, data: dict | None = None, **options: Any) -> None:
+        super().__init__(data, **options)
         for field in self.fields.values():
             field.required = False
 
-    def report(self, pilot: Path | BinaryIO | None, columns: Columns) -> PowerReport:
+    def report(
+        self, pilot: Path | BinaryIO | None, columns: Columns, planned: Outcome | None = None
+    ) -> PowerReport:
+        """`planned` is the study's main outcome. It counts unless `columns` names another."""
         if not self.is_valid():
             errors = (f"{self[name].label}: {each[0]}" for name, each in self.errors.items())
             raise Refused(" ".join(errors))
@@ -82,48 +103,46 @@ class PowerForm(forms.Form):
             name: self.fields[name].initial if value is None else value
             for name, value in self.cleaned_data.items()
         }
-        variances, notes = _from_pilot(pilot, columns) if pilot else _typical(given["sd"])
+        assumed = _assumptions(given, pilot, columns, planned)
+        # A study form sends its foils whatever the outcome, and most outcomes count them.
+        counts_foils = planned is not None and "foil" not in assumed.outcome.unless
         question = Question(
-            difference=given["difference"],
-            variances=variances,
+            difference=given["difference"] or KINDS[assumed.outcome.kind].small_difference,
+            variances=assumed.variances,
             conditions=given["conditions"],
             raters=given["raters"],
             block_size=given["block_size"],
             between=given["between"],
-            costs=Costs(int(given["hourly_pay"] * 100), given["fee"], given["seconds"]),
-            foil_share=given["foil_share"],
+            costs=Costs(
+                hourly_cents=int(given["hourly_pay"] * 100),
+                fee_percent=given["fee"],
+                seconds_per_trial=given["seconds"],
+                seconds_to_start=given["other_seconds"],
+                extra_trials=given["practice"] + given["checks"],
+            ),
+            foil_share=0 if counts_foils else given["foil_share"],
+            pairwise=assumed.outcome.kind == "preference",
         )
-        return power_report(question, target=given["target"], items=given["items"], notes=notes)
+        if question.pairwise and question.difference >= 0.5:
+            raise Refused(
+                "For a choice between two, the difference is how far the winner's share is above "
+                "a half. Give less than 0.5: 0.1 means 60 to 40."
+            )
+        return power_report(
+            question, target=given["target"], items=given["items"], notes=assumed.notes
+        )
 
 
-def _typical(sd: float) -> tuple[Variances, list[str]]:
-    variances = TYPICAL_SHARES.with_sd(sd)
-    return variances, [
-        f"Without a pilot, this assumes {_described(variances)}. Raters who disagree about which "
-        "condition is better can make power far lower."
-    ]
+def outcome_named(name: str) -> Outcome:
+    """A name that no task knows is a researcher's own rating."""
+    known = (each for task in TASKS for each in task_outcomes(task) if each.name == name)
+    return next(known, Outcome(name=name, title=name))
 
 
-def _from_pilot(pilot: Path | BinaryIO, columns: Columns) -> tuple[Variances, list[str]]:
-    ratings, _ = read_any(pilot, baseline=None, columns=columns)
-    plan, outcome = ratings.plan, ratings.plan.outcomes[0]
-    if plan.pairwise:
-        raise Refused("Power is worked out for trials of one condition, not for pairwise choices.")
-    rows = outcome_answers(counted(ratings.answers), outcome).dropna(subset="value")
-    variances, notes = pilot_variances(on_model_scale(rows, outcome))
-    scale = " (log seconds)" if outcome.kind == "seconds" else ""
-    source = (
-        f"The pilot's {len(rows):,} {'simulated ' * plan.simulated}answers give {outcome.title}"
-        f"{scale} {_described(variances)}. A small pilot's figures are rough."
-    )
-    return variances, [source, *notes, *ratings.notes]
-
-
-def _described(parts: Variances) -> str:
-    shares = parts.with_sd(1)
-    return (
-        f"an SD of {parts.total**0.5:.3g}, and these shares of variance: "
-        f"rater {shares.worker:.0%}, item {shares.item:.0%}, "
-        f"rater × condition {shares.worker_condition:.0%}, "
-        f"item × condition {shares.item_condition:.0%}"
-    )
+def _assumptions(
+    given: dict[str, Any], pilot: Path | BinaryIO | None, columns: Columns, planned: Outcome | None
+) -> Assumptions:
+    if pilot:
+        return from_pilot(pilot, columns, planned)
+    outcome = planned or outcome_named(next(iter(columns.outcomes), ""))
+    return typical(outcome.model_copy(update={"kind": given["kind"] or outcome.kind}), given["sd"])

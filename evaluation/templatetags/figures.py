@@ -3,7 +3,10 @@ from datetime import datetime, timedelta
 from django import template
 from django.utils import timezone
 
+from analysis.number_text import number_text
+
 register = template.Library()
+register.filter("figure", number_text)
 
 
 @register.filter

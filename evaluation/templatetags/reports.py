@@ -10,7 +10,7 @@ def power_fields() -> list[forms.BoundField]:
     from evaluation.reports.power import PowerForm
 
     form = PowerForm(auto_id="power_%s")
-    names = ("difference", "sd", "target", "hourly_pay", "fee", "seconds")
+    names = ("difference", "sd", "target", "hourly_pay", "fee", "seconds", "other_seconds")
     for name in names:
         form.fields[name].widget.attrs["form"] = "power"
     return [form[name] for name in names]

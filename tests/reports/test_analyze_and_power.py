@@ -9,6 +9,7 @@ import pytest
 from django.urls import reverse
 
 from tests.analysis.generated import ratings
+from tests.analysis.studies import task_answers
 from tests.reports.test_study_reports import command
 from tests.support.samples import soup
 
@@ -79,3 +80,39 @@ def test_the_power_panel_counts_foils_against_pred_only(admin_client):
     with_foils, same_size = verdict(main_outcome="pred", foil_share=0.5)
     assert int(with_foils) < int(power) - 15
     assert same_size == size
+
+
+def panel(admin_client, **fields):
+    return " ".join(soup(admin_client.post(reverse("power"), fields)).text.split())
+
+
+def test_the_sd_follows_the_kind_of_outcome(admin_client):
+    assert "SD of 0.95" in panel(admin_client, main_outcome="conf")
+    assert "SD of 0.45" in panel(admin_client, task="simulation", main_outcome="")
+    assert "SD of 0.6," in panel(admin_client, main_outcome="time")
+    assert "SD of 0.3," in panel(admin_client, main_outcome="correct", sd=0.3)
+    variances = command("power", "--outcome", "correct")["variances"]
+    assert sum(variances.values()) == pytest.approx(0.45**2)
+
+
+def test_cost_includes_practice_and_checks(admin_client):
+    # 200 people × (120 s + 30 trials × 12 s) are 26⅔ hours, at 12.00 an hour.
+    given = {"items": 200, "practice": 6, "checks": 4, "fee": 0}
+    assert "200 people and costs about 320.00" in panel(admin_client, **given)
+    flags = [part for name, value in given.items() for part in (f"--{name}", value)]
+    assert command("power", *flags)["planned"]["cost_cents"] == 32000
+
+
+def test_a_pilot_gives_the_variances_of_the_forms_main_outcome(admin_client, tmp_path):
+    answers = task_answers("simulation").astype({"correct": int})
+    answers.to_csv(tmp_path / "pilot.csv", index=False)
+    with (tmp_path / "pilot.csv").open("rb") as pilot:
+        answer = panel(admin_client, pilot=pilot, main_outcome="correct")
+    sd = re.search(r"give correct an SD of ([\d.]+)", answer)[1]
+    assert float(sd) == pytest.approx(answers["correct"].std(), rel=0.1)
+
+
+def test_power_covers_choices_between_two(admin_client):
+    answer = panel(admin_client, main_outcome="preference", items=100, conditions=3, raters=2)
+    assert "chosen 60% of the time" in answer
+    assert "600 answers from 30 people" in answer

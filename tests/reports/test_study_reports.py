@@ -8,6 +8,8 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from analysis.any_file import analyse_file
+from analysis.report import build_report
+from analysis.report.document import Chart, Table
 from evaluation.models import AuditEntry, Stimulus, Study
 from evaluation.participants.quality import exclude, include
 from evaluation.reports.downloads import StudyReport, write_downloads
@@ -217,3 +219,38 @@ def test_all_pairs_is_a_deviation_that_the_archive_remembers(client):
         again = analyse_file(io.BytesIO(report.file("archive.zip")), all_pairs=asked)
         assert len(again.findings.outcomes[0].comparisons) == 3
         assert again.record.deviations == every.record.deviations
+
+
+def test_a_worded_scale_keeps_its_ends(client):
+    question = {"name": "clear", "text": "How clear was it?", "low": "Murky", "high": "Limpid"}
+    study = make_study(questions=[question])
+    Person(client, study).start().finish(q_clear=3)
+    report = StudyReport(close_study(study=study))
+    again = analyse_file(io.BytesIO(report.file("archive.zip")))
+    for document in (report.document, build_report(again.findings, again.record)):
+        [section] = [each for each in document.sections if "clear" in each.title]
+        means, chart = (
+            next(block for block in section.blocks if isinstance(block, kind))
+            for kind in (Table, Chart)
+        )
+        assert "from 1 (Murky) to 5 (Limpid)" in means.notes[0]
+        assert "from 1 (Murky) to 5 (Limpid)" in chart.caption
+    assert "from 1 (Murky) to 5 (Limpid)" in report.file("preregistration.md").decode()
+    assert (
+        "from 1 (Not confident at all) to 5 (Very confident)" in report.file("tables.md").decode()
+    )
+
+
+@pytest.mark.parametrize(
+    ("task", "main"),
+    [("simulation", "correct"), ("decision", "under_reliance"), ("verification", "time")],
+)
+def test_the_raw_answers_analysed_again_headline_the_main_outcome(client, task, main):
+    study = make_study(task=task, main_outcome=main)
+    for number in range(4):
+        Person(client, study).start().finish(page_ms=2000 + 500 * number)
+    report = StudyReport(study)
+    again = analyse_file(io.BytesIO(report.file("answers.csv")), baseline="secret-plain")
+    first, expected = again.findings.outcomes[0], report.findings.outcomes[0]
+    assert first.outcome.name == main
+    assert first.summaries == expected.summaries

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from analysis.number_text import number_text
 from evaluation.explanations import build_explanations, concept_share, count_differing
 from evaluation.ksat import commands as ksat
 from evaluation.management.base import StudyplatformCommand, add_json_flag, record
@@ -71,7 +72,8 @@ class Command(StudyplatformCommand):
         if faithfulness:
             lines.append("Mean fall in the predicted label's probability:")
         for name, measures in faithfulness.items():
-            lines.append(f"  {name:16} " + ", ".join(f"{k} {v:.3f}" for k, v in measures.items()))
+            figures = (f"{measure} {number_text(value)}" for measure, value in measures.items())
+            lines.append(f"  {name:16} {', '.join(figures)}")
         differing, share = count_differing(explanations), concept_share(explanations)
         lines.append(f"Items that differ under every condition: {differing} of {len(items)}.")
         if share is not None:

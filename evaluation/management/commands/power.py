@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from analysis.assumptions import KINDS
 from analysis.report.formats import to_text
 from analysis.report.pages import to_html
 from evaluation.errors import Refused
@@ -23,6 +24,10 @@ class Command(StudyplatformCommand):
             text = f"{field.label}{default}. {field.help_text}"
             if isinstance(field, forms.BooleanField):
                 parser.add_argument(flag, action="store_true", help=text)
+            elif isinstance(field, forms.ChoiceField):
+                parser.add_argument(
+                    flag, choices=KINDS, help="of the main outcome (default rating)"
+                )
             else:
                 parser.add_argument(flag, metavar="N", help=text)
         parser.add_argument(
