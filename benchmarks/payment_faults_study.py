@@ -1,13 +1,13 @@
-"""One run of `payment_faults`: real pages, services and clients, and a simulator that misbehaves.
+"""The studies of `payment_faults`: real pages, services and clients, and simulators that misbehave.
 
-A kill is an exception that the product cannot catch, raised before a database query or either
-side of a call to the recruiter. A duplicate delivery is a second worker that runs in the middle
-of the first one's call, half of the time after the first has stalled past its lease.
+What befalls the workers is up to a `Workers`. The one here runs them in this process, where a
+seed replays exactly. `payment_faults_workers` has the real ones.
 """
 
 import random
+import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -22,11 +22,12 @@ from evaluation.models import ExplanationSet, Stimulus, Study
 from evaluation.models.recruiting import Action, Submission, fingerprint
 from evaluation.participants.quality import exclude
 from evaluation.projects import project_named
-from evaluation.recruiting import review
+from evaluation.recruiting import review, sending
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.connection import simulating
 from evaluation.recruiting.launching import launch_paid
 from evaluation.recruiting.plans import apply_plan, require_paid
+from evaluation.recruiting.records import RECORD_LAG
 from evaluation.recruiting.upkeep import tend
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import close_study, pause_study, resume_study
@@ -34,7 +35,6 @@ from hits.catalog import RECRUITERS
 from hits.money import to_decimal
 from hits.raters import SimulatedRater
 from hits.recruiter import Patience
-from hits.simulators.server import Simulator
 from hits.simulators.visitors import Visitors
 
 PLACES = 2
@@ -43,47 +43,81 @@ REWARD, BONUSES = 150, (31, 47)
 PLACE_COST = {"prolific": 200, "mturk": 180}
 WRITE_FAULTS, READ_FAULTS = 0.3, 0.04
 KILL_AT_CALL, KILL_AT_QUERY, DUPLICATE_AT_WRITE = 0.015, 0.0005, 0.1
-ROUNDS, QUIET_ROUNDS = 5, 2
+ROUNDS, QUIET_ROUNDS = 5, 3
 ROUND_SECONDS = 240
-PATIENCE = Patience(timeout=0.15, backoff=0, tries=2)
 
 
 class Killed(BaseException):
     pass
 
 
+class Workers:
+    """A kill is an exception that the product cannot catch, and a second worker a nested call."""
+
+    patience = Patience(timeout=0.15, backoff=0, tries=2)
+    # Whether faults are being injected, and the seconds by which every clock is ahead.
+    faulty, skipped = False, 0.0
+
+    def __init__(self, seed: int | None) -> None:
+        self.chance, self.counts = random.Random(seed), Counter[str]()
+        self._running: list[int] = []
+
+    def introduce(self, run: "Run") -> None:
+        """Tell the workers where this run's simulator is."""
+
+    def deliver(self, recruitments: Iterable[int]) -> None:
+        for pk in recruitments:
+            self._running.append(pk)
+            try:
+                tend(pk)
+            except Killed:
+                self.counts["kills"] += 1
+            self._running.pop()
+
+    def wait_until_idle(self) -> None:
+        """A delivery here returns only when its work is over."""
+
+    def skip(self, seconds: float) -> None:
+        self.skipped += seconds
+
+    def disturb(self, kill: float, duplicate: float = 0) -> None:
+        if not (self.faulty and self._running):
+            return
+        if self.chance.random() < kill:
+            raise Killed
+        if len(self._running) == 1 and self.chance.random() < duplicate:
+            self.counts["duplicate_deliveries"] += 1
+            # Half of the time, the first worker has stalled past its lease.
+            self.skip(ROUND_SECONDS * (self.chance.random() < 0.5))
+            self.deliver(self._running[:1])
+
+    def before_query(self, execute: Callable[..., Any], *arguments: Any) -> Any:
+        if not arguments[0].startswith(("BEGIN", "SAVEPOINT", "RELEASE", "ROLLBACK")):
+            self.disturb(KILL_AT_QUERY)
+        return execute(*arguments)
+
+
 class Run:
-    def __init__(self, seed: int, recruiter: str, simulator: Simulator) -> None:
-        self.chance, self.simulator = random.Random(seed), simulator
-        self.counts: Counter[str] = Counter(runs=1)
-        self.cost = PLACE_COST[recruiter]
+    def __init__(self, seed: int, site: httpx.Client) -> None:
+        recruiter = list(PLACE_COST)[seed % len(PLACE_COST)]
+        self.chance, self.cost = random.Random(seed), PLACE_COST[recruiter]
+        self.simulator = RECRUITERS[recruiter].simulator(seed=seed)
+        self.visitors = Visitors(self.simulator, site, _rater, seed=seed, mishap_share=0.3)
         self.budget = PLACES * self.cost + self.chance.choice([0, 100, 250, 400, 2000])
         self.study = _draft(recruiter, self.budget, self.chance.choice(["finished", "by_hand"]))
         self.promised: set[tuple[int, int]] = set()
-        self.skipped = timedelta()
-        self.workers = 0
-        self.faulty = False
 
-    def play(self, visitors: Visitors) -> None:
+    def launch(self) -> None:
         while self.study.is_draft:
             with suppress(Refused):  # A slow machine can time the checklist out.
                 launch_paid(study=self.study, budget=self.budget)
                 self.study = launch_paid(study=self.study, budget=self.budget)
         self.recruitment = require_paid(self.study)
-        for number in range(ROUNDS + QUIET_ROUNDS):
-            self.faulty = number < ROUNDS
-            self.simulator.write_faults = WRITE_FAULTS * self.faulty
-            self.simulator.read_faults = READ_FAULTS * self.faulty
-            self.work()
-            if self.faulty:
-                for _ in range(2):
-                    visitors.send_next()
-                visitors.bring_back_late()
-                self.decide()
-            elif number == ROUNDS:
-                close_study(study=self.study)
-            # Now and then long enough for MTurk to forget its request tokens.
-            self.wait(25 * 3600 if self.chance.random() < 0.1 else ROUND_SECONDS)
+
+    def visit(self) -> None:
+        for _ in range(2):
+            self.visitors.send_next()
+        self.visitors.bring_back_late()
 
     def decide(self) -> None:
         """A researcher who excludes, pauses, and presses every button twice."""
@@ -105,32 +139,10 @@ class Run:
                 )
                 self.promised |= {(person, amount) for person in people}
 
-    def work(self) -> None:
-        self.workers += 1
-        try:
-            tend(self.recruitment.pk)
-        except Killed:
-            self.counts["kills"] += 1
-        self.workers -= 1
-
-    def wait(self, seconds: float) -> None:
-        self.skipped += timedelta(seconds=seconds)
-        self.simulator.skip(seconds)
-
-    def disturb(self, kill: float, duplicate: float = 0) -> None:
-        if not (self.faulty and self.workers):
-            return
-        if self.chance.random() < kill:
-            raise Killed
-        if self.workers == 1 and self.chance.random() < duplicate:
-            self.counts["duplicate_deliveries"] += 1
-            self.wait(ROUND_SECONDS * (self.chance.random() < 0.5))
-            self.work()
-
-    def judge(self, visitors: Visitors) -> Counter[str]:
+    def judge(self) -> Counter[str]:
         charges = self.simulator.charges
         paid = Counter((fingerprint(c.submission, c.person), c.amount) for c in charges)
-        due = {(fingerprint(p.submission, p.person), REWARD) for p in visitors.finished}
+        due = {(fingerprint(p.submission, p.person), REWARD) for p in self.visitors.finished}
         due |= {(Submission.objects.get(pk=pk).fingerprint, cents) for pk, cents in self.promised}
         flagged = set()
         self.recruitment.refresh_from_db()
@@ -143,69 +155,108 @@ class Run:
                 flagged |= {(line.submission.fingerprint, each.amount) for each in [line, *held]}
         unpaid = due - set(paid)
         bought = self.simulator.places() * self.cost
-        confirmed = self.recruitment.actions.filter(state="confirmed")
-        in_ledger = sum(line.amount + line.fees for line in confirmed)
-        self.counts.update(
+        confirmed = self.recruitment.actions.filter(state="confirmed", amount__gt=0)
+        ours = Counter(confirmed.values_list("submission__fingerprint", "amount", "fees"))
+        theirs = Counter((fingerprint(c.submission, c.person), c.amount, c.fees) for c in charges)
+        places_differ = self.recruitment.places != self.simulator.places()
+        return Counter(
+            runs=1,
             double_payments=sum(times - 1 for times in paid.values()),
             over_budget=int(max(self.simulator.spent, bought) > self.budget),
             unpaid_unflagged=len(unpaid - flagged),
             unpaid_flagged=len(unpaid & flagged),
-            ledger_mismatches=int(in_ledger != self.simulator.spent),
+            ledger_mismatches=(ours - theirs).total() + (theirs - ours).total() + places_differ,
             payments=len(charges),
             **{f"faults_{fault}": times for fault, times in self.simulator.injected.items()},
         )
-        return self.counts
 
 
 def run_study(seed: int, without: str | None = None) -> Counter[str]:
-    recruiter = list(PLACE_COST)[seed % len(PLACE_COST)]
-    with ExitStack() as stack:
-        simulator = stack.enter_context(RECRUITERS[recruiter].simulator(seed=seed))
-        run = Run(seed, recruiter, simulator)
-        stack.enter_context(simulating(run.study, simulator))
-        _instrument(stack, run, without)
+    workers = Workers(seed)
+    with connection.execute_wrapper(workers.before_query):
+        counts = run_studies([seed], workers, without)[seed]
+    counts.update(workers.counts)
+    return counts
+
+
+def run_studies(
+    seeds: Iterable[int], workers: Workers, without: str | None
+) -> dict[int, Counter[str]]:
+    """Run these studies side by side, and give each one's counts."""
+    with instrumented(workers, without) as stack:
         transport = httpx.WSGITransport(WSGIHandler())
         site = stack.enter_context(httpx.Client(transport=transport, base_url="http://localhost"))
-        visitors = Visitors(simulator, site, _rater, seed=seed, mishap_share=0.3)
-        run.play(visitors)
-        return run.judge(visitors)
+        runs, workers.skipped = {seed: Run(seed, site) for seed in seeds}, 0
+        for run in runs.values():
+            stack.enter_context(run.simulator)
+            stack.enter_context(simulating(run.study, run.simulator))
+            stack.enter_context(
+                patch.object(run.simulator, "now", lambda: time.time() + workers.skipped)
+            )
+            workers.introduce(run)
+            run.launch()
+        for number in range(ROUNDS + QUIET_ROUNDS):
+            _play_round(number, list(runs.values()), workers)
+        return {seed: run.judge() for seed, run in runs.items()}
 
 
-def _instrument(stack: ExitStack, run: Run, without: str | None) -> None:
-    real_call = Patience.call
+def _play_round(number: int, runs: list[Run], workers: Workers) -> None:
+    workers.faulty = faulty = number < ROUNDS
+    for run in runs:
+        run.simulator.write_faults = WRITE_FAULTS * faulty
+        run.simulator.read_faults = READ_FAULTS * faulty
+    workers.deliver(run.recruitment.pk for run in runs)
+    for run in runs:  # Real workers are at work meanwhile.
+        if faulty:
+            run.visit()
+            run.decide()
+        elif number == ROUNDS:
+            close_study(study=run.study)
+    workers.wait_until_idle()
+    if workers.chance.random() < 0.1:
+        workers.skip(25 * 3600)  # Long enough for MTurk to forget its request tokens.
+    # A quiet round outlasts the longest rest between two looks at a payment in doubt.
+    workers.skip(ROUND_SECONDS if faulty else RECORD_LAG.total_seconds() + ROUND_SECONDS)
 
-    def call(_: Patience, request: Callable[[], Any], *, harmless: bool) -> Any:
+
+def instrumented(workers: Workers, without: str | None) -> ExitStack:
+    """Until the stack is closed, this process keeps the workers' time and meets their faults."""
+    real_call, real_settle = Patience.call, sending.settle
+
+    def call(patience: Patience, request: Callable[[], Any], *, harmless: bool) -> Any:
         duplicate = 0 if harmless else DUPLICATE_AT_WRITE
-        run.disturb(KILL_AT_CALL * (1 if harmless else 3), duplicate)
+        workers.disturb(KILL_AT_CALL * (1 if harmless else 3), duplicate)
         try:
-            return real_call(PATIENCE, request, harmless=harmless)
+            return real_call(patience, request, harmless=harmless)
         finally:
-            run.disturb(0 if harmless else KILL_AT_CALL * 3, duplicate)
+            workers.disturb(0 if harmless else KILL_AT_CALL * 3, duplicate)
 
-    def query(execute: Callable[..., Any], *arguments: Any) -> Any:
-        if not arguments[0].startswith(("BEGIN", "SAVEPOINT", "RELEASE", "ROLLBACK")):
-            run.disturb(KILL_AT_QUERY)
-        return execute(*arguments)
+    def settle_all_but_bonuses(recruitment: Any, client: Any, action: Action) -> None:
+        if action.kind != Action.Kind.BONUS:
+            real_settle(recruitment, client, action)
 
     class Clock(datetime):
         @classmethod
         def now(cls, tz: Any = None) -> Any:
-            return datetime.now(tz) + run.skipped
+            return datetime.now(tz) + timedelta(seconds=workers.skipped)
 
     changes: dict[str, Any] = {
         "hits.recruiter.Patience.call": call,
         "django.utils.timezone.datetime": Clock,
-        "evaluation.recruiting.connection.IN_A_WORKER": PATIENCE,
-        "evaluation.recruiting.connection.WHILE_SOMEONE_WAITS": PATIENCE,
+        "evaluation.recruiting.connection.IN_A_WORKER": workers.patience,
+        "evaluation.recruiting.connection.WHILE_SOMEONE_WAITS": workers.patience,
     }
     if without == "idempotency":
         changes["evaluation.recruiting.sending.settle"] = _send_again_blindly
         changes["evaluation.recruiting.sending._doubt_if_paid_unseen"] = lambda *_: None
+    if without == "reconciliation":
+        changes["evaluation.recruiting.sending.settle"] = settle_all_but_bonuses
     if without == "cap":
         changes["evaluation.recruiting.accounts.committed"] = lambda recruitment: 0
+    stack = ExitStack()
     for name, replacement in changes.items():
         stack.enter_context(patch(name, replacement))
-    stack.enter_context(connection.execute_wrapper(query))
+    return stack
 
 
 def _send_again_blindly(recruitment: object, client: object, action: Action) -> None:

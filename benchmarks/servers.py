@@ -82,6 +82,10 @@ class Process:
     def alive(self) -> bool:
         return self._running is not None and self._running.poll() is None
 
+    @property
+    def exit_code(self) -> int | None:
+        return self._running.poll() if self._running else None
+
 
 class Lab:
     """`embedded` is `studyplatform serve` on SQLite. Otherwise it is the deployment guide's."""
@@ -196,11 +200,13 @@ class Lab:
 
 
 @contextmanager
-def running_lab(*, embedded: bool = False, disk: Path | None = None) -> Iterator[Lab]:
+def running_lab(
+    *, embedded: bool = False, disk: Path | None = None, only: Sequence[str] = ()
+) -> Iterator[Lab]:
     with tempfile.TemporaryDirectory(dir=disk, ignore_cleanup_errors=True) as folder:
         lab = Lab(Path(folder), embedded=embedded)
         try:
-            for name in lab.processes:
+            for name in only or lab.processes:
                 if name == "web":
                     lab.run("migrate")
                 lab.start(name)
