@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from hits.simulators.server import Charge, Place, Reply, Request, Simulator
 
 KEY_ID = "MADEUPACCESSKEYID"
+SITE = "https://workersandbox.mturk.com"
 _MASTERS = ("2F1QJWKUDD8XADTFD2Q0G6UTO95ALH", "2ARFPLSP75KLA8M8DH1HTEQVJT3SY6")
 _LENGTHS = {
     "Title": 128,
@@ -52,7 +53,7 @@ class MTurkSimulator(Simulator):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.site = "https://workersandbox.mturk.com"
+        self.site = SITE
         self.types: dict[str, Record] = {}
         self.hits: dict[str, Record] = {}
         self.assignments: dict[str, Record] = {}
