@@ -20,18 +20,18 @@ _GAP_OTHERWISE = 4
 def suspect_values(values: pd.Series, cells: pd.Series, *, seconds: bool) -> list[str]:
     """A note on the values that stand far from the rest."""
     # Times are modelled as logs, and long ones are usual.
-    usable = pd.Series(np.log(values[values > 0])) if seconds else values.dropna()
+    usable = values.where(values > 0).apply(np.log) if seconds else values
     low, high = _usual_range(usable.value_counts().sort_index())
-    far = usable.index[~usable.between(low, high)]
-    if far.empty:
+    is_far = (usable < low) | (usable > high)
+    if not is_far.any():
         return []
-    rest = values[usable.index.difference(far)]
+    rest = values[~is_far]
     remedy = "Name any code for a missing answer (--missing)"
     if not seconds:
         remedy = f"To leave out such values, give the scale's ends (--scale) or {remedy.lower()}"
     return [
-        f"Check {quoted(str(cells.name))}: {named_cells(cells[far])} "
-        f"{'is' if len(far) == 1 else 'are'} far from the other values, which run from "
+        f"Check {quoted(str(cells.name))}: {named_cells(cells[is_far])} "
+        f"{'is' if is_far.sum() == 1 else 'are'} far from the other values, which run from "
         f"{rest.min():g} to {rest.max():g}. The results count every value. {remedy}."
     ]
 

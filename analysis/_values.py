@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -34,10 +34,10 @@ def outcome_values(
     cells: pd.Series, *, file: str, columns: Columns, seconds: bool = False
 ) -> tuple[pd.Series, list[str]]:
     """The numbers, NaN where there is none, and notes on what was left out or is in doubt."""
-    is_code = _are_codes(cells, columns.missing)
+    is_code = are_codes(cells, columns.missing)
     values, notes = _numbers(cells.mask(is_code, ""), file, columns)
     if is_code.any():
-        notes.append(_left_out(cells[is_code], "marked as missing"))
+        notes.append(left_out(cells[is_code], "marked as missing"))
     # One scale is given for the whole file, which may also hold times and answers of Yes or No.
     if columns.scale and not seconds and not values.dropna().isin([0, 1]).all():
         low, high = columns.scale
@@ -48,12 +48,19 @@ def outcome_values(
                 "Correct the scale's ends (--scale)."
             )
         if outside.any():
-            notes.append(_left_out(cells[outside], f"outside the scale of {low:g} to {high:g}"))
+            notes.append(left_out(cells[outside], f"outside the scale of {low:g} to {high:g}"))
         return values.mask(outside), notes
     return values, [*notes, *suspect_values(values, cells, seconds=seconds)]
 
 
-def _are_codes(cells: pd.Series, codes: Sequence[str | float]) -> pd.Series:
+def holds_values(cells: pd.Series, scores: Mapping[str, float]) -> bool:
+    """Whether any cell is a number, Yes or No, or an answer that has a score."""
+    words = {*_YES_NO, *map(_key, scores)}
+    keys = map(_key, cells.unique())
+    return any(key in words or re.fullmatch(f"{_NUMBER}|{_WITH_COMMA}", key) for key in keys)
+
+
+def are_codes(cells: pd.Series, codes: Sequence[str | float]) -> pd.Series:
     def spelling(cell: object) -> str:
         return re.sub(r"(?<=\d)[.,]0{1,2}$", "", _key(str(cell)))
 
@@ -92,10 +99,10 @@ def _numbers(cells: pd.Series, file: str, columns: Columns) -> tuple[pd.Series, 
             "like “Agree=4” (--score)."
         )
     what = "without a score" if scored.notna().any() else "outside its scale of numbers"
-    return values, [*notes, _left_out(cells[is_stray], what)]
+    return values, [*notes, left_out(cells[is_stray], what)]
 
 
-def _left_out(cells: pd.Series, why: str) -> str:
+def left_out(cells: pd.Series, why: str) -> str:
     counted = f"{len(cells):,} value{'s' * (len(cells) > 1)}"
     return f"Left out of {quoted(str(cells.name))}, {counted} {why}: {named_cells(cells)}."
 

@@ -1,11 +1,11 @@
-"""`analyze`: from a ratings file, an MTurk batch or a replication archive to its findings."""
+"""`analyze`: from any file of ratings or choices, or a replication archive, to its findings."""
 
 import io
 import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 import pandas as pd
 
@@ -14,13 +14,15 @@ from analysis.archive import is_archive, read_archive
 from analysis.errors import InputError
 from analysis.findings import Findings, analyse
 from analysis.options import OPTION_OF_FLAG, Columns, Options
-from analysis.plan import Plan
+from analysis.plan import Family, Plan
+from analysis.preview import Preview, preview_file
 from analysis.ratings import Ratings, find_baseline, read_ratings
 from analysis.report import Record
 from analysis.tables import _source
 
-__all__ = ["Columns", "FileAnalysis", "Options", "analyse_file"]
+__all__ = ["Columns", "FileAnalysis", "Options", "Preview", "analyse_file", "preview_file"]
 
+_OF_AN_ARCHIVE = ("outcomes", "pairwise")
 _FLAG = re.compile(rf" \(--({'|'.join(OPTION_OF_FLAG)})\)")
 
 
@@ -67,10 +69,25 @@ def _analyse(source: str | Path | BinaryIO, options: Options, name: str | None) 
     margin = options.equivalence_margin
     if margin is not None and not 0 < margin < math.inf:
         raise InputError("The equivalence margin must be a number above zero (--margin).")
+    if options.family and options.family not in get_args(Family):
+        raise InputError(f"Choose the family from {listed(get_args(Family))} (--family).")
     ratings, record = read_any(source, baseline=options.baseline, columns=options, name=name)
     margin = margin or ratings.plan.equivalence_margin
-    all_pairs = options.all_pairs or ratings.plan.all_pairs
-    plan = ratings.plan.model_copy(update={"all_pairs": all_pairs, "equivalence_margin": margin})
+    # Choices need no baseline, and without one no system is special.
+    is_unplanned_ranking = ratings.plan.pairwise and record.deviations is None
+    plan = ratings.plan.model_copy(
+        update={
+            "all_pairs": options.all_pairs
+            or ratings.plan.all_pairs
+            or (is_unplanned_ranking and not options.baseline),
+            "equivalence_margin": margin,
+            "family": options.family or ratings.plan.family,
+        }
+    )
+    if record.deviations is not None and plan.family != ratings.plan.family:
+        record.deviations.append(
+            f"This analysis uses the {plan.family} family; the plan has the {ratings.plan.family}."
+        )
     if record.deviations is not None and margin != ratings.plan.equivalence_margin:
         record.deviations.append("This analysis uses an equivalence margin that was not planned.")
     if record.deviations is not None and not ratings.plan.all_pairs:
@@ -90,7 +107,7 @@ def read_any(
     if not is_archive(content):
         ratings = read_ratings(io.BytesIO(content), baseline=baseline, columns=columns, name=name)
         return ratings, Record(title=f"Analysis of {Path(name).name}", notes=ratings.notes)
-    if any(getattr(columns, each) for each in vars(Columns()) if each != "outcomes"):
+    if any(getattr(columns, each) for each in vars(Columns()) if each not in _OF_AN_ARCHIVE):
         raise InputError(f"{name} is a replication archive, whose columns are fixed. Name none.")
     answers, planned, record = read_archive(content, name)
     plan = _overridden(planned, baseline, columns, name)

@@ -2,6 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from analysis.plan import Family
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +19,10 @@ class Columns:
     scores: Mapping[str, float] = field(default_factory=dict)
     scale: tuple[float, float] | None = None
     missing: Sequence[str | float] = ()
+    # A pattern of headers like {item}_{condition}, or a table of column, item and condition.
+    wide: str = ""
+    column_map: str | Path | BinaryIO | None = None
+    pairwise: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +32,18 @@ class Options(Columns):
     baseline: str = ""
     all_pairs: bool = False
     equivalence_margin: float | None = None
+    family: Family | None = None
+    # Models' answers to the same questions, and the allowance that they get for being cheaper.
+    judges: str | Path | BinaryIO | None = None
+    epsilon: float | None = None
 
 
 # Messages name a flag only in brackets, so that a page without flags can leave it out.
 OPTION_OF_FLAG = {
     **{name: name for name in ("worker", "item", "condition", "scale", "missing", "baseline")},
+    **{name: name for name in ("wide", "pairwise", "family", "epsilon")},
+    "columns": "column_map",
+    "judge": "judges",
     "outcome": "outcomes",
     "score": "scores",
     "margin": "equivalence_margin",

@@ -1,5 +1,6 @@
-"""Anyone's ratings: a tidy file, an MTurk batch, or a study's own answers.csv."""
+"""Anyone's ratings: a tidy or wide table, pairwise choices, or another tool's export."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,26 +8,22 @@ from typing import BinaryIO
 
 import pandas as pd
 
-from analysis._mturk import is_batch, unpack_batch
-from analysis._suspects import repeated_rows
+from analysis._choices import choice_values
+from analysis._columns import answer_rows, long_table, outcome_headers, role_headers
 from analysis._values import foil_marks, outcome_values, parse_scores
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
 from analysis.export import without_guard
 from analysis.options import Columns
 from analysis.plan import Outcome, Plan
-from analysis.presets import PRED, is_pred
-from analysis.tables import Table, read_table
+from analysis.presets import PRED, PREFERENCE, is_pred
 from analysis.tables._header import header_key
 
 __all__ = ["Columns", "Ratings", "parse_scores", "read_ratings"]
 
 MOST_CONDITIONS = 30
-_SECONDS = {"time", "server_time", "seconds", "worktimeinseconds"}
-_RESERVED = ("worker", "item", "condition", "status", "band", "true_topic")
-# Headers by which a study's own export is known.
-_OURS = ("worker", "status", "source", "server_time")
-_WHOLE_BATCH = "All answers"
+_SECONDS = {"time", "server_time", "seconds", "worktimeinseconds", "lead_time"}
+_ONE_CONDITION = "All answers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,80 +42,63 @@ def read_ratings(
     baseline: str | None,
     columns: Columns | None = None,
     name: str | None = None,
+    needs_condition: bool = True,
 ) -> Ratings:
     """Read a file, or raise InputError. A `baseline` of None takes the first condition."""
     columns = columns or Columns()
     if columns.scale and not columns.scale[0] < columns.scale[1]:
         raise InputError("Give the scale's lowest value first, and then its highest (--scale).")
-    named = [columns.worker, columns.item, columns.condition, *columns.outcomes]
-    table = read_table(source, name=name, expect=[header for header in named if header])
-    notes: list[str] = []
-    rejected = 0
-    if batch := is_batch(table):
-        table, rejected, notes = unpack_batch(table)
-    if table.frame.empty:
-        raise InputError(
-            f"Every row of {table.name} was rejected, which leaves nothing to analyse."
-        )
-    ours = all(map(table.has, _OURS))
-    if ours and table.has("other"):
-        raise InputError(
-            f"{table.name} holds pairwise choices. Analyse the study's replication archive instead."
-        )
-    roles = {
-        "worker": columns.worker or ("WorkerId" if batch else "worker"),
-        "item": columns.item or ("HITId" if batch else "item"),
-        "condition": columns.condition or "condition",
-    }
+    export, columns = long_table(source, columns, name)
+    file, notes = export.table.name, list(export.notes)
+    pairwise = columns.pairwise or export.pairwise
     # Many batches are posted for one system each. Whoever names a baseline expects several.
-    if batch and not (columns.condition or baseline or _found(table, "condition")):
-        del roles["condition"]
-        notes.append(
-            "The batch is read as one condition. For several, name their column (--condition)."
-        )
-    answers = pd.DataFrame({role: _labels(table, header, role) for role, header in roles.items()})
+    is_optional = not baseline and (bool(export.tool) or not needs_condition)
+    roles = role_headers(export, columns, pairwise, condition_is_optional=is_optional)
+    headers = outcome_headers(export, columns, pairwise)
+    frame = answer_rows(export, roles["item"], list(headers.values()), notes)
+    answers = pd.DataFrame({role: _labels(frame[header], file) for role, header in roles.items()})
     if "condition" not in roles:
-        answers["condition"] = _WHOLE_BATCH
-    if ours:
-        answers["status"] = table.frame[table.column("status")]
-        notes.append("This is a study's own export, so only completed work is counted.")
+        answers["condition"] = _ONE_CONDITION
+        notes.append(
+            "The file is read as one condition. For several, name their column (--condition)."
+        )
+    if export.status is not None:
+        answers["status"] = export.status
 
-    usual = [header for header in ("conf", "pred", "correct", "time") if table.has(header)]
-    if ours:
-        usual = _own_outcomes(table, usual)
-    wanted = columns.outcomes or (usual if usual and not table.has("value") else ["value"])
-    headers = {asked: _header(table, asked, "outcome") for asked in wanted}
     outcomes = []
     # The results are keyed by the names that were asked for.
     for asked, header in headers.items():
-        if asked in _RESERVED:
-            raise InputError(f"{quoted(asked)} cannot be an outcome. Rename that column.")
-        seconds = header_key(header).removeprefix("answer.") in _SECONDS
-        cells = table.frame[header]
-        values, doubts = outcome_values(cells, file=table.name, columns=columns, seconds=seconds)
-        answers[asked] = values
-        outcomes.append(_outcome(asked, header, values, seconds))
+        if pairwise:
+            outcome = _preference(asked, is_only=len(headers) == 1)
+            sides = answers["condition"], answers["other"]
+            values, doubts = choice_values(frame[header], *sides, file=file, columns=columns)
+        else:
+            seconds = header_key(header).removeprefix("answer.") in _SECONDS
+            values, doubts = outcome_values(
+                frame[header], file=file, columns=columns, seconds=seconds
+            )
+            outcome = _outcome(asked, header, values, seconds, columns.scale)
+        answers[outcome.source] = values
+        outcomes.append(outcome)
         notes += doubts
-    notes += repeated_rows(table.frame)
-    if foil := _found(table, "foil"):
-        notes += _set_foils_aside(answers, table.frame[foil], outcomes, table.name)
-    if empty := int((table.frame[list(headers.values())] == "").all(axis=1).sum()):
-        notes.append(f"Left out: {empty:,} row{'s' * (empty > 1)} with no value.")
+    if foil := export.find("foil"):
+        notes += _set_foils_aside(answers, frame[foil], outcomes, file)
     for target, choices in (("true_topic", ("true_topic", "topic")), ("band", ("band",))):
-        if found := next(filter(table.has, choices), None):
-            answers[target] = table.frame[table.column(found)].map(without_guard)
+        if found := next(filter(export.table.has, choices), None):
+            answers[target] = frame[export.table.column(found)].map(without_guard)
 
-    conditions = _conditions(answers["condition"], table.name, notes)
-    if baseline is None or (not baseline and len(conditions) == 1):
+    conditions = _conditions(answers.filter(["condition", "other"]), file, notes)
+    if baseline is None or (not baseline and (pairwise or len(conditions) == 1)):
         baseline = conditions[0]
-    baseline = find_baseline(baseline, conditions, table.name)
+    baseline = find_baseline(baseline, conditions, file)
     plan = Plan(
         conditions={name: name for name in [baseline, *conditions]},
         baseline=baseline,
         outcomes=outcomes,
-        simulated=ours and bool((table.frame[table.column("source")] == "simulated").any()),
+        simulated=export.simulated,
     )
-    return Ratings(answers.dropna(subset=list(wanted), how="all"), plan, notes, rejected)
+    answered = answers.dropna(subset=[each.source for each in outcomes], how="all")
+    return Ratings(answered.reset_index(drop=True), plan, notes, export.rejected)
 
 
 def find_baseline(wanted: str, conditions: Sequence[str], file: str) -> str:
@@ -128,30 +108,6 @@ def find_baseline(wanted: str, conditions: Sequence[str], file: str) -> str:
     problem = f"{file} has no condition {quoted(wanted)}" if wanted else "Name the baseline"
     names = listed([quoted(name) for name in conditions], limit=MOST_CONDITIONS)
     raise InputError(f"{problem}. Choose one of {names} (--baseline).")
-
-
-def _own_outcomes(table: Table, usual: list[str]) -> list[str]:
-    """A study's export names its main outcome. In one that is too old to, accuracy leads."""
-    named = table.frame[table.column("main_outcome")] if table.has("main_outcome") else ["correct"]
-    return list(dict.fromkeys([*filter(table.has, list(named)[:1]), *usual]))
-
-
-def _found(table: Table, wanted: str) -> str | None:
-    """A batch's columns may be named without their prefix."""
-    choices = (wanted, f"Answer.{wanted}", f"Input.{wanted}")
-    return next(map(table.column, filter(table.has, choices)), None)
-
-
-def _header(table: Table, wanted: str, flag: str) -> str:
-    if header := _found(table, wanted):
-        return header
-    # A batch's own columns would otherwise be lost among Amazon's.
-    own = [each for each in table.frame.columns if each.startswith(("Input.", "Answer."))]
-    choices = own if own and is_batch(table) else table.frame.columns
-    raise InputError(
-        f"{table.name} has no column {quoted(wanted)}. Name the {flag}'s column (--{flag}), "
-        f"from among {listed([quoted(each) for each in choices], limit=60)}."
-    )
 
 
 def _set_foils_aside(
@@ -173,28 +129,36 @@ def _set_foils_aside(
     return notes
 
 
-def _labels(table: Table, wanted: str, flag: str) -> pd.Series:
-    header = _header(table, wanted, flag)
-    labels = table.frame[header]
-    if len(empty := labels.index[labels == ""]):
+def _labels(labels: pd.Series, file: str) -> pd.Series:
+    if len(empty := labels.index[labels == ""].unique()):
         raise InputError(
-            f"{table.name}, row {listed(list(empty))}: nothing under {quoted(header)}. Every "
+            f"{file}, row {listed(list(empty))}: nothing under {quoted(str(labels.name))}. Every "
             "answer needs its rater, item and condition. Fill the cells, or remove the rows."
         )
     return labels.map(without_guard)
 
 
-def _outcome(name: str, header: str, values: pd.Series, seconds: bool) -> Outcome:
+def _preference(name: str, *, is_only: bool) -> Outcome:
+    is_default = is_only and name == "choice"
+    return PREFERENCE if is_default else Outcome(name=name, title=name, kind="preference")
+
+
+def _outcome(
+    name: str, header: str, values: pd.Series, seconds: bool, scale: tuple[float, float] | None
+) -> Outcome:
     if seconds:
         return Outcome(name=name, title=header, kind="seconds")
     is_rate = values.dropna().isin([0, 1]).all()
     of_pred = {"unless": PRED.unless, "labels": PRED.labels if is_rate else {}}
-    outcome = Outcome(name=name, title=header, kind="rate" if is_rate else "rating")
+    low, high = scale if scale and not is_rate and all(map(math.isfinite, scale)) else (None, None)
+    outcome = Outcome(
+        name=name, title=header, kind="rate" if is_rate else "rating", low=low, high=high
+    )
     return outcome.model_copy(update=of_pred) if is_pred(name) else outcome
 
 
-def _conditions(cells: pd.Series, file: str, notes: list[str]) -> list[str]:
-    conditions = sorted(cells.unique())
+def _conditions(cells: pd.DataFrame, file: str, notes: list[str]) -> list[str]:
+    conditions = sorted(set(cells.to_numpy().ravel()))
     if len(conditions) > MOST_CONDITIONS:
         raise InputError(
             f"{file} has {len(conditions):,} conditions, such as {quoted(conditions[0])}; the most "

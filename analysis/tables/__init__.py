@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV, TSV, JSON Lines and xlsx, gzipped or not."""
+"""The one reader of users' tables: CSV, TSV, JSON and xlsx, gzipped or not."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
-from analysis.tables import _delimited, _json_lines, _source, _workbook
+from analysis.tables import _delimited, _json, _source, _workbook
 from analysis.tables._header import header_key
 
 __all__ = ["Table", "read_table"]
@@ -55,6 +55,6 @@ def read_table(
         return Table(name, _workbook.read(content, name, expect))
     text = _source.decode(content, name)
     del content  # Up to half a gigabyte.
-    if _json_lines.recognises(text, name):
-        return Table(name, *_json_lines.read(text, name))
+    if _json.recognises(text, name):
+        return Table(name, *_json.read(text, name))
     return Table(name, _delimited.read(text, name, expect))

@@ -26,12 +26,37 @@ def read(text: str, name: str, expect: Sequence[str]) -> pd.DataFrame:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     if (declared := _DECLARATION.match(text)) and declared[1] not in '" ':
         separator, text = declared[1], text[declared.end() :]
+    elif _is_spaced(text):
+        separator, text = " ", text.replace('\\"', '""')
     else:
         separator = _find_separator(text[:_SAMPLE_CHARACTERS], expect)
     # Before parsing, because the parser builds a whole row however wide it is.
     check_shape(name, cells=text.count(separator))
     rows = _tabbed_rows(text, name) if separator == "\t" else _rows(text, separator, name)
+    if _has_row_names(rows, text, separator):
+        rows[0][1].insert(0, "")
     return frame_under_header(rows, name, expect)
+
+
+def _is_spaced(text: str) -> bool:
+    r"""R's write.table parts cells by a space, and writes an inner quote as \\"."""
+    first = next(lines(text), "").strip()
+    if re.fullmatch(r'"[^"]*"( "[^"]*")+', first):
+        return True
+    is_bare = not any(separator in first for separator in _SEPARATORS)
+    return is_bare and find_named_header([first.split(" ")[:MAX_COLUMNS]], ()) is not None
+
+
+def _has_row_names(rows: list[Row], text: str, separator: str) -> bool:
+    """write.table also names its rows, in a first column that has no header."""
+    if len(rows) < 2 or max(len(cells) for _, cells in rows[1:]) != len(rows[0][1]) + 1:
+        return False
+    names = [cells[0] for _, cells in rows[1:]]
+    # Otherwise the extra cell may be text that was split at a comma.
+    is_quoted = all(line.startswith('"') for line in islice(lines(text), 2))
+    is_counted = separator in " \t" and names == [str(n + 1) for n in range(len(names))]
+    is_full = all(len(cells) > len(rows[0][1]) for _, cells in rows[1:])
+    return is_full and (is_counted or (is_quoted and len(set(names)) == len(names)))
 
 
 def _find_separator(sample: str, expect: Sequence[str]) -> str:

@@ -11,8 +11,13 @@ Row = tuple[int, list[str]]
 SAMPLE_ROWS = 200
 _SEARCH_ROWS = 30
 _LONGEST_HEADER = 60
-# Of a corpus, a ratings file and an MTurk batch.
-_USUAL_HEADERS = (("text", "label"), ("worker", "item", "condition"), ("WorkerId", "HITId"))
+# Of a corpus, a ratings file, an MTurk batch and pairwise choices.
+_USUAL_HEADERS = (
+    ("text", "label"),
+    ("worker", "item", "condition"),
+    ("WorkerId", "HITId"),
+    ("worker", "item", "choice"),
+)
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 

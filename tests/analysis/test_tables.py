@@ -225,7 +225,8 @@ REFUSALS = [
     (JSON_LINES + '{"text": "cut', "row 3: not a whole JSON object"),
     (JSON_LINES + "[1]", "row 3: .* is not a JSON object"),
     (JSON_LINES + "[" * 100_000, "row 3: a value is too deep"),
-    ('[\n {"text": "a"}\n]', "JSON array"),
+    ('[\n {"text": "a"},\n 1]', "row 2: not a JSON object"),
+    ('[\n {"text": "a"},\n', "line 3: not whole JSON"),
 ]
 
 

@@ -29,3 +29,12 @@ def analyze(capsys, case, flags):
 @pytest.mark.parametrize("flags", ["--scale 1 5", "--missing -9 --missing 111111"])
 def test_a_slip_is_settled_by_a_flag(capsys, flags):
     assert analyze(capsys, "slip.csv", f"--baseline a {flags}")["answers"] == 24
+
+
+def test_wide_tables_and_choices_are_read_by_their_flags(capsys, tmp_path):
+    (names := tmp_path / "map.csv").write_text("column,item,condition\nt1_a,1,x\nt2_a,2,x\n")
+    assert analyze(capsys, "qualtrics_wide.csv", f"--columns {names}")["answers"] == 6
+    flags = "--wide {item}_{condition} --baseline a --family linear"
+    assert analyze(capsys, "qualtrics_wide.csv", flags)["answers"] == 24
+    (pairs := tmp_path / "pairs.csv").write_text("worker,item,first,second,choice\nw,i,a,b,b\n")
+    assert analyze(capsys, pairs, "--pairwise")["outcomes"]["preference"]["b"]["mean"] == 1

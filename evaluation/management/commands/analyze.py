@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from analysis.any_file import Columns, Options, analyse_file
+from analysis.plan import Family
 from analysis.ratings import parse_scores
 from analysis.report import FILES, build_report
 from analysis.report.formats import text_paragraph, to_text
@@ -25,6 +26,15 @@ def add_rating_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--missing", action="append", metavar="CODE", help="means no answer; may be repeated"
     )
+    parser.add_argument(
+        "--wide",
+        default="",
+        metavar="PATTERN",
+        help="for a column for each stimulus: how they are named, like {item}_{condition}",
+    )
+    parser.add_argument(
+        "--columns", type=Path, metavar="MAP", help="or a table of column, item and condition"
+    )
 
 
 def chosen_columns(options: dict[str, Any]) -> Columns:
@@ -36,11 +46,14 @@ def chosen_columns(options: dict[str, Any]) -> Columns:
         scores=parse_scores(options["score"] or ()),
         scale=options["scale"] and tuple(options["scale"]),
         missing=options["missing"] or (),
+        wide=options["wide"],
+        column_map=options["columns"],
+        pairwise=options.get("pairwise", False),
     )
 
 
 class Command(StudyplatformCommand):
-    help = "Analyse a ratings file, an MTurk batch or a replication archive."
+    help = "Analyse ratings or pairwise choices from any tool, or a replication archive."
     uses_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -49,6 +62,16 @@ class Command(StudyplatformCommand):
             "--baseline", default="", metavar="NAME", help="the condition to compare the rest with"
         )
         add_rating_flags(parser)
+        parser.add_argument(
+            "--pairwise", action="store_true", help="rank systems from first, second and choice"
+        )
+        parser.add_argument("--family", choices=get_args(Family), help="linear by default")
+        parser.add_argument(
+            "--judge", type=Path, metavar="FILE", help="models' answers, to compare with people's"
+        )
+        parser.add_argument(
+            "--epsilon", type=float, metavar="E", help="the judges' allowance for being cheaper"
+        )
         parser.add_argument("--all-pairs", action="store_true", help="compare every pair")
         parser.add_argument(
             "--margin", type=float, metavar="X", help="test the first outcome for equivalence"
@@ -62,6 +85,9 @@ class Command(StudyplatformCommand):
             baseline=options["baseline"],
             all_pairs=options["all_pairs"],
             equivalence_margin=options["margin"],
+            family=options["family"],
+            judges=options["judge"],
+            epsilon=options["epsilon"],
         )
         result = analyse_file(options["file"], chosen)
         data, folder = result.to_json(), options["out"]

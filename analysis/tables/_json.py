@@ -1,9 +1,10 @@
-"""JSON Lines: one object a line, whose keys are the columns."""
+"""JSON Lines, or a JSON array: a row is an object, whose keys are the columns."""
 
 import json
 import math
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from analysis.tables._header import header_key
 from analysis.tables._limits import check_shape
 from analysis.tables._source import lines
 
+_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 _SHAPE = 'Put one object on each line, with a key for each column: {"column": "value", …}.'
 
 
@@ -23,24 +25,54 @@ def recognises(text: str, name: str) -> bool:
 
 
 def read(text: str, name: str) -> tuple[pd.DataFrame, dict[str, str]]:
-    if re.match(r"\s*\[", text):
-        raise InputError(f"{name} is a JSON array, not JSON Lines. {_SHAPE}")
+    is_array = re.match(r"\s*\[", text)
+    objects = _array_objects(text, name) if is_array else _line_objects(text, name)
     header: list[str] = []
     written: dict[str, str] = {}
-    body = filled_rows(_records(text, name, header, written), name)
+    body = filled_rows(_records(objects, name, header, written), name)
     if not body:
         raise InputError(f"{name} is empty. {_SHAPE}")
     return build_frame(header, body, name, header_number=body[0][0]), written
 
 
-def _records(
-    text: str, name: str, header: list[str], written: dict[str, str]
-) -> Iterator[list[str]]:
-    """Each line's cells. A key is appended to `header` when it is first met."""
-    positions: dict[str, int] = {}
+def _line_objects(text: str, name: str) -> Iterator[dict[str, object]]:
     for number, line in enumerate(lines(text), start=1):
+        yield _parse(line, f"{name}, row {number}")
+
+
+def _array_objects(text: str, name: str) -> Iterator[dict[str, object]]:
+    """Servers such as JATOS write one array for each person, one after another."""
+    decoder = json.JSONDecoder(object_pairs_hook=partial(_without_repeats, name), strict=False)
+    end = number = 0
+    while start := _NEXT_VALUE.search(text, end):
+        try:
+            array, end = decoder.raw_decode(text, start.start())
+        except InputError:
+            raise
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name}, line {error.lineno}: not whole JSON ({_cause(error)}). Export it again."
+            ) from error
+        except (RecursionError, ValueError) as error:
+            raise InputError(f"{name}: a value is too deep or too long a number.") from error
+        for record in array if isinstance(array, list) else [array]:
+            number += 1
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{name}, row {number}: not a JSON object. Give each row as an object, with a "
+                    "key for each column."
+                )
+            yield record
+
+
+def _records(
+    objects: Iterator[dict[str, object]], name: str, header: list[str], written: dict[str, str]
+) -> Iterator[list[str]]:
+    """Each object's cells. A key is appended to `header` when it is first met."""
+    positions: dict[str, int] = {}
+    for number, record in enumerate(objects, start=1):
         cells = [""] * len(header)
-        for key, value in _parse(line, f"{name}, row {number}").items():
+        for key, value in record.items():
             position = positions.setdefault(header_key(key), len(header))
             if position == len(header):
                 _check_key(key, name, number)
@@ -63,25 +95,29 @@ def _check_key(key: str, name: str, number: int) -> None:
         )
 
 
-def _parse(line: str, place: str) -> dict[str, object]:
-    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        record: dict[str, object] = {}
-        for key, value in pairs:
-            if key in record:
-                raise InputError(f"{place}: two keys are {quoted(key)}. Rename one.")
-            record[key] = value
-        return record
+def _without_repeats(place: str, pairs: list[tuple[str, object]]) -> dict[str, object]:
+    record: dict[str, object] = {}
+    for key, value in pairs:
+        if key in record:
+            raise InputError(f"{place}: two keys are {quoted(key)}. Rename one.")
+        record[key] = value
+    return record
 
+
+def _cause(error: json.JSONDecodeError) -> str:
+    return f"{error.msg.removesuffix(' at')} at character {error.colno}"
+
+
+def _parse(line: str, place: str) -> dict[str, object]:
     # Files that were joined end to end keep each one's byte-order mark.
     if not (line := line.lstrip("\ufeff").strip()):
         return {}
     try:
-        record = json.loads(line, object_pairs_hook=without_repeats, strict=False)
+        record = json.loads(line, object_pairs_hook=partial(_without_repeats, place), strict=False)
     except InputError:
         raise
     except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at character {error.colno}"
-        raise InputError(f"{place}: not a whole JSON object ({cause}). {_SHAPE}") from error
+        raise InputError(f"{place}: not a whole JSON object ({_cause(error)}). {_SHAPE}") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{place}: a value is too deep or too long a number. {_SHAPE}") from error
     if not isinstance(record, dict):

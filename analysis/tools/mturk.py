@@ -1,14 +1,13 @@
 """MTurk's batch results, as Amazon or a spreadsheet saved them."""
 
 import json
-import re
-from collections.abc import Iterator
 
 import pandas as pd
 
 from analysis._wording import quoted
 from analysis.errors import InputError
 from analysis.tables import Table
+from analysis.tools._export import Export, flattened, with_columns
 
 _ANSWERS = "Answer.taskAnswers"
 # Amazon writes Pacific time or UTC.
@@ -16,12 +15,12 @@ _ZONES = {"PDT": "-0700", "PST": "-0800", "UTC": "+0000", "GMT": "+0000"}
 _DATE_FORMS = ("%a %b %d %H:%M:%S %z %Y", "%Y-%m-%d %H:%M:%S %z")
 
 
-def is_batch(table: Table) -> bool:
+def recognises(table: Table) -> bool:
     return table.has("WorkerId") and table.has("HITId")
 
 
-def unpack_batch(table: Table) -> tuple[Table, int, list[str]]:
-    """The rows that were not rejected, with a column for each answer; how many were; and notes."""
+def unpack(table: Table) -> Export:
+    """The rows that were not rejected, with a column for each answer."""
     frame, rejected = table.frame, 0
     if table.has("AssignmentStatus"):
         is_rejected = frame[table.column("AssignmentStatus")].str.casefold() == "rejected"
@@ -36,8 +35,7 @@ def unpack_batch(table: Table) -> tuple[Table, int, list[str]]:
     if table.has(_ANSWERS):
         cells = frame[table.column(_ANSWERS)].items()
         rows = [_task_answers(cell, f"{table.name}, row {row}") for row, cell in cells]
-        unpacked = pd.DataFrame(rows, index=frame.index, dtype=str).fillna("")
-        frame = frame.join(unpacked.drop(columns=frame.columns, errors="ignore"))
+        frame = with_columns(Table(table.name, frame), rows).frame
     if table.has("AcceptTime") and table.has("SubmitTime"):
         accepted, submitted = (_dates(frame[table.column(c)]) for c in ("AcceptTime", "SubmitTime"))
         if len(frame) and submitted.notna().all():
@@ -46,7 +44,14 @@ def unpack_batch(table: Table) -> tuple[Table, int, list[str]]:
         if not table.has("WorkTimeInSeconds"):
             seconds = (submitted - accepted).dt.total_seconds()
             frame = frame.assign(WorkTimeInSeconds=seconds.astype(str).where(seconds.notna(), ""))
-    return Table(table.name, frame), rejected, notes
+    return Export(
+        Table(table.name, frame),
+        "MTurk",
+        notes,
+        usual={"worker": ["WorkerId"], "item": ["HITId"]},
+        prefixes=["Answer.", "Input."],
+        rejected=rejected,
+    )
 
 
 def _dates(cells: pd.Series) -> pd.Series:
@@ -59,26 +64,9 @@ def _dates(cells: pd.Series) -> pd.Series:
 
 def _task_answers(cell: str, place: str) -> dict[str, str]:
     try:
-        return dict(_flattened("Answer", json.loads(cell))) if cell else {}
+        return dict(flattened("Answer", json.loads(cell))) if cell else {}
     except (ValueError, RecursionError):
         raise InputError(
             f"{place}: {_ANSWERS} is not JSON: {quoted(cell)}. A spreadsheet cuts cells at 32,767 "
             "characters; use the file as it was downloaded."
         ) from None
-
-
-def _flattened(name: str, value: object) -> Iterator[tuple[str, str]]:
-    if isinstance(value, list) and len(value) == 1:
-        yield from _flattened(name, value[0])
-    elif isinstance(value, dict):
-        # A group of radio buttons is {"yes": true, "no": false}.
-        if len(value) > 1 and all(isinstance(each, bool) for each in value.values()):
-            yield name, "|".join(key for key, chosen in value.items() if chosen)
-        for key, each in value.items():
-            yield from _flattened(f"{name}.{_storable(key)}", each)
-    elif value is not None:
-        yield name, _storable(value) if isinstance(value, str) else json.dumps(value)
-
-
-def _storable(text: str) -> str:
-    return re.sub("[\0\ud800-\udfff]", "\ufffd", text).strip()
