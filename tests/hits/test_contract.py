@@ -3,7 +3,9 @@
 import base64
 import hashlib
 import hmac
+import time
 from dataclasses import replace
+from email.utils import formatdate
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -25,6 +27,7 @@ from hits.recruiter import (
     Patience,
     Status,
     Unavailable,
+    seconds_to_wait,
 )
 from hits.simulators.server import Fault
 
@@ -164,6 +167,12 @@ def test_throttling_and_failed_reads_are_retried_then_reported(market):
         market.client.balance()
 
 
+def test_retry_after_is_read_as_seconds_or_as_a_date():
+    asked = ["7", formatdate(time.time() + 90, usegmt=True), formatdate(0), "soon", "", "999999"]
+    waits = [seconds_to_wait({"retry-after": each}) for each in asked]
+    assert waits == pytest.approx([7, 90, 0, 0, 0, 3600], abs=5)
+
+
 @pytest.mark.parametrize("count", [250, 200])
 def test_every_page_of_submissions_is_read(market, count):
     # On MTurk, 900 places are exactly one full page of HITs.
@@ -274,7 +283,9 @@ def test_mturk_submits_to_its_two_hosts_only():
     assert MTurk.read_arrival({"assignmentId": "ASSIGNMENT_ID_NOT_AVAILABLE"}) is None
 
 
-@pytest.mark.parametrize("unfilled", ["%SURVEY_CODE%", "{{%PROLIFIC_PID%}}", "${e://Field/id}"])
+@pytest.mark.parametrize(
+    "unfilled", ["%SURVEY_CODE%", "{{%PROLIFIC_PID%}}", "${e://Field/id}", "XXXX", "[ID]"]
+)
 def test_a_placeholder_is_not_a_person(unfilled):
     with pytest.raises(BadArrival):
         arrival_by_link({"id": unfilled}, "visit")

@@ -75,7 +75,7 @@ class Market:
         span = timedelta(**span)
         self.simulator.skip(span.total_seconds())
         for model, names in {
-            Action: ["due_at", "sent_at", "doubted_at"],
+            Action: ["created_at", "due_at", "sent_at", "doubted_at"],
             Submission: ["seen_at", "check_due"],
             Recruitment: ["lease_until"],
         }.items():

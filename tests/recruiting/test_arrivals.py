@@ -136,6 +136,35 @@ def test_a_panel_gets_its_own_id_back(client):
     assert link == f"https://sona.example.org/credit?survey_code=a%26b&c={person.code}"
 
 
+def test_sonas_credit_address_works_as_sona_shows_it(client):
+    study, credit = make_study(), "https://sona.example.org/credit?experiment_id=1&survey_code="
+    apply_plan(study, {"require_id": True, "completion_url": f"{credit}XXXX"})
+    assert client.post(f"{study.entry_path}?id=XXXX", {"consent": "yes"}).status_code == 400
+    page = Person(client, study, "4711").start().finish().page
+    assert soup(page).select_one("#exit")["href"] == f"{credit}4711"
+
+
+def test_connect_gets_its_fixed_code_from_finishers_alone(client, admin_client):
+    quiz = [{"text": "Ready?", "options": ["No", "Yes"], "answer": "Yes"}]
+    easy, hard = make_study(), make_study(comprehension=quiz)
+    options = {
+        "id_parameter": "id",
+        "invitations": 0,
+        "completion_code": "C0DE42",
+        "completion_url": "https://connect.example.org/done/{code}",
+        "screened_out_url": "https://connect.example.org/partial?id={id}",
+    }
+    for study in (easy, hard):
+        admin_client.post(reverse("study-recruiting", args=[study.pk, "link"]), options)
+    finished, failed = (Person(client, study, "p1").start().finish() for study in (easy, hard))
+    assert finished.code == Person(client, easy).start().finish().code == "C0DE42"
+    assert [soup(each.page).select_one("#exit")["href"] for each in (finished, failed)] == [
+        "https://connect.example.org/done/C0DE42",
+        "https://connect.example.org/partial?id=p1",
+    ]
+    assert "C0DE42" not in failed.page.text
+
+
 def test_an_invitation_admits_one_person_to_its_own_study(client, admin_client):
     study, other = make_study(), make_study()
     for each in (study, other):
