@@ -4,7 +4,6 @@
 _RECORDS = {
     "ksatrun": "KSAT run",
     "training": "models",
-    "experiment": "comparison",
     "people": "ids and codes",
 }
 _DONE = {

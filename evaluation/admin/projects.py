@@ -121,9 +121,9 @@ def member(request: HttpRequest, pk: int) -> HttpResponse:
     if "remove" in request.POST:
         values["role"] = None
     set_member(project=project, **values)
-    spending = {True: ", who may spend", False: ", who may not spend", None: ""}[
-        values.get("can_spend") if values["role"] else None
-    ]
+    spending = ""
+    if values["role"] and "can_spend" in values:
+        spending = ", who may spend" if values["can_spend"] else ", who may not spend"
     concerns(request, project, f"{values['username']}: {values['role'] or 'removed'}{spending}")
     return redirect(project)
 

@@ -51,7 +51,8 @@ def erase(person):
 @only_prolific
 def test_erasing_a_counted_rater_buys_a_place_only_for_someone_who_may_spend(market, join):
     person = market.launch().complete()
-    address = reverse("person-erase", args=[market.tend() and person.row.participation_id])
+    market.tend()
+    address = reverse("person-erase", args=[person.row.participation_id])
     editor = join("editor")
     assert editor.post(address).status_code == 403
     assert market.tend(times=2).simulator.places() == 2
@@ -92,7 +93,8 @@ def test_a_fingerprint_that_an_earlier_erasure_left_is_replaced(market):
     person = market.launch().complete()
     market.tend().recruitment.submissions.update(external_id="")
     forget_expired_ids()
-    assert market.tend() and not traces(person)
+    market.tend()
+    assert not traces(person)
 
 
 @only_prolific
@@ -111,7 +113,8 @@ def test_someone_who_never_started_is_erased_by_their_id_or_by_retention(market,
     market.tend()
     people = reverse("study-people", args=[market.study.pk])
     press(admin_client, admin_client.get(people, {"find": asking.place.person}), "Erase")
-    assert market.tend() and not traces(asking)
+    market.tend()
+    assert not traces(asking)
 
     set_retention(project=market.study.project, days=30)
     close_study(study=market.study)
@@ -119,7 +122,8 @@ def test_someone_who_never_started_is_erased_by_their_id_or_by_retention(market,
     assert traces(other)
     Study.objects.update(closed_at=timezone.now() - timedelta(days=31))
     forget_expired_ids()
-    assert market.tend() and not traces(asking, other)
+    market.tend()
+    assert not traces(asking, other)
 
 
 def test_erasure_waits_for_someone_in_mid_study(market):
