@@ -4,6 +4,8 @@ import argparse
 import json
 import sys
 import time
+from collections.abc import Sequence
+from itertools import compress
 from statistics import fmean
 from typing import Any
 
@@ -17,9 +19,9 @@ from analysis.errors import InputError
 from analysis.tables import read_table
 from modeling.errors import ModelingError
 from modeling.ksat.comparison import compare
-from modeling.ksat.readings import Reading, follows_tree
+from modeling.ksat.readings import Reading, follows_tree, tree_is_reason
 from modeling.ksat.scheme import Scheme, load_scheme
-from modeling.ksat.settings import ENCODERS, TITLES, Settings
+from modeling.ksat.settings import ANNOTATORS, ENCODERS, TITLES, Settings
 from modeling.ksat.table import table_lines
 
 # CEBaB's column and value for each concept of the restaurant scheme.
@@ -29,6 +31,7 @@ ASPECTS = {
     "Bad service": ("service", "Negative"),
     "Good service": ("service", "Positive"),
 }
+_SHARES = ("concept_f1", "opposites_together", "follows_tree", "tree_is_reason")
 _JUDGED = ["Positive", "Negative", "unknown"]
 
 
@@ -61,6 +64,17 @@ def annotation_scores(
     return scores
 
 
+def opposites_together(scheme: Scheme, readings: list[Reading]) -> float | None:
+    """The share of all tested reviews in which both concepts of some aspect were found."""
+    aspects = [ASPECTS.get(concept.name, (None,))[0] for concept in scheme.concepts]
+    found = [list(filter(None, compress(aspects, each.present))) for each in readings]
+    return _mean([len(set(each)) < len(each) for each in found]) if any(aspects) else None
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None
+
+
 def with_fewer_train_rows(corpus: pd.DataFrame, count: int) -> pd.DataFrame:
     """A random sample of the training rows, and all the others."""
     train = corpus[corpus["split"] == "train"] if "split" in corpus else corpus[:0]
@@ -71,6 +85,13 @@ def with_fewer_train_rows(corpus: pd.DataFrame, count: int) -> pd.DataFrame:
     return corpus.drop(train.sample(frac=1, random_state=0).index[count:])
 
 
+def with_development_as_test(corpus: pd.DataFrame) -> pd.DataFrame:
+    """The test rows are left out. Training then stops on a part of its own rows."""
+    if "split" not in corpus:
+        raise InputError("--development needs a corpus with a `split` column.")
+    return corpus[corpus["split"] != "test"].replace({"split": {"dev": "test"}})
+
+
 def measure(options: argparse.Namespace) -> dict[str, Any]:
     scheme, table = load_scheme(options.scheme), read_table(options.corpus)
     # The model gets these columns only, and never an aspect.
@@ -79,11 +100,14 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         corpus["split"] = table.frame[table.column("split")].to_numpy()
     if options.group:
         corpus["group"] = table.frame[table.column(options.group)].to_numpy()
+    if options.development:
+        corpus = with_development_as_test(corpus)
     if options.train_rows is not None:
         corpus = with_fewer_train_rows(corpus, options.train_rows)
     settings = Settings(
         models=options.models.split(","),
         encoder=options.encoder,
+        annotator=options.annotator,
         fine_tune=options.fine_tune,
         tuning_epochs=options.tuning_epochs,
         max_folds=options.max_folds,
@@ -98,10 +122,15 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         rows = corpus.reset_index(drop=True)
         result = compare(rows, scheme, settings, with_readings=True, progress=progress)
     readings = result.pop("readings")
-    agreed = [follows_tree(Reading(**each["reading"]), scheme) for each in readings]
+    read = [Reading(**each["reading"]) for each in readings]
+    aspects = annotation_scores(scheme, table.frame.iloc[corpus.index], readings)
     return result | {
-        "aspects": annotation_scores(scheme, table.frame.iloc[corpus.index], readings),
-        "follows_tree": fmean(agreed) if agreed else None,
+        "accuracy": result["models"].get("ksat", {}).get("accuracy"),
+        "aspects": aspects,
+        "concept_f1": _mean([each["f1"] for each in aspects.values()]),
+        "opposites_together": opposites_together(scheme, read),
+        "follows_tree": _mean([follows_tree(each, scheme) for each in read]),
+        "tree_is_reason": _mean([tree_is_reason(each, scheme) for each in read]),
         "seconds": round(time.perf_counter() - started),
         "cpu_seconds": round(time.process_time() - cpu_started),
     }
@@ -120,6 +149,10 @@ def main() -> None:
         help="all by default, but for roberta and xlnet, which are slow without a GPU",
     )
     parser.add_argument("--encoder", default="")
+    parser.add_argument("--annotator", choices=ANNOTATORS, default=Settings.annotator)
+    parser.add_argument(
+        "--development", action="store_true", help="score the `dev` split, to choose settings"
+    )
     parser.add_argument("--fine-tune", action="store_true", help="the encoder of every model")
     parser.add_argument("--tuning-epochs", type=int, default=1)
     parser.add_argument("--max-folds", type=int)
@@ -131,9 +164,9 @@ def main() -> None:
     except (InputError, ModelingError) as error:
         sys.exit(str(error))
     aspects = [pd.DataFrame(result["aspects"]).T.round(3).to_string()] if result["aspects"] else []
-    print(
-        json.dumps(result, indent=2) if options.json else "\n".join(table_lines(result) + aspects)
-    )
+    shares = [f"{name}: {result[name]:.3f}" for name in _SHARES if result[name] is not None]
+    lines = table_lines(result) + aspects + shares
+    print(json.dumps(result, indent=2) if options.json else "\n".join(lines))
 
 
 if __name__ == "__main__":

@@ -81,6 +81,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             "attn": unfinished_attn(run),
             "rows": table_rows(run.result),
             "method": method_of(run.result),
+            "by_verdict": folds[0].get("annotator") == "verdict",
             "sizes": [fold["fragment_size"] for fold in folds],
             "concepts": [
                 (concept, [fold["thresholds"][number] for fold in folds])

@@ -10,6 +10,7 @@ from evaluation.models.ksat import KsatRun
 from modeling.catalog import DEVICES
 from modeling.ksat.scheme import MOST_BYTES, SHIPPED, Scheme, load_scheme, parse_scheme
 from modeling.ksat.settings import (
+    ANNOTATORS,
     ANY_ENCODER,
     MOST_EPOCHS,
     MOST_FOLDS,
@@ -66,6 +67,13 @@ class RunForm(forms.Form):
     other_encoder = forms.CharField(
         label="Another encoder to fine-tune", required=False, help_text="A Hugging Face name."
     )
+    annotator = forms.ChoiceField(
+        label="Find concepts",
+        choices=ANNOTATORS.items(),
+        initial=Settings.annotator,
+        required=False,
+        widget=forms.RadioSelect,
+    )
     encoder = forms.CharField(
         label="KSAT's encoder", required=False, help_text="all-MiniLM-L6-v2, unless you name one."
     )
@@ -91,6 +99,9 @@ class RunForm(forms.Form):
         if not folders:
             for name in ("encoder", "other_encoder"):
                 self.fields[name].validators.append(_check_hub_name)
+
+    def clean_annotator(self) -> str:
+        return self.cleaned_data["annotator"] or Settings.annotator
 
     def clean(self) -> None:
         own, file = self.cleaned_data.get("scheme") == "own", self.cleaned_data.get("file")

@@ -19,11 +19,20 @@ from evaluation.management.base import StudyplatformCommand, progress_bar, recor
 from evaluation.models import ExplanationSet, Training
 from evaluation.models.ksat import KsatRun
 from modeling.ksat.scheme import SHIPPED, load_scheme
-from modeling.ksat.settings import ANY_ENCODER, QUICK_MODELS, TITLES, Settings
+from modeling.ksat.settings import ANNOTATORS, ANY_ENCODER, QUICK_MODELS, TITLES, Settings
 from modeling.ksat.splits import plan_splits
 from modeling.ksat.table import table_lines
 
-_OWN = {"split", "group", "encoder", "fine_tune", "tuning_epochs", "epsilon", "bias_weight"}
+_OWN = {
+    "split",
+    "group",
+    "annotator",
+    "encoder",
+    "fine_tune",
+    "tuning_epochs",
+    "epsilon",
+    "bias_weight",
+}
 _SETTINGS = {field.name for field in fields(Settings)}
 _FOR_OTHER_MODELS = {
     *("preset", "knowledge", "knowledge_file", "word_vectors", "concept_vectors", "transformer"),
@@ -40,6 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--scheme", metavar="FILE", help=f"a TOML file, or one of: {', '.join(SHIPPED)}")
     add("--split", metavar="COL", help="of train, dev and test; with a scheme, `split` by default")
     add("--group", metavar="COL", help="make folds, keeping rows with the same value together")
+    add("--annotator", choices=ANNOTATORS, default=Settings.annotator, help="what finds concepts")
     add("--encoder", default="", metavar="NAME", help="for sentences: a name or folder")
     add("--fine-tune", action="store_true", help="tune the encoder on each training split first")
     add("--tuning-epochs", type=int, default=Settings.tuning_epochs, metavar="N")

@@ -18,8 +18,8 @@ from modeling.sampling import draw_sample
 
 _ATTN, _ATTN_KIND = "attn", "no-concept"
 _DESCRIPTION = (
-    "The concepts found, the sentences that show them, the path through the scheme's tree, "
-    "and the share of knowledge against data."
+    "The weightiest sentences and the concepts found, each with its measured contribution, and "
+    "the steps through the scheme's tree where they are the reason."
 )
 
 
@@ -89,10 +89,10 @@ def build_with_attn(
         outcome = run.scheme.outcomes[reasoned[each.document_id].outcome].name
         shown[each.document_id, _ATTN] = outcome, {"keywords": words}
         shown[each.document_id, "ksat"] = outcome, {"text": text}
-    followed = sum(readings.follows_tree(each, run.scheme) for each in reasoned.values())
+    followed = sum(readings.tree_is_reason(each, run.scheme) for each in reasoned.values())
     note = (
-        f"For {followed} of the {len(chosen)} items, the scheme's tree leads to KSAT's answer. "
-        "Where it does not, the explanation says so."
+        f"For {followed} of the {len(chosen)} items, the scheme's tree is the reason for KSAT's "
+        "answer. Only those explanations show its steps."
     )
     recipe = {"ksat": run.pk, "items": items, "fallback": fallback, "seed": seed}
     attn_description = keywords.KINDS[_ATTN_KIND].description

@@ -1,13 +1,14 @@
 """The paper's Figure 3, for a held-out post or a new text."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 
 from evaluation.models.ksat import KsatPrediction, KsatRun
-from modeling.ksat.readings import Reading, explain, follows_tree
+from modeling.ksat.readings import Reading, explain, follows_tree, signed_points, tree_is_reason
 
 NEIGHBOURS = 5
 _SPACES = ("CLS", "KCLS")
@@ -46,6 +47,8 @@ def _figure(
     contexts = [[scheme.concepts[c].name for c in scheme.context(n)] for n in range(len(names))]
     layers = map(layer_cells, reading.layers)
     peaks = np.max(reading.cosines, axis=0).tolist()
+    by_sentence = _points(reading.sentence_contributions, len(reading.sentences))
+    by_concept = _points(reading.concept_contributions, len(scheme.concepts))
     # Each column's nodes share the graph's height equally, and a line joins their middles.
     height, step = 100 / len(reading.sentences), 100 / len(scheme.concepts)
     return {
@@ -57,12 +60,22 @@ def _figure(
             zip(names, contexts, annotation["alphas"], reading.biases, layers, strict=True)
         ),
         "sentences": [
-            (text, [c.name for c, linked in zip(scheme.concepts, row, strict=True) if linked])
-            for text, row in zip(reading.sentences, reading.links, strict=True)
+            (text, [concept.name for concept in compress(scheme.concepts, row)], contribution)
+            for text, row, contribution in zip(
+                reading.sentences, reading.links, by_sentence, strict=True
+            )
         ],
         "concepts": list(
-            zip(scheme.concepts, reading.present, peaks, annotation["thresholds"], strict=True)
+            zip(
+                scheme.concepts,
+                reading.present,
+                peaks,
+                annotation["thresholds"],
+                by_concept,
+                strict=True,
+            )
         ),
+        "by_verdict": annotation.get("annotator") == "verdict",
         "edges": [
             (f"{(sentence + 0.5) * height:.2f}", f"{(concept + 0.5) * step:.2f}")
             for sentence, concept in np.argwhere(reading.links)
@@ -71,9 +84,14 @@ def _figure(
         "path": [(scheme.concepts[concept].name, present) for concept, present in leaf.path],
         "leaf": names[leaf.outcome],
         "follows_tree": follows_tree(reading, scheme),
+        "tree_is_reason": tree_is_reason(reading, scheme),
         "explanation": explain(reading, scheme),
         **_distances(vectors, others, names),
     }
+
+
+def _points(contributions: list[float] | None, count: int) -> list[str]:
+    return [signed_points(each) for each in contributions] if contributions else [""] * count
 
 
 def layer_cells(probabilities: list[float]) -> list[tuple[str, float]]:

@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from modeling.devices import choose_device, explaining_memory
 from modeling.encoder import SentenceEncoder, load_transformer
-from modeling.ksat.annotation import cosines_of
+from modeling.ksat.annotators import choose_annotator
 from modeling.ksat.fold import AnnotatedCorpus, Fold, encoder_of
 from modeling.ksat.scheme import Scheme, parse_scheme
 from modeling.ksat.sentences import sentences_of
@@ -45,8 +45,11 @@ def compare(
     scores: dict[str, list[dict[str, Any]]] = {model: [] for model in settings.models}
     annotations, readings = [], []
     with explaining_memory():
-        cosines = cosines_of(posts, scheme, encoder, portion(progress, 0, _EMBEDDING_SHARE))
-        annotated = AnnotatedCorpus(scheme, texts, posts, outcomes, cosines, encoder)
+        annotator = choose_annotator(settings.annotator, scheme, encoder)
+        # This fills the cache, from which every fold then reads.
+        fragments = {text: None for post in posts for text in (*post, *annotator.fragments(post))}
+        encoder.encode(list(fragments), portion(progress, 0, _EMBEDDING_SHARE))
+        annotated = AnnotatedCorpus(scheme, texts, posts, outcomes, annotator, encoder)
         progress, done, total = portion(progress, _EMBEDDING_SHARE, 1), 0, len(splits) * len(scores)
         for number, split in enumerate(splits):
             fold = Fold(annotated, split, settings, device)
@@ -66,7 +69,7 @@ def compare(
         "tested": sum(len(split.test) for split in splits),
         "scheme": scheme.name,
         "splits": next((name for name in ("split", "group") if name in corpus), "folds"),
-        "settings": asdict(settings) | {"encoder": encoder.name},
+        "settings": asdict(settings) | {"encoder": encoder.name, "annotator": annotator.name},
         "models": {model: _averaged(found) for model, found in scores.items()},
         "annotation": annotations,
     } | ({"readings": readings} if with_readings else {})

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from torch import Tensor
 
 from modeling.encoder import SentenceEncoder
-from modeling.ksat.annotation import Cosines, fit_annotator
+from modeling.ksat.annotators.base import Annotator
 from modeling.ksat.baselines import KAdapter, KnowBert
 from modeling.ksat.model import KsatModel, to_json
 from modeling.ksat.network import Ksat, Network
@@ -35,7 +35,7 @@ class AnnotatedCorpus:
     texts: list[str]
     posts: list[list[str]]
     outcomes: np.ndarray
-    cosines: Cosines
+    annotator: type[Annotator]
     encoder: SentenceEncoder
     states: dict[str, Tensor] = field(default_factory=dict)  # of the frozen encoder, once read
 
@@ -52,11 +52,9 @@ class Fold:
         self, corpus: AnnotatedCorpus, split: Split, settings: Settings, device: torch.device
     ) -> None:
         self.corpus, self.split, self.settings, self.device = corpus, split, settings, device
-        self.annotator = fit_annotator(corpus.scheme, corpus.cosines, corpus.outcomes, split.train)
-        self.links = [
-            self.annotator.links(cosines, len(post))
-            for cosines, post in zip(corpus.cosines[self.annotator.size], corpus.posts, strict=True)
-        ]
+        posts, outcomes = [corpus.posts[row] for row in split.train], corpus.outcomes[split.train]
+        self.annotator = corpus.annotator.fit(corpus.scheme, posts, outcomes, corpus.encoder)
+        self.annotations = self.annotator.annotate(corpus.posts, corpus.encoder)
         self.ksat: KsatModel | None = None
         self._ksat_inputs: Inputs | None = None
         self._tuned: PostClassifier | None = None
@@ -65,7 +63,7 @@ class Fold:
     def probabilities(self, model: str, progress: Progress) -> np.ndarray:
         """Train a model, and give its (test posts, outcomes)."""
         if model == "tree":
-            return np.array([self.annotator.probabilities(self.links[r]) for r in self.split.test])
+            return self._tree()
         if model == "tfidf":
             return self._tfidf()
         if model == "fine-tuned" or encoder_of(model):
@@ -76,7 +74,7 @@ class Fold:
         if len(self._states) > known:
             progress = portion(progress, 0.8, 1)
         positions = [torch.tensor([self._positions[s] for s in post]) for post in self.corpus.posts]
-        links = [torch.as_tensor(each) for each in self.links]
+        links = [torch.as_tensor(each.links) for each in self.annotations]
         inputs = Inputs(states, positions, links, self.corpus.outcomes, self.device)
         torch.manual_seed(seed := self.settings.seed)
         network = self._network(model, states)
@@ -87,16 +85,18 @@ class Fold:
         fit(network, inputs, self.split, seed=seed, progress=progress)
         if model == "ksat" and isinstance(network, Ksat):
             tuned = self._tuned if self.settings.fine_tune else None
-            self.ksat = KsatModel(self.annotator, network, self.corpus.encoder, tuned)
+            self.ksat = KsatModel(
+                self.corpus.scheme, self.annotator, network, self.corpus.encoder, tuned
+            )
             self._ksat_inputs = inputs
         return logits_of(network, inputs, self.split.test).softmax(dim=1).numpy()
 
     def annotation(self) -> dict[str, Any]:
-        """What the search chose, and KSAT's α for each layer."""
+        """What the annotator chose, and KSAT's α for each layer."""
         layers = self.ksat.network.layers if self.ksat else []
         return {
-            "fragment_size": self.annotator.size,
-            "thresholds": self.annotator.thresholds.tolist(),
+            "annotator": self.annotator.name,
+            **self.annotator.settings(),
             "alphas": [layer.alpha.item() for layer in layers],
         }
 
@@ -105,7 +105,7 @@ class Fold:
         if not (self.ksat and self._ksat_inputs):
             return []
         rows = self.split.test
-        read = self.ksat.read(self.corpus.posts, self.corpus.cosines, self._ksat_inputs, rows)
+        read = self.ksat.read(self.corpus.posts, self.annotations, self._ksat_inputs, rows)
         return [{"row": int(row), **to_json(*each)} for row, each in zip(rows, read, strict=True)]
 
     @cached_property
@@ -165,6 +165,17 @@ class Fold:
         if own:
             self._tuned = classifier
         return classifier
+
+    def _tree(self) -> np.ndarray:
+        """Eq. 4: the training labels' frequencies at the leaf that a post reaches."""
+        scheme, split = self.corpus.scheme, self.split
+        leaves = np.array([scheme.leaf_of(each.present) for each in self.annotations])
+        # One count is added everywhere, so that no outcome is impossible. Half a count more lets
+        # the scheme's own outcome win a tie, as at a leaf that training never reached.
+        counts = np.ones((len(scheme.leaves), len(scheme.outcomes)))
+        counts[np.arange(len(counts)), [leaf.outcome for leaf in scheme.leaves]] += 0.5
+        np.add.at(counts, (leaves[split.train], self.corpus.outcomes[split.train]), 1)
+        return (counts / counts.sum(axis=1, keepdims=True))[leaves[split.test]]
 
     def _tfidf(self) -> np.ndarray:
         split, outcomes = self.split, self.corpus.outcomes

@@ -13,21 +13,24 @@ from torch import Tensor
 from modeling.devices import choose_device, explaining_memory
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
-from modeling.ksat.annotation import Annotator, Cosines, cosines_of
+from modeling.ksat.annotators import ANNOTATOR_CLASSES
+from modeling.ksat.annotators.base import Annotation, Annotator
+from modeling.ksat.contributions import measure_contributions
 from modeling.ksat.network import Ksat
 from modeling.ksat.readings import Reading
-from modeling.ksat.scheme import parse_scheme
+from modeling.ksat.scheme import Scheme, parse_scheme
 from modeling.ksat.sentences import sentences_of
 from modeling.ksat.training import Inputs
 from modeling.ksat.tuning import PostClassifier
 from modeling.model_folder import UNLOADABLE, read_model, write_model
 from modeling.progress import Progress, silent
 
-_TUNED = "tuned."
+_TUNED, _ANNOTATOR = "tuned.", "annotator."
 
 
 @dataclass(frozen=True)
 class KsatModel:
+    scheme: Scheme
     annotator: Annotator
     network: Ksat
     encoder: SentenceEncoder  # frozen: it finds the concepts
@@ -36,7 +39,7 @@ class KsatModel:
     @property
     def outcomes(self) -> list[str]:
         """The names behind a reading's `outcome` and `probabilities`."""
-        return [outcome.name for outcome in self.annotator.scheme.outcomes]
+        return [outcome.name for outcome in self.scheme.outcomes]
 
     def predict(self, texts: Sequence[str]) -> list[Reading]:
         return [reading for reading, _ in self.with_vectors(texts)]
@@ -48,31 +51,34 @@ class KsatModel:
         for number, text in enumerate(texts, start=1):
             if not isinstance(text, str) or not text.strip():
                 raise ModelingError(f"Text {number} is blank, or not a string.")
-        posts, annotator = [sentences_of(text) for text in texts], self.annotator
+        posts = [sentences_of(text) for text in texts]
         if not posts:
             return []
         sentences = [sentence for post in posts for sentence in post]
         with explaining_memory():
-            cosines = cosines_of(posts, annotator.scheme, self.encoder, sizes={1, annotator.size})
+            annotations = self.annotator.annotate(posts, self.encoder)
             states = (
                 self.tuned.sentence_states(sentences, silent)
                 if self.tuned
                 else torch.as_tensor(self.encoder.encode(sentences))[:, None]
             )
             lengths = [len(post) for post in posts]
-            links = map(annotator.links, cosines[annotator.size], lengths)
             inputs = Inputs(
                 states,
                 list(torch.arange(len(sentences)).split(lengths)),
-                [torch.as_tensor(each) for each in links],
+                [torch.as_tensor(each.links) for each in annotations],
                 np.zeros(len(posts), dtype=int),  # unknown, and never read
                 self.network.cls.device,
             )
-            return list(self.read(posts, cosines, inputs, np.arange(len(posts))))
+            return list(self.read(posts, annotations, inputs, np.arange(len(posts))))
 
     @torch.no_grad()
     def read(
-        self, posts: Sequence[list[str]], cosines: Cosines, inputs: Inputs, rows: np.ndarray
+        self,
+        posts: Sequence[list[str]],
+        annotations: Sequence[Annotation],
+        inputs: Inputs,
+        rows: np.ndarray,
     ) -> Iterator[tuple[Reading, np.ndarray]]:
         """As `with_vectors`, for those rows of posts that are already annotated and embedded."""
         network, remaining = self.network.eval(), iter(rows.tolist())
@@ -84,24 +90,27 @@ class KsatModel:
             shares = network.knowledge_share(outputs).tolist()
             vectors = torch.stack([outputs[-1].cls, outputs[-1].kcls], dim=1).cpu().numpy()
             for *scores, pair in zip(layers, biases, final, shares, vectors, strict=True):
-                links = inputs.links[row := next(remaining)].numpy()
-                annotation = links.tolist(), cosines[self.annotator.size][row].round(4).tolist()
-                evidence = np.where(links, cosines[1][row], -np.inf).argmax(axis=0).tolist()
-                yield Reading(posts[row], *annotation, evidence, *scores), pair
+                found = annotations[row := next(remaining)]
+                states = inputs.states[inputs.sentences[row]].to(inputs.device)
+                measured = asdict(measure_contributions(network, states, found))
+                annotation = (found.links, found.cosines.round(4), found.evidence)
+                lists = (each.tolist() for each in annotation)
+                yield Reading(posts[row], *lists, *scores, **measured), pair
 
     def save(self, folder: Path | str) -> None:
         """Of the encoder, only its name is kept, and the weights that fine-tuning changed."""
         tensors = dict(self.network.state_dict())
         if self.tuned:
             tensors |= {_TUNED + name: value for name, value in _trained(self.tuned).items()}
+        for name, array in self.annotator.arrays().items():
+            tensors[_ANNOTATOR + name] = torch.as_tensor(array)
         settings = {
             "model": "ksat",
-            "scheme": self.annotator.scheme.source,
+            "scheme": self.scheme.source,
             "encoder": self.encoder.name,
             "fine_tuned": self.tuned is not None,
-            "fragment_size": self.annotator.size,
-            "thresholds": self.annotator.thresholds.tolist(),
-            "leaf_probabilities": self.annotator.leaf_probabilities.tolist(),
+            "annotator": self.annotator.name,
+            **self.annotator.settings(),
             "epsilon": self.network.epsilon,
             "bias_weight": self.network.bias_weight,
             "fixed_alpha": self.network.layers[0].fixed_alpha,
@@ -116,8 +125,11 @@ class KsatModel:
             if settings["model"] != "ksat":
                 raise ValueError(f"its model is {settings['model']}")
             scheme = parse_scheme(settings["scheme"])
-            tables = (np.array(settings[name]) for name in ("thresholds", "leaf_probabilities"))
-            annotator = Annotator(scheme, settings["fragment_size"], *tables)
+            own = [name for name in tensors if name.startswith(_ANNOTATOR)]
+            arrays = {name.removeprefix(_ANNOTATOR): tensors.pop(name).numpy() for name in own}
+            # The first release had only the cosine, and did not name it.
+            kind = ANNOTATOR_CLASSES[settings.get("annotator", "cosine")]
+            annotator = kind.restore(scheme, settings, arrays)
             tuned = None
             if settings["fine_tuned"]:
                 tuned = PostClassifier(settings["encoder"], len(scheme.outcomes), target)
@@ -137,7 +149,7 @@ class KsatModel:
                 f"{folder} holds no KSAT model that can be loaded ({error}). "
                 "Give the folder of one fold, such as fold-0, or train again."
             ) from error
-        return cls(annotator, network.to(target), encoder, tuned)
+        return cls(scheme, annotator, network.to(target), encoder, tuned)
 
 
 def to_json(reading: Reading, vectors: np.ndarray) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """What KSAT made of one post, and that as an explanation for a rater."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from textwrap import shorten
 
 from modeling.ksat.scheme import Scheme, Step
 
 _LONGEST_QUOTE = 240
+_MOST_QUOTES = 4
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,15 @@ class Reading:
     sentences: list[str]
     links: list[list[bool]]  # (sentences, concepts)
     cosines: list[list[float]]  # (fragments, concepts)
-    evidence: list[int]  # (concepts,): of a concept's linked sentences, the closest to it
+    evidence: list[int]  # (concepts,): the closest sentence, among the linked ones if any are
     layers: list[list[float]]  # (layers, outcomes): Eq. 1
     biases: list[float]  # (layers,): Eq. 2
     probabilities: list[float]  # (outcomes,): Eq. 3, normalised
     knowledge_share: float
+    # See `contributions.py`. Readings stored by the first release lack these three.
+    sentence_contributions: list[float] | None = None
+    concept_contributions: list[float] | None = None
+    decisive: list[bool] | None = None  # (concepts,): whether reversing it changes the answer
 
     @property
     def outcome(self) -> int:
@@ -31,47 +35,50 @@ class Reading:
         return [any(column) for column in zip(*self.links, strict=True)]
 
 
-def departures(reading: Reading, scheme: Scheme) -> list[Step]:
-    """The fewest answers to the tree's questions that must differ to reach KSAT's outcome."""
-    present = reading.present
-    paths = (leaf.path for leaf in scheme.leaves if leaf.outcome == reading.outcome)
-    return min(
-        ([(c, needed) for c, needed in path if present[c] != needed] for path in paths), key=len
-    )
+def steps_of(reading: Reading, scheme: Scheme) -> tuple[Step, ...]:
+    return scheme.leaves[scheme.leaf_of(reading.present)].path
 
 
 def follows_tree(reading: Reading, scheme: Scheme) -> bool:
     """Whether the concepts found lead to the outcome that KSAT chose. Nothing makes them."""
-    return not departures(reading, scheme)
+    return scheme.leaves[scheme.leaf_of(reading.present)].outcome == reading.outcome
+
+
+def tree_is_reason(reading: Reading, scheme: Scheme) -> bool:
+    """The steps lead to KSAT's answer, and reversing one of them would change that answer."""
+    decisive = reading.decisive or [False] * len(scheme.concepts)
+    return follows_tree(reading, scheme) and any(decisive[c] for c, _ in steps_of(reading, scheme))
 
 
 def explain(reading: Reading, scheme: Scheme) -> str:
     """It never names an outcome, which would give away the answer of a simulation task."""
+    by_sentence, by_concept = reading.sentence_contributions, reading.concept_contributions
+    found = [number for number, present in enumerate(reading.present) if present]
+    quoted = sorted({reading.evidence[number] for number in found})
+    lines = []
+    if by_sentence:
+        weightiest = sorted(range(len(by_sentence)), key=lambda number: -abs(by_sentence[number]))
+        quoted = sorted(weightiest[:_MOST_QUOTES])
+        lines.append("How much each part adds to the model's confidence, in percentage points:")
+    lines += [f"“{_quoted(reading.sentences[n])}”{_points(by_sentence, n)}" for n in quoted]
+    concepts = [scheme.concepts[number].name + _points(by_concept, number) for number in found]
+    lines.append(f"Concepts found: {', '.join(concepts) or 'none'}")
+    if tree_is_reason(reading, scheme):
+        steps = (
+            f"{scheme.concepts[concept].name}? {'Yes' if present else 'No'}"
+            for concept, present in steps_of(reading, scheme)
+        )
+        lines.append(f"Steps: {' → '.join(steps)}")
+    return "\n".join(lines)
 
-    def worded(steps: Iterable[Step]) -> list[str]:
-        return [f"{scheme.concepts[c].name}? {'Yes' if found else 'No'}" for c, found in steps]
 
-    present = reading.present
-    steps = worded(scheme.leaves[scheme.leaf_of(present)].path)
-    verdict = "The model's answer agrees with these steps."
-    if changed := worded(departures(reading, scheme)):
-        verdict = f"The model overruled these steps. Its answer would need: {', '.join(changed)}"
-    shown_by: dict[str, list[str]] = {}
-    for number, concept in enumerate(scheme.concepts):
-        if present[number]:
-            sentence = reading.sentences[reading.evidence[number]]
-            shown_by.setdefault(sentence, []).append(concept.name)
-    found = [f"{', '.join(names)}: “{_quoted(text)}”" for text, names in shown_by.items()]
-    percent = round(100 * reading.knowledge_share)
-    return "\n".join(
-        [
-            *(found or ["No concept was found."]),
-            f"Steps: {' → '.join(steps)}",
-            verdict,
-            # KCLS reads the sentences too, so its share is not the concepts' alone.
-            f"Weight: {percent}% concepts and text together, {100 - percent}% the text alone",
-        ]
-    )
+def signed_points(contribution: float) -> str:
+    points = round(100 * contribution)
+    return f"{points:+}".replace("-", "−") if points else "0"
+
+
+def _points(contributions: list[float] | None, number: int) -> str:
+    return f" ({signed_points(contributions[number])})" if contributions else ""
 
 
 def _quoted(text: str) -> str:

@@ -2,10 +2,12 @@
 
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 from unicodedata import normalize
 
@@ -51,6 +53,16 @@ class Scheme:
         """The concepts on the paths to an outcome."""
         paths = (leaf.path for leaf in self.leaves if leaf.outcome == outcome)
         return sorted({concept for path in paths for concept, _ in path})
+
+    def side(self, concept: int) -> int:
+        """1 if finding the concept leads to later outcomes, -1 if to earlier ones, or else 0."""
+        branches: dict[tuple[Step, ...], list[int]] = defaultdict(list)
+        for leaf in self.leaves:
+            for depth, (asked, _) in enumerate(leaf.path, start=1):
+                if asked == concept:
+                    branches[leaf.path[:depth]].append(leaf.outcome)
+        lead = sum(fmean(ends) * (1 if path[-1][1] else -1) for path, ends in branches.items())
+        return (lead > 1e-9) - (lead < -1e-9)
 
     def leaf_of(self, present: Sequence[bool]) -> int:
         return next(

@@ -20,6 +20,11 @@ TITLES = {
     "tree": "The scheme's tree",
     "tfidf": "TF-IDF",
 }
+ANNOTATORS = {
+    "auto": "By verdict if the scheme has opposite concepts, or else by cosine",
+    "verdict": "By each clause's subject and verdict",
+    "cosine": "By cosine, as in the paper",
+}
 ENCODERS = {"roberta": "FacebookAI/roberta-base", "xlnet": "xlnet/xlnet-base-cased"}
 ANY_ENCODER = "fine-tuned:"
 QUICK_MODELS = ("ksat", "tree", "tfidf")
@@ -39,6 +44,7 @@ class Settings:
     max_folds: int | None = None
     seed: int = 0
     device: str = "auto"
+    annotator: str = "auto"
 
     def __post_init__(self) -> None:
         if not self.models:
@@ -48,6 +54,7 @@ class Settings:
                 look_up(TITLES | {f"{ANY_ENCODER}NAME": ""}, model, "model")
         object.__setattr__(self, "models", list(dict.fromkeys(self.models)))
         look_up(dict.fromkeys(DEVICES), self.device, "device")
+        look_up(ANNOTATORS, self.annotator, "annotator")
         for holds, rule in (
             (1 <= self.tuning_epochs <= MOST_EPOCHS, f"Fine-tune for 1 to {MOST_EPOCHS} epochs"),
             (1e-6 <= self.epsilon < inf, "Epsilon must be at least 0.000001"),

@@ -4,8 +4,10 @@ from math import log
 
 import numpy as np
 import pytest
+from sklearn.feature_extraction.text import HashingVectorizer
 
-from modeling.ksat.annotation import THRESHOLDS, Annotator, cosines_of, fit_annotator
+from modeling.ksat.annotators import CosineAnnotator, VerdictAnnotator, choose_annotator
+from modeling.ksat.annotators.cosine import THRESHOLDS
 from modeling.ksat.scheme import load_scheme, parse_scheme
 from tests.ksat.reviews import SCHEME
 
@@ -21,7 +23,7 @@ def log_likelihood(scheme, peaks, outcomes, thresholds):
 def test_the_search_equals_trying_every_pair_of_thresholds():
     random = np.random.default_rng(0)
     peaks, outcomes = random.uniform(-1, 1, (40, 2)).round(1), random.integers(3, size=40)
-    found = fit_annotator(CAFES, {1: list(peaks[:, None])}, outcomes, np.arange(40))
+    found = CosineAnnotator.likeliest(CAFES, {1: peaks}, outcomes)
     best = max(log_likelihood(CAFES, peaks, outcomes, t) for t in product(THRESHOLDS, repeat=2))
     assert log_likelihood(CAFES, peaks, outcomes, found.thresholds) == pytest.approx(best)
 
@@ -29,32 +31,42 @@ def test_the_search_equals_trying_every_pair_of_thresholds():
 @pytest.mark.parametrize(
     ("name", "planted"), [("cssrs", [0.3, 0.5, 0.3]), ("restaurants", [0.5, 0.2, 0.4, 0.35])]
 )
-def test_planted_thresholds_and_size_are_found_from_training_rows_alone(name, planted):
+def test_planted_thresholds_and_size_are_found(name, planted):
     scheme, random = load_scheme(name), np.random.default_rng(0)
-    noise, peaks = random.uniform(0, 0.8, (2, 2000, len(planted)))
+    noise, peaks = random.uniform(0, 0.8, (2, 600, len(planted)))
     truth = np.array([scheme.leaves[scheme.leaf_of(row)].outcome for row in peaks >= planted])
-    outcomes = np.concatenate([truth[:600], np.zeros(1400, dtype=int)])
-    cosines = {1: list(noise[:, None]), 2: list(peaks[:, None])}
-    found = fit_annotator(scheme, cosines, outcomes, np.arange(600))
+    found = CosineAnnotator.likeliest(scheme, {1: noise, 2: peaks}, truth)
     assert (found.size, found.thresholds.tolist()) == (2, planted)
-    predicted = [found.probabilities(found.links(post, 1)).argmax() for post in cosines[2]]
-    assert predicted == truth.tolist()
 
 
 def test_a_fragment_links_all_its_sentences():
-    annotator = Annotator(CAFES, 2, np.array([0.3, 0.5]), np.empty(0))
+    annotator = CosineAnnotator(CAFES, 2, np.array([0.3, 0.5]))
     links = annotator.links(np.array([[0.3, 0.49], [0.1, 0.2], [0.2, 0.9]]), 4)
     assert links.tolist() == [[True, False], [True, False], [False, True], [False, True]]
 
 
-def test_each_fragment_is_embedded_once():
-    seen = []
+class SubjectEncoder:
+    """Like a real encoder, it sees a text's subject far better than its verdict."""
 
-    class Encoder:
-        def encode(self, texts, progress=None):
-            seen.extend(texts)
-            return np.ones((len(texts), 1))
+    def encode(self, texts):
+        subjects = [
+            [word in text.lower() for word in ("food", "service", "music")] for text in texts
+        ]
+        words = HashingVectorizer(n_features=61).transform(texts).toarray()
+        vectors = np.hstack([subjects, 0.3 * words])
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    cosines = cosines_of([["A.", "B.", "A."], ["B."]], CAFES, Encoder())
-    assert sorted(seen[2:]) == ["A.", "A. B.", "A. B. A.", "B.", "B. A."]
-    assert [[len(post) for post in cosines[size]] for size in (1, 2, 3)] == [[3, 1], [2, 1], [1, 1]]
+
+def test_the_verdict_is_learned_from_outcomes_and_kept_to_its_clause():
+    scheme, encoder = load_scheme("restaurants"), SubjectEncoder()
+    assert choose_annotator("auto", scheme, encoder) is VerdictAnnotator
+    assert choose_annotator("auto", CAFES, encoder) is CosineAnnotator
+    worth = {"awful": -1, "there": 0, "lovely": 1}
+    verdicts = list(product(worth, repeat=3)) * 3
+    posts = [[f"Food was {a}.", f"Service was {b}.", f"Music was {c}."] for a, b, c in verdicts]
+    stars = np.array([2 + sum(map(worth.get, each)) for each in verdicts]).clip(0, 4)
+    annotator = VerdictAnnotator.fit(scheme, posts, stars, encoder)
+    post = ["Music was awful.", "Food was there.", "Food was awful but service was lovely."]
+    [found] = annotator.annotate([post], encoder)
+    assert found.links.tolist() == [[False] * 4, [False] * 4, [True, False, False, True]]
+    assert found.evidence[[0, 3]].tolist() == [2, 2]

@@ -1,10 +1,12 @@
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from benchmarks import ksat as benchmark
 from modeling.ksat import training
+from modeling.ksat.scheme import load_scheme
 from tests.ksat.reviews import SCHEME, reviews
 
 
@@ -37,7 +39,13 @@ def test_aspect_labels_score_the_annotation_and_never_reach_a_model(run):
     assert right["aspects"] == {
         "Good food": pytest.approx(perfect | {"f1_always_present": 2 * 9 / (9 + 14)})
     }
-    assert wrong["aspects"]["Good food"]["f1"] == 0
+    assert (right["concept_f1"], wrong["concept_f1"]) == (1, 0)
+
+
+def test_opposites_are_two_concepts_of_one_aspect():
+    found = [[1, 1, 0, 0], [1, 0, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1], [0, 0, 0, 0]]
+    readings = [SimpleNamespace(present=each) for each in found]
+    assert benchmark.opposites_together(load_scheme("restaurants"), readings) == 3 / 5
 
 
 def test_more_training_rows_than_there_are_is_refused(run):

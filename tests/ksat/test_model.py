@@ -26,12 +26,12 @@ def trained(encoder_folder, tmp_path, monkeypatch):
     return train
 
 
-@pytest.mark.parametrize("fine_tune", [False, True])
-def test_a_reloaded_model_reads_as_it_did_in_training(trained, tmp_path, monkeypatch, fine_tune):
+@pytest.mark.parametrize("options", [{"annotator": "verdict"}, {"fine_tune": True}])
+def test_a_reloaded_model_reads_as_it_did_in_training(trained, tmp_path, monkeypatch, options):
     monkeypatch.setattr(
         tuning, "has_bfloat16", lambda device: False
     )  # its rounding would hide faults
-    held_out = [each["reading"] for each in trained(fine_tune=fine_tune)]
+    held_out = [each["reading"] for each in trained(**options)]
     folder = tmp_path / "fold-0"
     assert sorted(path.name for path in folder.iterdir()) == ["model.json", "weights.safetensors"]
     model = KsatModel.load(folder)
@@ -39,10 +39,30 @@ def test_a_reloaded_model_reads_as_it_did_in_training(trained, tmp_path, monkeyp
         assert after.links == before["links"]
         assert np.array(after.layers) == pytest.approx(np.array(before["layers"]), abs=1e-5)
 
-    new, long = model.predict(["Rain. Tasty fresh delicious soup.", "Bus chair. " * 200])
-    assert (model.outcomes[new.outcome], new.present) == ("Fair", [True, False])
+    [long] = model.predict(["Bus chair. " * 200])
     assert len(long.sentences) == 200 and sum(long.probabilities) == pytest.approx(1, abs=1e-5)
     assert model.predict([]) == []
+
+
+def test_contributions_equal_asking_again_without_the_part(trained, tmp_path):
+    trained()
+    # As the first release saved it, with no annotator named.
+    saved = tmp_path / "fold-0" / "model.json"
+    saved.write_text(saved.read_text().replace('"annotator": "cosine"', '"leaf_probabilities": []'))
+    model = KsatModel.load(saved.parent)
+    sentences = ["Rain bus.", "Tasty fresh delicious soup."]
+    whole, *halves = model.predict([" ".join(sentences), *reversed(sentences)])
+    assert (model.outcomes[whole.outcome], whole.present) == ("Fair", [True, False])
+
+    def fall(reading):
+        return pytest.approx(whole.probabilities[1] - reading.probabilities[1], abs=1e-3)
+
+    assert whole.sentence_contributions == [fall(each) for each in halves]
+    assert whole.sentence_contributions[1] > 0.1
+    model.annotator.thresholds[0] = 2  # no cosine reaches it
+    [blind] = model.predict([" ".join(sentences)])
+    assert whole.concept_contributions[0] == fall(blind)
+    assert whole.decisive[0] == (blind.outcome != whole.outcome)
 
 
 def test_bad_texts_and_bad_files_are_refused(trained, tmp_path):

@@ -87,6 +87,10 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
     page = soup(admin_client.get(address))
     assert "<b>Monday" in page.select_one(".ksat-graph").text and "not a clinical" in page.text
     assert len(page.select(".ksat-graph path")) == sum(map(sum, prediction.reading["links"])) > 0
+    measured = (prediction.reading[f"{part}_contributions"] for part in ("sentence", "concept"))
+    assert [int(each.text.replace("−", "-")) for each in page.select(".contribution")] == [
+        round(100 * value) for part in measured for value in part
+    ]
     assert len(page.select(".ksat-layers tbody tr")) == 3 + 1
     assert "concepts and text together" in page.select(".figures dd")[-1].text
     figure = figure_of(prediction)
@@ -123,10 +127,10 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
         held_out = run.predictions.get(document=item.document)
         assert run.scheme.outcomes[held_out.outcome].name == item.true_label
         assert [each.label for each in item.stimuli.all()] == [item.true_label] * 2
-        assert "Steps: Tasty?" in item.stimuli.last().content["text"]
+        assert "Concepts found: " in item.stimuli.last().content["text"]
     assert explanations.training == rival
     shown = soup(admin_client.get(explanations.get_absolute_url())).text
-    assert "of the 9 items, the scheme's tree leads to KSAT's answer" in shown
+    assert "of the 9 items, the scheme's tree is the reason for KSAT's answer" in shown
     with pytest.raises(Refused, match="Delete them first"):
         delete_run(run=run)
 

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from modeling.errors import ModelingError
-from modeling.ksat.readings import Reading, explain, follows_tree
+from modeling.ksat.readings import Reading, explain
 from modeling.ksat.scheme import load_scheme, parse_scheme
-from modeling.ksat.sentences import sentences_of
+from modeling.ksat.sentences import clauses_of, sentences_of
 from tests.ksat.reviews import SCHEME
 
 
@@ -87,38 +89,48 @@ def test_sentences(text, sentences):
     assert sentences_of(text) == sentences
 
 
-def test_an_explanation_gives_concepts_evidence_path_and_share_but_no_outcome():
-    reading = Reading(
-        sentences=["Fine soup.", "It rained.", "Superb pie."],
-        links=[[True, False], [False, False], [True, False]],
-        cosines=[[0.5, 0.1], [0.0, 0.2], [0.7, 0.1]],
-        evidence=[2, 0],
-        layers=[],
-        biases=[],
-        probabilities=[0.1, 0.8, 0.1],
-        knowledge_share=0.614,
-    )
-    assert explain(reading, parse_scheme(SCHEME)).splitlines() == [
-        "Tasty: “Superb pie.”",
+def test_clauses():
+    parted = clauses_of("Well, the soup was hot but not good, and the bread stale - sadly.")
+    assert parted == ["Well, the soup was hot", "but not good,", "and the bread stale sadly."]
+
+
+def test_a_concepts_side_is_where_the_tree_leads_from_it():
+    scheme = load_scheme("restaurants")
+    assert [scheme.side(concept) for concept in range(4)] == [-1, 1, -1, 1]
+
+
+STORED = Reading(
+    sentences=["Fine soup.", "It rained.", "Superb pie."],
+    links=[[True, False], [False, False], [True, False]],
+    cosines=[[0.5, 0.1], [0.0, 0.2], [0.7, 0.1]],
+    evidence=[2, 0],
+    layers=[],
+    biases=[],
+    probabilities=[0.1, 0.8, 0.1],
+    knowledge_share=0.614,
+)
+MEASURED = replace(
+    STORED,
+    sentence_contributions=[0.121, -0.04, 0.004],
+    concept_contributions=[0.3, 0.1],
+    decisive=[True, False],
+)
+
+
+def test_an_explanation_gives_contributions_and_steps_but_no_outcome():
+    assert explain(MEASURED, parse_scheme(SCHEME)).splitlines()[1:] == [
+        "“Fine soup.” (+12)",
+        "“It rained.” (−4)",
+        "“Superb pie.” (0)",
+        "Concepts found: Tasty (+30)",
         "Steps: Tasty? Yes → Friendly? No",
-        "The model's answer agrees with these steps.",
-        "Weight: 61% concepts and text together, 39% the text alone",
     ]
 
 
-@pytest.mark.parametrize(
-    ("present", "outcome", "as_if"),
-    [
-        # Both paths to 3 stars are one answer away, and the scheme's first, by "no", is taken.
-        ([False, True, False, False], 2, "Good food? No"),
-        # Of the two paths to 2 stars, one needs three changes and the other needs one.
-        ([True, True, False, False], 1, "Good food? No"),
-        ([True, False, True, False], 4, "Bad food? No, Good food? Yes, Good service? Yes"),
-    ],
-)
-def test_an_explanation_says_where_the_model_left_the_tree(present, outcome, as_if):
-    scheme, probabilities = load_scheme("restaurants"), [float(n == outcome) for n in range(5)]
-    reading = Reading(["Soup."], [present], [], [0] * 4, [], [], probabilities, 0.5)
-    assert not follows_tree(reading, scheme)
-    verdict = explain(reading, scheme).splitlines()[-2]
-    assert verdict == f"The model overruled these steps. Its answer would need: {as_if}"
+@pytest.mark.parametrize("change", [{"probabilities": [0.1, 0.1, 0.8]}, {"decisive": [False] * 2}])
+def test_the_steps_are_shown_only_where_they_are_the_reason(change):
+    assert "Steps" not in explain(replace(MEASURED, **change), parse_scheme(SCHEME))
+
+
+def test_a_reading_without_measurements_claims_none():
+    assert explain(STORED, parse_scheme(SCHEME)) == "“Superb pie.”\nConcepts found: Tasty"

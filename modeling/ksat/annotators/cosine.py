@@ -1,48 +1,58 @@
-"""Appendix A: which concepts a post shows, and the tree as a classifier."""
+"""The paper's Appendix A: a fragment shows a concept when their cosine reaches a threshold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import xlogy
 
 from modeling.encoder import SentenceEncoder
+from modeling.ksat.annotators.base import Annotation, Annotator, Post, by_post
 from modeling.ksat.scheme import Scheme
 from modeling.ksat.sentences import fragments_of
-from modeling.progress import Progress, silent
 
 FRAGMENT_SIZES = (1, 2, 3)
 THRESHOLDS = np.linspace(-1, 1, 41).round(2)
 _SEARCHED_TOGETHER = 3
 
-Cosines = dict[int, list[np.ndarray]]
-"""By fragment size, each post's (fragments, concepts) cosines."""
-
-
-def cosines_of(
-    posts: Sequence[list[str]],
-    scheme: Scheme,
-    encoder: SentenceEncoder,
-    progress: Progress = silent,
-    sizes: Iterable[int] = FRAGMENT_SIZES,
-) -> Cosines:
-    """Each distinct fragment is embedded once, whatever the thresholds and folds."""
-    fragments = {size: [fragments_of(post, size) for post in posts] for size in sizes}
-    distinct = list({text: None for each in fragments.values() for post in each for text in post})
-    concepts = encoder.encode([concept.description for concept in scheme.concepts])
-    table = dict(zip(distinct, encoder.encode(distinct, progress) @ concepts.T, strict=True))
-    return {
-        size: [np.array([table[text] for text in post], dtype=float) for post in each]
-        for size, each in fragments.items()
-    }
-
 
 @dataclass(frozen=True)
-class Annotator:
+class CosineAnnotator(Annotator):
+    name = "cosine"
+
     scheme: Scheme
     size: int
     thresholds: np.ndarray  # (concepts,)
-    leaf_probabilities: np.ndarray  # (leaves, outcomes)
+
+    @staticmethod
+    def fragments(post: Post) -> list[str]:
+        return [text for size in FRAGMENT_SIZES for text in fragments_of(post, size)]
+
+    @classmethod
+    def fit(
+        cls, scheme: Scheme, posts: Sequence[Post], outcomes: np.ndarray, encoder: SentenceEncoder
+    ) -> Self:
+        peaks = {
+            size: np.array([post.max(axis=0) for post in _cosines(posts, size, scheme, encoder)])
+            for size in FRAGMENT_SIZES
+        }
+        return cls.likeliest(scheme, peaks, outcomes)
+
+    @classmethod
+    def likeliest(cls, scheme: Scheme, peaks: dict[int, np.ndarray], outcomes: np.ndarray) -> Self:
+        """`peaks` has, by fragment size, the highest cosines as (posts, concepts)."""
+        found = [(*_search(scheme, each, outcomes), size) for size, each in peaks.items()]
+        _, thresholds, size = max(found, key=lambda each: round(each[0], 6))
+        return cls(scheme, size, thresholds)
+
+    def annotate(self, posts: Sequence[Post], encoder: SentenceEncoder) -> list[Annotation]:
+        annotations = []
+        both = (_cosines(posts, size, self.scheme, encoder) for size in (self.size, 1))
+        for cosines, alone in zip(*both, strict=True):
+            links = self.links(cosines, len(alone))
+            annotations.append(Annotation(links, cosines, (alone + 2 * links).argmax(axis=0)))
+        return annotations
 
     def links(self, cosines: np.ndarray, sentences: int) -> np.ndarray:
         """Eq. 5, as (sentences, concepts): a sentence has the concepts of its fragments."""
@@ -51,27 +61,24 @@ class Annotator:
             links[start : start + self.size] |= present
         return links
 
-    def probabilities(self, links: np.ndarray) -> np.ndarray:
-        """Eq. 4: the label frequencies of the leaf that a post reaches."""
-        return self.leaf_probabilities[self.scheme.leaf_of([any(column) for column in links.T])]
+    def settings(self) -> dict[str, Any]:
+        return {"fragment_size": self.size, "thresholds": self.thresholds.tolist()}
+
+    @classmethod
+    def restore(
+        cls, scheme: Scheme, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+    ) -> Self:
+        return cls(scheme, settings["fragment_size"], np.array(settings["thresholds"]))
 
 
-def fit_annotator(
-    scheme: Scheme, cosines: Cosines, outcomes: np.ndarray, rows: np.ndarray
-) -> Annotator:
-    """The thresholds and fragment size under which the labels of `rows` are likeliest."""
-    found = []
-    for size, posts in cosines.items():
-        peaks = np.array([posts[row].max(axis=0) for row in rows])
-        found.append((*_search(scheme, peaks, outcomes[rows]), size, peaks))
-    _, thresholds, size, peaks = max(found, key=lambda each: round(each[0], 6))
-    # One count is added everywhere, so that no outcome is impossible. Half a count more lets the
-    # scheme's own outcome win a tie, as at a leaf that training never reached.
-    counts = np.ones((len(scheme.leaves), len(scheme.outcomes)))
-    counts[np.arange(len(counts)), [leaf.outcome for leaf in scheme.leaves]] += 0.5
-    leaves = [scheme.leaf_of(present) for present in (peaks >= thresholds).tolist()]
-    np.add.at(counts, (leaves, outcomes[rows]), 1)
-    return Annotator(scheme, size, thresholds, counts / counts.sum(axis=1, keepdims=True))
+def _cosines(
+    posts: Sequence[Post], size: int, scheme: Scheme, encoder: SentenceEncoder
+) -> list[np.ndarray]:
+    """Each post's (fragments, concepts)."""
+    fragments = [fragments_of(post, size) for post in posts]
+    concepts = encoder.encode([concept.description for concept in scheme.concepts])
+    vectors = encoder.encode([text for post in fragments for text in post])
+    return by_post((vectors @ concepts.T).astype(float), fragments)
 
 
 def _search(scheme: Scheme, peaks: np.ndarray, outcomes: np.ndarray) -> tuple[float, np.ndarray]:
