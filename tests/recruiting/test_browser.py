@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from evaluation.models import Participation
-from hits.simulators.mturk import SITE
+from hits.mturk import SANDBOX_SITE
 from tests.recruiting.market import only_mturk
 from tests.support.browser import screenshot
 from tests.support.programs import chromium_path
@@ -46,7 +46,7 @@ def test_a_task_is_finished_in_a_cross_site_frame_with_cookies_blocked(
         browser.route("**/*", answer)
         page = browser.new_page()
         page.set_default_timeout(60_000)
-        page.goto(f"{SITE}/projects/task")
+        page.goto(f"{SANDBOX_SITE}/projects/task")
         frame = page.frame_locator("iframe")
         frame.get_by_role("button", name="I agree").click()
         frame.get_by_role("button", name="Next").click()
