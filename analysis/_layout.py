@@ -2,11 +2,14 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from analysis.export import has_other_script, latex_escape
+from analysis.export import has_other_script
 
 _NOTE_WIDTH = 96
+# One of two columns, in ems of the tables' type.
+COLUMN_EMS = 24
+OTHER_SCRIPTS = "% Needs LuaLaTeX or XeLaTeX, and a font with these scripts (fontspec)"
 
 
 def text_table(caption: str, grid: Sequence[Sequence[str]], notes: Sequence[str]) -> str:
@@ -28,36 +31,53 @@ def text_paragraph(text: str) -> str:
     return textwrap.fill(_one_line(text), _NOTE_WIDTH)
 
 
-def latex_table(
+def latex_float(
     caption: str,
-    head: Sequence[str],
-    body: Sequence[Sequence[str]],
-    notes: Sequence[str],
-    columns: str = "",
+    label: str,
+    columns: str,
+    *,
+    head: Iterable[str],
+    body: Iterable[str],
+    notes: Iterable[str],
+    wide: bool,
 ) -> str:
-    """A booktabs float. `head` is lines of LaTeX; everything else is plain text."""
-    columns = columns or "l" * (head[-1].count("&") + 1)
+    """A booktabs table, from parts that are LaTeX already. A `wide` one spans both columns."""
+    kind = "table*" if wide else "table"
     lines = [
         r"% Needs \usepackage{booktabs}",
-        r"\begin{table}",
+        rf"\begin{{{kind}}}[tp]",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{latex_escape(caption)}}}\smallskip",
-        # A table that is wider than the text stays centred.
+        # On a page that is narrower than ACL's, it spreads into both margins alike.
         r"\makebox[\linewidth]{%",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         *head,
         r"\midrule",
-        *(" & ".join(map(latex_escape, row)) + r" \\" for row in body),
+        *body,
         r"\bottomrule",
         r"\end{tabular}}",
-        r"\par\smallskip\raggedright",
-        *map(latex_escape, notes),
-        r"\end{table}",
+        r"\par\smallskip{\raggedright",
+        *notes,
+        r"\par}",
+        rf"\caption{{{caption}}}\label{{tab:{label}}}",
+        rf"\end{{{kind}}}",
     ]
     if any(map(has_other_script, lines)):
-        lines.insert(1, "% Needs LuaLaTeX or XeLaTeX, and a font with these scripts (fontspec)")
+        lines.insert(1, OTHER_SCRIPTS)
     return "\n".join(lines) + "\n"
+
+
+def text_ems(text: str) -> float:
+    """Its width in Times or Computer Modern, erring wide."""
+    return sum(map(_ems, text))
+
+
+def _ems(char: str) -> float:
+    if char in " .,:;'!|()ijlft":
+        return 0.36
+    if char.isascii() and (char.isdigit() or char.islower()) and char not in "mw":
+        return 0.53
+    return 1.05 if char in "MW" or _width(char) > 1 else 0.82
 
 
 def _one_line(text: str) -> str:

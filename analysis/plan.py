@@ -38,6 +38,8 @@ class Outcome(BaseModel):
     unless: dict[str, float] = {}
     # For a rate: count the zeros.
     complement: bool = False
+    # Which end wins. Less time always does.
+    lower_is_better: bool = False
     # In a pairwise trial: the column of the choice. The value goes to the side that was chosen.
     credited_by: str = ""
     # A sentence for the report, where the title does not say enough.

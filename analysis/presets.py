@@ -23,6 +23,7 @@ _OVER_RELIANCE = Outcome(
     kind="rate",
     column="followed",
     where={"advice_right": 0},
+    lower_is_better=True,
     meaning="Over-reliance is the share of wrong advice that was followed.",
 )
 _UNDER_RELIANCE = Outcome(
@@ -32,6 +33,7 @@ _UNDER_RELIANCE = Outcome(
     column="followed",
     where={"advice_right": 1},
     complement=True,
+    lower_is_better=True,
     meaning="Under-reliance is the share of right advice that was not followed.",
 )
 _OUTCOMES = {

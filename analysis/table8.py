@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis._layout import latex_table, text_table
+from analysis._layout import latex_float, text_ems, text_table
 from analysis._wording import MISSING, listed, p_text, quoted
 from analysis.classical import paired, student
 from analysis.estimates import ALPHA, Estimate, Untestable
-from analysis.export import csv_lines
+from analysis.export import csv_lines, latex_escape
 from analysis.number_text import number_text
 from analysis.plan import numbers
 
 __all__ = ["PUBLISHED", "Cell", "Row", "Table8", "table8"]
 
+_TITLE_EMS = 12
 _OUTCOMES = {"pred": "Yes or No", "conf": "confidence", "time": "page time"}
 _RECORD_KEYS = (
     "condition",
@@ -95,7 +96,17 @@ class Table8:
             r"\cmidrule(lr){3-5} \cmidrule(lr){6-8} \cmidrule(lr){9-11}",
             "Explanation & $n$" + r" & Mean & $p_\mathrm{items}$ & $p_\mathrm{ans.}$" * 3 + r" \\",
         ]
-        return latex_table(self._caption(), head, list(self._texts()), self.notes)
+        rows = list(self._texts())
+        is_long = any(text_ems(title) > _TITLE_EMS for title, *_ in rows)
+        return latex_float(
+            self._caption(),
+            "explanations",
+            (f"p{{{_TITLE_EMS}em}}" if is_long else "l") + "r" * 10,
+            head=head,
+            body=(" & ".join(map(latex_escape, row)) + r" \\" for row in rows),
+            notes=map(latex_escape, self.notes),
+            wide=True,
+        )
 
     def _caption(self) -> str:
         return "Evaluation of explanations" + (" by simulated raters" if self.simulated else "")

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from analysis.report import formats, pages
+from analysis.report import formats, latex, pages
 from analysis.report._outcome_tables import worded_scale
 from analysis.report.contents import build_report
 from analysis.report.document import Document
@@ -41,7 +41,7 @@ _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 FILES = {
     "report.pdf": Format("PDF", "application/pdf", pages.to_pdf),
     "report.html": Format("HTML", "text/html", lambda d: pages.to_html(d).encode()),
-    "tables.tex": Format("LaTeX", "text/x-tex", lambda d: formats.to_latex(d).encode()),
+    "tables.tex": Format("LaTeX", "text/x-tex", lambda d: latex.tables_latex(d).encode()),
     "tables.md": Format("Markdown", "text/markdown", lambda d: formats.to_markdown(d).encode()),
     "tables.xlsx": Format("Excel", _XLSX, formats.to_xlsx),
     "tables-csv.zip": Format("CSV", "application/zip", _csv_files),

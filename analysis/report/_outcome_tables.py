@@ -1,6 +1,7 @@
 """The tables of one outcome: its means, its headline test, and every other test."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from analysis.classical import RankTest
@@ -10,6 +11,12 @@ from analysis.plan import Outcome, Plan
 from analysis.report.document import Cell, Number, Table, count, figure, p_value, unitless
 
 INTERVAL = ["95% from", "95% to"]
+
+
+def outcome_key(number: int, outcome: Outcome) -> str:
+    """Users name outcomes, and a key names files, sheets and LaTeX labels."""
+    slug = re.sub("[^a-z0-9]+", "-", outcome.name.lower())[:18].strip("-")
+    return f"{number + 1}-{slug or 'outcome'}"
 
 
 def effect_name(outcome: Outcome) -> str:
@@ -24,6 +31,11 @@ def effect(test: Estimate, outcome: Outcome) -> tuple[float, float, float]:
         estimate, low, high = (math.exp(min(value, 700)) for value in values)
         return estimate, low, high
     return values
+
+
+def in_units(comparison: Comparison) -> Estimate | None:
+    """The headline's difference in the outcome's own units, or log seconds or log odds."""
+    return comparison.headline
 
 
 def effect_cells(test: Estimate | RankTest | None, outcome: Outcome) -> list[Number]:

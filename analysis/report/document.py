@@ -1,6 +1,8 @@
 """A report's content as plain text and numbers. Each format escapes it in its own way."""
 
 from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
 
 from analysis._wording import MISSING, p_text
 from analysis.number_text import number_text, share_text
@@ -56,10 +58,55 @@ class Chart:
     svg: str
 
 
+class Verdict(str):
+    """The sentence that answers the question."""
+
+
+class Notice(str):
+    """What a reader should know before trusting a result."""
+
+
+class Heading(str):
+    """Of a part of a section."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A question of a datasheet or checklist. `gap` says what its authors must still add."""
+
+    number: str
+    question: str
+    answer: str = ""
+    gap: str = ""
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.gap) or not self.answer
+
+
+@dataclass(frozen=True)
+class Line:
+    """Of a screen. Only `options` has several parts."""
+
+    kind: Literal["heading", "label", "text", "aside", "options"]
+    parts: list[str]
+
+
+@dataclass(frozen=True)
+class Screen:
+    """The words of a page that raters saw, in their order."""
+
+    title: str
+    lines: list[Line]
+
+
+Block = str | Table | Chart | Entry | Screen
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[str | Table | Chart]
+    blocks: list[Block]
 
 
 @dataclass(frozen=True)
@@ -67,6 +114,7 @@ class Document:
     title: str
     sections: list[Section]
     simulated: bool = False
+    made_on: date = field(default_factory=date.today)
 
     @property
     def tables(self) -> list[Table]:

@@ -1,4 +1,4 @@
-"""A report's tables as text, Markdown, LaTeX, CSV and xlsx."""
+"""A report's tables as text, Markdown, CSV and xlsx."""
 
 import io
 import re
@@ -9,13 +9,20 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from analysis._layout import latex_table, text_paragraph, text_table
-from analysis.export import csv_lines, latex_escape
+from analysis._layout import text_paragraph, text_table
+from analysis.export import csv_lines
 from analysis.number_text import is_tiny
-from analysis.report.document import SIMULATED, Cell, Document, Number, Table
-
-# A text column with longer cells wraps in LaTeX.
-_LONG_CELL = 45
+from analysis.report.document import (
+    SIMULATED,
+    Block,
+    Cell,
+    Document,
+    Entry,
+    Heading,
+    Number,
+    Screen,
+    Table,
+)
 
 
 def to_text(document: Document, *, details: bool = False) -> str:
@@ -33,23 +40,20 @@ def to_text(document: Document, *, details: bool = False) -> str:
 
 
 def to_markdown(document: Document) -> str:
+    """The tables alone."""
     parts = [f"# {markdown_escape(document.title)}"]
     for table in document.tables:
-        rule = ["---:" if numeric else "---" for numeric in table.numeric]
-        header = list(map(markdown_escape, table.header))
-        body = [[markdown_escape(str(cell)) for cell in row] for row in table.rows]
-        grid = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])
-        parts += [
-            f"## {markdown_escape(table.title)}",
-            grid,
-            *map(markdown_escape, _notes(table, document)),
-        ]
+        parts += [f"## {markdown_escape(table.title)}", *_markdown_table(table, document)]
     return "\n\n".join(parts) + "\n"
 
 
-def to_latex(document: Document) -> str:
-    # LaTeX holds only so many floats before it must place them.
-    return "\\clearpage\n\n".join(_latex(table, document) for table in document.tables)
+def sections_markdown(document: Document) -> str:
+    """Everything but the charts."""
+    parts = [f"# {markdown_escape(document.title)}", *[SIMULATED] * document.simulated]
+    for section in document.sections:
+        parts.append(f"## {markdown_escape(section.title)}")
+        parts += [part for block in section.blocks for part in _markdown_block(block, document)]
+    return "\n\n".join(parts) + "\n"
 
 
 def to_csv(table: Table, *, simulated: bool) -> str:
@@ -84,23 +88,36 @@ def to_xlsx(document: Document) -> bytes:
     return file.getvalue()
 
 
+def _markdown_block(block: Block, document: Document) -> list[str]:
+    if isinstance(block, Table):
+        return [f"**{markdown_escape(block.title)}**", *_markdown_table(block, document)]
+    if isinstance(block, Entry):
+        gap = f"**[To complete]** {markdown_escape(block.gap)}" * block.is_open
+        question = f"**{block.number} {markdown_escape(block.question)}**"
+        return [question, f"{markdown_escape(block.answer)} {gap}".strip()]
+    if isinstance(block, Screen):
+        lines = (
+            " ".join("◯ " * (line.kind == "options") + markdown_escape(part) for part in line.parts)
+            for line in block.lines
+        )
+        return [f"### {markdown_escape(block.title)}", "\n>\n".join(f"> {each}" for each in lines)]
+    if isinstance(block, str):
+        return ["### " * isinstance(block, Heading) + markdown_escape(block)]
+    return []
+
+
+def _markdown_table(table: Table, document: Document) -> list[str]:
+    rule = ["---:" if numeric else "---" for numeric in table.numeric]
+    header = list(map(markdown_escape, table.header))
+    body = [[markdown_escape(str(cell)) for cell in row] for row in table.rows]
+    grid = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])
+    return [grid, *map(markdown_escape, _notes(table, document))]
+
+
 def _number_format(value: float | None) -> str:
     if isinstance(value, int):
         return "#,##0"
     return "0.00E+00" if value and is_tiny(value) else "0.000"
-
-
-def _latex(table: Table, document: Document) -> str:
-    columns, titles = "", []
-    for at, (title, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):
-        is_long = max(len(str(row[at])) for row in table.rows) > _LONG_CELL
-        columns += "r" if numeric else r"p{0.5\linewidth}" if is_long else "l"
-        # A figure's heading is stacked, a word to a line, to keep wide tables on the page.
-        words = r"\\".join(map(latex_escape, re.split(r" (?=\S{4})", title)))
-        titles.append(rf"\shortstack[r]{{{words}}}" if numeric else latex_escape(title))
-    body = [[str(cell) for cell in row] for row in table.display_rows]
-    head = [" & ".join(titles) + r" \\"]
-    return latex_table(table.title, head, body, _notes(table, document), columns)
 
 
 def _notes(table: Table, document: Document) -> list[str]:

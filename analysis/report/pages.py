@@ -4,14 +4,16 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import noto_cjk_sans_otc
 import typst
 
-from analysis.report.document import SIMULATED, Chart, Document, Number, Table
+from analysis.report.document import SIMULATED, Block, Chart, Document, Entry, Number, Screen
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -28,7 +30,7 @@ def to_html_fragment(document: Document) -> str:
 
 def to_pdf(document: Document) -> bytes:
     details = [table for table in document.tables if table.detail]
-    parts: list[tuple[str, Sequence[str | Table | Chart]]] = [
+    parts: list[tuple[str, Sequence[Block]]] = [
         (section.title, [block for block in section.blocks if block not in details])
         for section in document.sections
     ]
@@ -36,6 +38,7 @@ def to_pdf(document: Document) -> bytes:
     # The content goes in as data, so none of it is ever read as markup.
     content = {
         "title": _breakable(document.title),
+        "date": document.made_on.timetuple()[:3],
         "simulated": SIMULATED if document.simulated else None,
         "sections": [
             {"title": _breakable(title), "blocks": list(map(_pdf_block, blocks))}
@@ -45,6 +48,7 @@ def to_pdf(document: Document) -> bytes:
     }
     return typst.compile(
         (_TEMPLATES / "report.typ").read_bytes(),
+        font_paths=[Path(noto_cjk_sans_otc.__file__).parent],
         sys_inputs={"report": json.dumps(content)},
     )
 
@@ -59,13 +63,23 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
-    environment.tests["chart"] = lambda block: isinstance(block, Chart)
+    environment.filters["kind"] = _kind
     return environment.get_template(name)
 
 
-def _pdf_block(block: str | Table | Chart) -> dict[str, Any]:
+def _kind(block: Block) -> str:
+    return type(block).__name__.lower()
+
+
+def _pdf_block(block: Block) -> dict[str, Any]:
     if isinstance(block, str):
-        return {"kind": "text", "text": _breakable(block, 60)}
+        return {"kind": _kind(block), "text": _breakable(block, 40)}
+    if isinstance(block, Entry):
+        texts = {name: _breakable(text, 60) for name, text in asdict(block).items()}
+        return {"kind": "entry", "open": block.is_open, **texts}
+    if isinstance(block, Screen):
+        lines = [(line.kind, [_breakable(p, 60) for p in line.parts]) for line in block.lines]
+        return {"kind": "screen", "title": _breakable(block.title), "lines": lines}
     if isinstance(block, Chart):
         return {"kind": "chart", "svg": block.svg, "caption": _breakable(block.caption)}
     return {

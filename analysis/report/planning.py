@@ -8,7 +8,18 @@ import numpy as np
 
 from analysis.power import MOST_ITEMS, Forecast, Question, forecast, items_needed
 from analysis.report.charts import power_plot
-from analysis.report.document import Cell, Chart, Document, Number, Section, Table, count, share
+from analysis.report.document import (
+    Block,
+    Cell,
+    Chart,
+    Document,
+    Number,
+    Section,
+    Table,
+    Verdict,
+    count,
+    share,
+)
 
 _HEADER = ["Raters per trial", "Items", "People", "Answers", "Cost", "Power", "After Holm"]
 
@@ -41,7 +52,8 @@ class PowerReport:
         """Without the chart, the curve is a table."""
         title = f"Designs with {self.target:.0%} power"
         options = Table("options", title, _HEADER, list(map(_row, self.options)), self.notes)
-        blocks: list[str | Table | Chart] = [*self._verdicts()]
+        first, *rest = self._verdicts()
+        blocks: list[Block] = [Verdict(first), *rest]
         if with_chart:
             lines = {str(n): [(f.items, f.power) for f in own] for n, own in self.curves.items()}
             caption = "Power for one comparison, by the number of items."

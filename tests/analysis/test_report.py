@@ -5,11 +5,14 @@ import shutil
 import subprocess
 import zipfile
 from base64 import b64decode
-from functools import cache
+from dataclasses import replace
+from datetime import date
+from functools import cache, partial
 
 import openpyxl
 import pandas as pd
 import pytest
+import typst
 from bs4 import BeautifulSoup
 from lxml import etree
 
@@ -18,8 +21,10 @@ from analysis.archive import write_archive
 from analysis.errors import InputError
 from analysis.findings import analyse
 from analysis.report import FILES, Record, build_report, zipped
-from analysis.report.document import Document, Section, Table
+from analysis.report.charts import Panel, interval_plot
+from analysis.report.document import Chart, Document, Section, Table, figure
 from tests.analysis.studies import AWKWARD_NAMES, task_answers, task_plan
+from tests.support.latex import compiled_in_two_columns
 
 pytestmark = pytest.mark.filterwarnings("error")
 RECORD = Record(title="<i>#T</i>", deviations=["\\input{x} *a*"], plan=[("Seed", "0")])
@@ -70,16 +75,33 @@ def test_markdown_escapes_names():
     assert all(name in written("tables.md").decode() for name in (r"| \<b\> |", r"50%\_a\&b"))
 
 
-def test_the_latex_tables_compile(tmp_path):
+def test_the_latex_tables_have_labels_and_fit_two_columns(tmp_path):
     needs("pdflatex")
     symbols = "".join(chr(c) for c in [*range(0x391, 0x3AA), *range(0x3B1, 0x3CA)]) + "≥≤≠≈∞→"
-    tables = FILES["tables.tex"].write(document((*AWKWARD_NAMES[:3], symbols))).decode()
-    assert "LuaLaTeX" not in tables
-    source = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}"
-    (tmp_path / "t.tex").write_text(source + r"\end{document}", encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "t.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
-    assert done.returncode == 0, done.stdout[-800:]
+    report = document((*AWKWARD_NAMES[:2], "org/WIDE_MODEL-" * 6, symbols))
+    rows = [[f"Row {n} " + "and so on " * (n % 20), *map(figure, range(20))] for n in range(90)]
+    long = Table("long", "Long", ["Name", *["Figure"] * 20], rows)
+    tables = FILES["tables.tex"].write(
+        replace(report, sections=[*report.sections, Section("", [long])])
+    )
+
+    assert b"LuaLaTeX" not in tables
+    assert tables.count(rb"\label{tab:") == tables.count(rb"\begin{table")
+    assert "Row 89" in compiled_in_two_columns(tables.decode(), tmp_path)
+
+
+def test_the_pdf_is_dated_and_prints_cjk_without_the_machines_fonts(monkeypatch):
+    needs("pdftotext")
+    monkeypatch.setattr(typst, "compile", partial(typst.compile, ignore_system_fonts=True))
+    chart = Chart("c", "A plot", interval_plot(["한국어"], [Panel("かな", 0, [(1, 0, 2)])]))
+    pdf = FILES["report.pdf"].write(
+        Document("简体", [Section("繁體", [chart])], made_on=date(2031, 3, 4))
+    )
+    text = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True).stdout.decode()
+    assert all(words in text for words in ("4 March 2031", "简体", "繁體", "한국어", "かな"))
+    assert (
+        b"NotoSansCJK" in subprocess.run(["pdffonts", "-"], input=pdf, capture_output=True).stdout
+    )
 
 
 def archive_of(task, between=False):

@@ -1,8 +1,12 @@
 #let report = json(bytes(sys.inputs.report))
 #let muted = rgb("#4b5563")
+#let amber = rgb("#fff6dc")
 
-#set document(title: report.title, date: none)
-#set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10.5pt, lang: "en")
+#let (year, month, day) = report.date
+#let made-on = datetime(year: year, month: month, day: day)
+
+#set document(title: report.title, date: made-on)
+#set text(font: ("Libertinus Serif", "DejaVu Sans", "Noto Sans CJK SC"), size: 10.5pt, lang: "en")
 #set page(
   paper: "a4",
   margin: (x: 2cm, y: 2.2cm),
@@ -11,6 +15,7 @@
 )
 #show heading: set block(above: 1.7em, below: 0.8em)
 #show heading: set text(13pt)
+#show heading.where(level: 2): set text(11pt)
 
 #let note(body) = block(above: 0.6em, below: 0.6em, text(8.5pt, muted, body))
 
@@ -44,12 +49,45 @@
   data.notes.map(note).join()
 })
 
+#let entry(data) = block(above: 1em, breakable: data.answer.len() > 600, {
+  block(sticky: true, below: 0.5em, strong(data.number + " " + data.question))
+  data.answer
+  if data.open [ #highlight(fill: amber)[To complete.] #emph(data.gap)]
+})
+
+#let screen(data) = {
+  heading(level: 2, data.title)
+  block(width: 100%, inset: 10pt, radius: 4pt, stroke: 0.5pt + muted, {
+    set text(9.5pt)
+    for (kind, parts) in data.lines {
+      let option(part) = box(inset: 4pt, radius: 3pt, stroke: 0.4pt + muted, part)
+      block(above: 0.8em, below: 0.6em, sticky: kind in ("heading", "label"), {
+        if kind == "options" { parts.map(option).join(" ") }
+        else if kind == "heading" { strong(parts.first()) }
+        else if kind == "text" { parts.first() }
+        else { text(8.5pt, muted, parts.first()) }
+      })
+    }
+  })
+}
+
 #text(19pt, weight: "bold", report.title)
+#note(made-on.display("[day padding:none] [month repr:long] [year]"))
 
 #for section in report.sections {
   heading(section.title)
   for part in section.blocks {
-    if part.kind == "text" {
+    if part.kind == "verdict" {
+      block(text(13pt, weight: "bold", part.text))
+    } else if part.kind == "notice" {
+      block(width: 100%, inset: 7pt, radius: 3pt, fill: amber, text(9.5pt, part.text))
+    } else if part.kind == "heading" {
+      heading(level: 2, part.text)
+    } else if part.kind == "entry" {
+      entry(part)
+    } else if part.kind == "screen" {
+      screen(part)
+    } else if part.kind == "str" {
       block(sticky: part != section.blocks.last() and part.text.len() < 100, par(justify: true, part.text))
     } else if part.kind == "chart" {
       block(breakable: false, above: 1.2em, {

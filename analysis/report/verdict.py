@@ -1,0 +1,132 @@
+"""The answer in one sentence: which condition won, by how much, and how surely."""
+
+import math
+
+from scipy.special import expit
+
+from analysis._wording import p_text
+from analysis.estimates import ALPHA, Estimate
+from analysis.outcomes import Comparison, OutcomeResult
+from analysis.plan import Outcome, Plan
+from analysis.report._outcome_tables import effect, effect_name, in_units
+from analysis.report.document import figure, share
+
+_MOST_OTHERS = 5
+
+
+def verdict(result: OutcomeResult, plan: Plan) -> tuple[str, str]:
+    """The sentence, and what else a reader needs in order not to read too much into it."""
+    outcome = result.outcome
+    if not result.comparisons and (only := result.summaries[plan.baseline]).n:
+        mean, median = figure(only.mean), figure(only.median)
+        return f"{outcome.title} has a mean of {mean} and a median of {median}.", ""
+    tested = [each for each in result.comparisons if each.headline]
+    if not tested:
+        return f"{outcome.title} cannot be compared.", " ".join(result.notes)
+    order = _best_first(tested, plan, outcome)
+    best = order[0]
+    rivals = {_other(each, best): each for each in tested if best in _sides(each)}
+    rival = next(name for name in order if name in rivals)
+    shown = rivals[rival]
+    sentence = _sentence(shown, best, rival, outcome, plan)
+    rest = []
+    if rival != order[1]:
+        rest.append(
+            f"Its lead over {plan.conditions[order[1]]}, the next, was not tested: each condition "
+            "is compared with the baseline only."
+        )
+    others = [each for each in tested if each is not shown and _is_significant(each)]
+    rest += [_difference(each, outcome, plan) for each in others[:_MOST_OTHERS]]
+    if len(others) > _MOST_OTHERS:
+        rest.append(f"The tables have {len(others) - _MOST_OTHERS} more significant differences.")
+    if not (others or _is_significant(shown)):
+        rest.append(
+            "No comparison is significant after Holm's adjustment. That does not show that the "
+            "conditions are alike; the intervals say how far apart they could be."
+        )
+    return sentence, " ".join(rest)
+
+
+def _best_first(tested: list[Comparison], plan: Plan, outcome: Outcome) -> list[str]:
+    """By the model's differences, which allow for who rated what, and not by plain means."""
+    reference = tested[0].against
+    scores = {reference: 0.0} | {
+        each.condition: each.headline.estimate
+        for each in tested
+        if each.headline and each.against == reference
+    }
+    return sorted(scores, key=scores.__getitem__, reverse=not _lower_wins(outcome))
+
+
+def _sentence(shown: Comparison, best: str, rival: str, outcome: Outcome, plan: Plan) -> str:
+    test = in_units(shown)
+    assert test is not None
+    if shown.condition != best:
+        test = Estimate(-test.estimate, test.se, test.df)
+    winner, loser = plan.conditions[best], plan.conditions[rival]
+    claim, low, high = _lead(test, outcome, loser)
+    surely = f"95% interval {low} to {high}, {_holm(shown)}"
+    if _is_significant(shown):
+        return f"{winner} {_place(outcome)}, {claim} ({surely})."
+    return (
+        f"There is no clear winner: {winner} {_place(outcome)}, {claim}, but that could be chance "
+        f"({surely})."
+    )
+
+
+def _place(outcome: Outcome) -> str:
+    if outcome.kind == "preference":
+        return f"came first on {outcome.title}"
+    return f"had the {'lowest' if _lower_wins(outcome) else 'highest'} {outcome.title}"
+
+
+def _lead(test: Estimate, outcome: Outcome, loser: str) -> tuple[str, object, object]:
+    """The lead in words that need no statistics, and its interval in the same units."""
+    value, low, high = effect(test, outcome)
+    if outcome.kind == "seconds":
+        return f"{figure(value, 2)} times that of {loser}", figure(low, 2), figure(high, 2)
+    if outcome.kind == "preference":
+        chosen, least, most = (share(float(expit(each))) for each in (value, low, high))
+        return f"with a {chosen} chance of being chosen over {loser}", least, most
+    if _lower_wins(outcome):
+        value, low, high = -value, -high, -low
+    factor, unit = {"rate": (100, " percentage points"), "rating": (1, " points")}.get(
+        outcome.kind, (1, "")
+    )
+    # As many decimals as the interval's width supports.
+    digits = min(3, max(1, 1 - math.floor(math.log10(factor * test.se * 2))))
+    lead, least, most = (figure(factor * each, digits) for each in (value, low, high))
+    return f"{lead}{unit} {'below' if _lower_wins(outcome) else 'above'} {loser}", least, most
+
+
+def _difference(comparison: Comparison, outcome: Outcome, plan: Plan) -> str:
+    test = in_units(comparison)
+    assert test is not None
+    value, low, high = map(figure, effect(test, outcome))
+    return (
+        f"{outcome.title} is {'higher' if test.estimate > 0 else 'lower'} for "
+        f"{plan.conditions[comparison.condition]} than for {plan.conditions[comparison.against]} "
+        f"({effect_name(outcome).lower()} {value}, 95% interval {low} to {high}, "
+        f"{_holm(comparison)})."
+    )
+
+
+def _holm(comparison: Comparison) -> str:
+    p = p_text(comparison.headline_holm)
+    return f"Holm p < {p[1:]}" if p.startswith("<") else f"Holm p = {p}"
+
+
+def _is_significant(comparison: Comparison) -> bool:
+    return comparison.headline_holm is not None and comparison.headline_holm < ALPHA
+
+
+def _lower_wins(outcome: Outcome) -> bool:
+    return outcome.lower_is_better or outcome.kind == "seconds"
+
+
+def _sides(comparison: Comparison) -> tuple[str, str]:
+    return comparison.condition, comparison.against
+
+
+def _other(comparison: Comparison, name: str) -> str:
+    return comparison.against if comparison.condition == name else comparison.condition
