@@ -9,6 +9,19 @@ from analysis.export import has_other_script
 _NOTE_WIDTH = 96
 # One of two columns, in ems of the tables' type.
 COLUMN_EMS = 24
+# Computer Modern's widths, rounded up. Times is narrower.
+_EMS = {
+    char: ems
+    for ems, chars in {
+        0.3: ".,:;'!|il",
+        0.41: " -()fjrst",
+        0.52: "0123456789–*/acegoz",
+        0.58: "bdhknpquvxy",
+        0.86: "m%",
+        1.06: "MW—",
+    }.items()
+    for char in chars
+}
 OTHER_SCRIPTS = "% Needs LuaLaTeX or XeLaTeX, and a font with these scripts (fontspec)"
 
 
@@ -73,11 +86,7 @@ def text_ems(text: str) -> float:
 
 
 def _ems(char: str) -> float:
-    if char in " .,:;'!|()ijlft":
-        return 0.36
-    if char.isascii() and (char.isdigit() or char.islower()) and char not in "mw":
-        return 0.53
-    return 1.05 if char in "MW" or _width(char) > 1 else 0.82
+    return _EMS.get(char) or (1.06 if _width(char) > 1 else 0.8)
 
 
 def _one_line(text: str) -> str:

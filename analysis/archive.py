@@ -24,8 +24,8 @@ __all__ = ["is_archive", "read_archive", "write_archive"]
 _MANIFEST = "analysis.json"
 _TEXTS = {
     "worker": "The rater's pseudonym.",
-    "item": "The document that was explained.",
-    "condition": "The way of explaining. In a pairwise trial, the one shown first.",
+    "item": "What was judged, such as a document or an input.",
+    "condition": "The system or method. In a pairwise trial, the one shown first.",
     "other": "In a pairwise trial, the condition shown second.",
     "status": "What became of the rater's work. Only `completed` is counted. The results "
     "without exclusions also count `excluded`, and `once_excluded`: someone whose exclusion was "
@@ -48,11 +48,11 @@ _NUMBERS = {
     "correct": "1 if the answer was right.",
     "advice_right": "1 if the model's advice was the true label.",
     "followed": "1 if the rater chose the label that was advised.",
-    "first_chosen": "1 if `condition` was preferred, 0 if `other` was.",
+    "first_chosen": "1 if `condition` was preferred, 0 if `other` was, and 0.5 for a tie.",
 }
 _WITHHELD = """\
-This study's texts are sensitive, so the archive holds no document and no explanation. They are
-left out of stimuli.csv and design.json, which therefore does not match the plan's hash.
+This study's texts are sensitive, so the archive holds none of what raters were shown. The texts
+are left out of stimuli.csv and design.json, which therefore does not match the plan's hash.
 
 """
 _CODEBOOK = """\
@@ -64,7 +64,7 @@ headline tests in R, unpack it and run `Rscript replicate.R`.
 | File | Holds |
 |---|---|
 | answers.csv | One row for each answer to a real trial, counted or not |
-| stimuli.csv | Each item's explanation under each condition, and the model's label |
+| stimuli.csv | What was shown for each item under each condition |
 | design.json | The design, exactly as it was frozen at launch |
 | analysis.json | The analysis plan, and the record of how the study ran |
 | plan.csv | The comparisons, the conditions, and how each outcome is read, for the R script |
@@ -101,7 +101,7 @@ def write_archive(
 
     `withheld` says that the caller has taken the texts out of `stimuli` and `design`.
     """
-    extra = "An extra rating question. design.json has its wording and its scale."
+    extra = "The answer to a question. design.json has its wording and its scale."
     meanings = {outcome.source: extra for outcome in plan.outcomes} | _TEXTS | _NUMBERS
     answers = answers.assign(source="simulated" if plan.simulated else "person")
     answers = answers[[column for column in answers.columns if column in meanings]]

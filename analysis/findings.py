@@ -1,5 +1,6 @@
 """Everything that a plan finds in a table of answers."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -66,16 +67,25 @@ def counted(answers: pd.DataFrame, states: tuple[str, ...] = ("completed",)) -> 
     return answers[answers["status"].isin(states)] if "status" in answers else answers
 
 
-def analyse(everyone: pd.DataFrame, plan: Plan) -> Findings:
-    """`everyone` has `worker`, `item`, `condition`, and the columns of the plan's outcomes."""
+def analyse(
+    everyone: pd.DataFrame, plan: Plan, progress: Callable[[float, str], None] = lambda *_: None
+) -> Findings:
+    """`everyone` has `worker`, `item`, `condition`, and the columns of the plan's outcomes.
+
+    `progress` is told the finished fraction, and what is being done.
+    """
     answers = counted(everyone).reset_index(drop=True)
     findings = Findings(plan, len(answers), answers["worker"].nunique(), answers["item"].nunique())
     if plan.paper_table:
         findings.table8 = plan_table8(answers, plan)
-    findings.outcomes = [analyse_outcome(answers, outcome, plan) for outcome in plan.outcomes]
+    fits = [(findings.outcomes, answers, outcome) for outcome in plan.outcomes]
     widened = counted(everyone, ("completed", "excluded", ONCE_EXCLUDED))
     if len(widened) > len(answers):
-        findings.with_excluded = [analyse_outcome(widened, each, plan) for each in plan.outcomes]
+        fits += [(findings.with_excluded, widened, outcome) for outcome in plan.outcomes]
+    for done, (results, rows, outcome) in enumerate(fits):
+        progress(done / (len(fits) + 1), f"Fitting {outcome.title} to {len(rows):,} answers")
+        results.append(analyse_outcome(rows, outcome, plan))
+    progress(len(fits) / (len(fits) + 1), "Working out breakdowns and checks")
     if answers.empty:
         return findings
     findings.busiest_share = float(answers["worker"].value_counts(normalize=True).max())

@@ -15,7 +15,7 @@ from analysis.export import has_other_script, latex_escape
 from analysis.report.document import SIMULATED, Block, Document, Entry, Heading, Screen, Table
 
 # In ems of the tables' type, for A4 with the margins of ACL's style.
-_PAGE_EMS, _GAP_EMS, _NARROWEST_TEXT = 49, 0.7, 9
+_PAGE_EMS, _GAP_EMS, _NARROWEST_TEXT = 50, 0.67, 9
 _PAGE_LINES = 50
 _PIECE = 8
 # LaTeX holds only so many floats before it must place them.
@@ -125,13 +125,14 @@ def _by_columns(table: Table) -> Iterator[Table]:
 
 def _by_rows(table: Table, notes: Sequence[str]) -> Iterator[Table]:
     widths = _widths(table)
-    room = _PAGE_LINES - sum(_lines(text, COLUMN_EMS) for text in [table.title, *notes])
+    line = max(COLUMN_EMS, sum(widths))
+    room = _PAGE_LINES - sum(_lines(text, line) for text in [table.title, *notes])
     start, used = 0, 0
-    for at, row in enumerate(table.rows):
+    for at, row in enumerate(table.display_rows):
         height = max(map(_lines, map(str, row), widths))
         if at > start and used + height > max(room, 10):
             yield replace(table, rows=table.rows[start:at])
-            start, used = at, 0
+            start, used = at, _lines(str(table.rows[at][0]), widths[0])
         used += height
     yield replace(table, rows=table.rows[start:])
 
