@@ -82,7 +82,9 @@ def outcome_headers(export: Export, columns: Columns, pairwise: bool) -> dict[st
     headers = {}
     for asked in columns.outcomes or default_outcomes(export, pairwise):
         if not (header := export.find(asked)):
-            raise export.lacking(asked, "outcome", "" if columns.outcomes else _IF_WIDE)
+            raise export.lacking(
+                asked, "outcome", "" if columns.outcomes or export.tool else _IF_WIDE
+            )
         if asked in _RESERVED:
             raise InputError(f"{quoted(asked)} cannot be an outcome. Rename that column.")
         headers[asked] = header

@@ -5,7 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from analysis._word_pieces import Folded, Pair, Span, fold, inside_word, spans_in_order, spellings
+from analysis._word_pieces import (
+    Folded,
+    Pair,
+    Span,
+    after_marks,
+    fold,
+    inside_word,
+    spans_in_order,
+    spellings,
+)
 from analysis._wording import quoted
 from analysis.errors import InputError
 
@@ -59,6 +68,7 @@ def _whole_words(spans: Sequence[Span], document: str) -> list[Span]:
     """The pieces of a word become one span, with the sum of their weights."""
     words: list[Span] = []
     for span in spans:
+        span = span._replace(end=after_marks(document, span.end))
         end = words[-1].end if words else -1
         if span.start < end or (span.start == end and inside_word(document, end)):
             first = words.pop()

@@ -148,7 +148,7 @@ def _from_headers(export: Export, columns: Columns, names: _Pattern | _Map) -> E
             raise export.lacking(wanted, role)
     ordinary = {r: h for r, h in ordinary.items() if r not in (*names.roles, "outcome")}
     meanings = _answer_columns(export, columns, names, set(ordinary.values()), notes)
-    notes.append(_summary(f"{len(meanings):,} columns", meanings))
+    notes.append(_summary(f"The columns of answers ({len(meanings):,})", meanings))
     if "worker" not in (*names.roles, *ordinary):
         notes.append("Each row is read as one rater. If a column names them, say which (--worker).")
     lone = next(iter(columns.outcomes), "choice" if columns.pairwise else "value")

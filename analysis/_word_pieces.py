@@ -42,10 +42,7 @@ class Folded:
         self._places = [at for at, char in enumerate(document) for _ in _fold(char)]
 
     def span(self, start: int, end: int, weight: float) -> Span:
-        """In the document, with the accents on its last letter."""
-        stop = self._places[end - 1] + 1
-        while stop < len(self.document) and _is_mark(self.document[stop]):
-            stop += 1
+        stop = after_marks(self.document, self._places[end - 1] + 1)
         return Span(self._places[start], stop, weight)
 
     def starts_word(self, at: int) -> bool:
@@ -58,6 +55,13 @@ def fold(text: str) -> str:
 
 def inside_word(document: str, at: int) -> bool:
     return at > 0 and bool(_TWO_OF_A_WORD.match(document, at - 1))
+
+
+def after_marks(document: str, at: int) -> int:
+    """Past any accents and vowel signs, which cannot be shown apart from their letter."""
+    while at < len(document) and _is_mark(document[at]):
+        at += 1
+    return at
 
 
 def spellings(token: str) -> set[str]:
@@ -124,15 +128,22 @@ def _aligned(pairs: Sequence[Pair], folded: Folded) -> list[Span] | None:
         if start is None:
             return None
         if unknown:
-            spans.append(folded.span(end, start, sum(unknown)))
+            spans += _unknown_words(folded.span(end, start, 0), unknown, folded.document)
         end, unknown = start + len(letters), []
         spans.append(folded.span(start, end, weight))
     if unknown and end < len(folded.text):
-        rest = folded.span(end, len(folded.text), sum(unknown))
-        word = folded.document[rest.start : rest.end].split()[0]
-        return [*spans, rest._replace(end=rest.start + len(word))]
+        rest = folded.span(end, len(folded.text), 0)
+        return spans + _unknown_words(rest, unknown, folded.document)
     # A model reads only so many tokens, so a tokenizer's list may stop early.
     return spans if has_specials or not re.search(r"\w", folded.text[end:]) else None
+
+
+def _unknown_words(stretch: Span, weights: Sequence[float], document: str) -> list[Span]:
+    """A word for each unknown token, if there are enough. Otherwise they share the stretch."""
+    words = list(re.compile(r"\S+").finditer(document, stretch.start, stretch.end))
+    if len(words) < len(weights):
+        return [stretch._replace(weight=sum(weights))]
+    return [Span(*word.span(), weight) for word, weight in zip(words, weights, strict=False)]
 
 
 def _after_signs(folded: Folded, end: int) -> Iterator[int]:

@@ -42,19 +42,24 @@ class Table:
 
 
 def read_table(
-    source: str | Path | BinaryIO, *, name: str | None = None, expect: Sequence[str] = ()
+    source: str | Path | BinaryIO,
+    *,
+    name: str | None = None,
+    expect: Sequence[str] = (),
+    keep_indent: bool = False,
 ) -> Table:
     """Read a whole table, or raise InputError.
 
     `name` is what messages call the file. `expect` lists headers that help to find the header
-    row and the sheet; they are not required to be there.
+    row and the sheet; they are not required to be there. With `keep_indent`, cells keep the
+    indentation of their first line, as code needs.
     """
     name = name or _source.name_of(source)
     content = _source.read_bytes(source, name)
     if content.startswith(_workbook.SIGNATURE):
-        return Table(name, _workbook.read(content, name, expect))
+        return Table(name, _workbook.read(content, name, expect, keep_indent))
     text = _source.decode(content, name)
     del content  # Up to half a gigabyte.
     if _json.recognises(text, name):
-        return Table(name, *_json.read(text, name))
-    return Table(name, _delimited.read(text, name, expect))
+        return Table(name, *_json.read(text, name, keep_indent))
+    return Table(name, _delimited.read(text, name, expect, keep_indent))

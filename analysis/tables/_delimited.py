@@ -21,7 +21,7 @@ _SAMPLE_CHARACTERS = 1_000_000
 _DIALECT_SAMPLE_CHARACTERS = 30_000
 
 
-def read(text: str, name: str, expect: Sequence[str]) -> pd.DataFrame:
+def read(text: str, name: str, expect: Sequence[str], keep_indent: bool) -> pd.DataFrame:
     # The csv module's own limit, 128 KB a cell, is below a long document, and is process-wide.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     if (declared := _DECLARATION.match(text)) and declared[1] not in '" ':
@@ -32,10 +32,15 @@ def read(text: str, name: str, expect: Sequence[str]) -> pd.DataFrame:
         separator = _find_separator(text[:_SAMPLE_CHARACTERS], expect)
     # Before parsing, because the parser builds a whole row however wide it is.
     check_shape(name, cells=text.count(separator))
-    rows = _tabbed_rows(text, name) if separator == "\t" else _rows(text, separator, name)
+    # A space after a separator is not part of the cell in a file whose header has one too.
+    header = next((line for line in lines(text) if separator in line), "")
+    skip = not keep_indent or f"{separator} " in header or separator == " "
+    rows = (
+        _tabbed_rows(text, name, skip) if separator == "\t" else _rows(text, separator, name, skip)
+    )
     if _has_row_names(rows, text, separator):
         rows[0][1].insert(0, "")
-    return frame_under_header(rows, name, expect)
+    return frame_under_header(rows, name, expect, keep_indent)
 
 
 def _is_spaced(text: str) -> bool:
@@ -52,11 +57,14 @@ def _has_row_names(rows: list[Row], text: str, separator: str) -> bool:
     if len(rows) < 2 or max(len(cells) for _, cells in rows[1:]) != len(rows[0][1]) + 1:
         return False
     names = [cells[0] for _, cells in rows[1:]]
-    # Otherwise the extra cell may be text that was split at a comma.
+    # Otherwise the extra cell may be text that was split at its separator.
     is_quoted = all(line.startswith('"') for line in islice(lines(text), 2))
-    is_counted = separator in " \t" and names == [str(n + 1) for n in range(len(names))]
-    is_full = all(len(cells) > len(rows[0][1]) for _, cells in rows[1:])
-    return is_full and (is_counted or (is_quoted and len(set(names)) == len(names)))
+    are_numbers = all(map(str.isdecimal, names))
+    # A row is short only where its last value is written as nothing.
+    short = sum(len(cells) <= len(rows[0][1]) for _, cells in rows[1:])
+    looks_like_r = is_quoted or (are_numbers and separator in " \t")
+    is_full = short == text.count(f"{separator}\n") and 2 * short < len(names)
+    return looks_like_r and is_full and len(set(names)) == len(names)
 
 
 def _find_separator(sample: str, expect: Sequence[str]) -> str:
@@ -84,12 +92,12 @@ def _evidence(sample: str, separator: str, expect: Sequence[str]) -> tuple[bool,
     return find_named_header([row[:MAX_COLUMNS] for row in rows], expect) is not None, share_split
 
 
-def _rows(text: str, separator: str, name: str) -> list[Row]:
-    return filled_rows(_records(text, separator, name), name)
+def _rows(text: str, separator: str, name: str, skip_spaces: bool) -> list[Row]:
+    return filled_rows(_records(text, separator, name, skip_spaces), name)
 
 
-def _records(text: str, separator: str, name: str) -> Iterator[list[str]]:
-    reader = csv.reader(lines(text), delimiter=separator, skipinitialspace=True, strict=True)
+def _records(text: str, separator: str, name: str, skip_spaces: bool) -> Iterator[list[str]]:
+    reader = csv.reader(lines(text), delimiter=separator, skipinitialspace=skip_spaces, strict=True)
     row = line = 1
     try:
         for record in reader:
@@ -103,13 +111,13 @@ def _records(text: str, separator: str, name: str) -> Iterator[list[str]]:
         ) from error
 
 
-def _tabbed_rows(text: str, name: str) -> list[Row]:
+def _tabbed_rows(text: str, name: str, skip_spaces: bool) -> list[Row]:
     """Spreadsheets quote TSV as they do CSV; scripts write it bare, quotation marks and all."""
     if '"' not in text or not _could_be_bare(text):
-        return _rows(text, "\t", name)
+        return _rows(text, "\t", name, skip_spaces)
     bare = filled_rows((line.split("\t") for line in lines(text)), name)
     try:
-        unquoted = _rows(text, "\t", name)
+        unquoted = _rows(text, "\t", name, skip_spaces)
     except InputError:
         return bare
     # Fewer rows: a quotation mark that opens one document swallowed those after it.

@@ -12,6 +12,25 @@ from analysis.tables._header import Row, find_header, header_key
 from analysis.tables._limits import check_shape
 
 
+class _Indented(str):
+    """A trimmed cell that remembers the indentation of its first line."""
+
+    __slots__ = ("indent",)
+    indent: str
+
+
+def _trimmed(cell: str) -> str:
+    text = cell.strip()
+    if not text or cell[0] == text[0]:
+        return text
+    indent = cell[: cell.index(text[0])].rpartition("\n")[2]
+    if indent in ("", " ") and "\n" not in text:  # One space before one line is a slip.
+        return text
+    indented = _Indented(text)
+    indented.indent = indent
+    return indented
+
+
 def filled_rows(records: Iterable[Sequence[str]], name: str) -> list[Row]:
     """Number the records from 1, trim them, and leave out the empty ones."""
     rows = []
@@ -19,7 +38,7 @@ def filled_rows(records: Iterable[Sequence[str]], name: str) -> list[Row]:
     for number, record in enumerate(records, start=1):
         cell_count += len(record)
         check_shape(name, rows=number, cells=cell_count)
-        cells = [cell.strip() for cell in record]
+        cells = list(map(_trimmed, record))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
@@ -29,7 +48,9 @@ def filled_rows(records: Iterable[Sequence[str]], name: str) -> list[Row]:
     return rows
 
 
-def frame_under_header(rows: list[Row], name: str, expect: Sequence[str]) -> pd.DataFrame:
+def frame_under_header(
+    rows: list[Row], name: str, expect: Sequence[str], keep_indent: bool
+) -> pd.DataFrame:
     if not rows:
         raise InputError(f"{name} is empty. It needs a header row and at least one row below.")
     position = find_header(rows, expect)
@@ -49,10 +70,12 @@ def frame_under_header(rows: list[Row], name: str, expect: Sequence[str]) -> pd.
                 f"has {len(header)}; the last is {quoted(cells[-1])}. Name that column, or put "
                 "double quotes around text that contains the separator."
             )
-    return build_frame(header, body, name, header_number)
+    return build_frame(header, body, name, header_number, keep_indent)
 
 
-def build_frame(header: list[str], body: list[Row], name: str, header_number: int) -> pd.DataFrame:
+def build_frame(
+    header: list[str], body: list[Row], name: str, header_number: int, keep_indent: bool
+) -> pd.DataFrame:
     """Pad short rows, name unnamed columns, and leave out those with no name and no values."""
     check_shape(name, cells=len(header) * len(body))
     columns: dict[str, list[str]] = {}
@@ -68,7 +91,10 @@ def build_frame(header: list[str], body: list[Row], name: str, header_number: in
                 "Rename one, or add a header row if this is not one."
             )
         keys.add(header_key(title))
-        columns[title] = values
+        columns[str(title)] = [
+            cell.indent * keep_indent + cell if isinstance(cell, _Indented) else cell
+            for cell in values
+        ]
     return pd.DataFrame(columns, index=pd.Index([row[0] for row in body], name="row"), dtype=str)
 
 

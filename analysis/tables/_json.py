@@ -24,7 +24,7 @@ def recognises(text: str, name: str) -> bool:
     return is_named_so or bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
 
 
-def read(text: str, name: str) -> tuple[pd.DataFrame, dict[str, str]]:
+def read(text: str, name: str, keep_indent: bool) -> tuple[pd.DataFrame, dict[str, str]]:
     is_array = re.match(r"\s*\[", text)
     objects = _array_objects(text, name) if is_array else _line_objects(text, name)
     header: list[str] = []
@@ -32,7 +32,7 @@ def read(text: str, name: str) -> tuple[pd.DataFrame, dict[str, str]]:
     body = filled_rows(_records(objects, name, header, written), name)
     if not body:
         raise InputError(f"{name} is empty. {_SHAPE}")
-    return build_frame(header, body, name, header_number=body[0][0]), written
+    return build_frame(header, body, name, body[0][0], keep_indent), written
 
 
 def _line_objects(text: str, name: str) -> Iterator[dict[str, object]]:

@@ -26,7 +26,7 @@ SIGNATURE = b"PK\x03\x04"
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
-def read(content: bytes, name: str, expect: Sequence[str]) -> pd.DataFrame:
+def read(content: bytes, name: str, expect: Sequence[str], keep_indent: bool) -> pd.DataFrame:
     try:
         _check_archive(content, name)
         # openpyxl warns about styles and extensions, which values do not depend on.
@@ -41,7 +41,7 @@ def read(content: bytes, name: str, expect: Sequence[str]) -> pd.DataFrame:
             f"{name} is a damaged or incomplete workbook. Open it in a spreadsheet and save it "
             "again."
         ) from error
-    return frame_under_header(rows, name, expect)
+    return frame_under_header(rows, name, expect, keep_indent)
 
 
 def _check_archive(content: bytes, name: str) -> None:

@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from analysis.errors import InputError
 from analysis.tables import Table
 from analysis.tools._export import Export, as_cell, parsed, table_of, with_columns
 
@@ -19,6 +20,11 @@ def recognises(table: Table) -> bool:
 
 
 def unpack(table: Table) -> Export:
+    if not any(map(table.has, ("user", "user_id", "worker"))):
+        raise InputError(
+            f"{table.name} is one annotator's file from Potato, and does not name them. Use the "
+            "annotated_instances file in the folder above, which holds everyone's answers."
+        )
     note = "This is Potato's output."
     if ids := next(filter(table.has, ("instance_id", "id")), None):
         is_page = table.frame[table.column(ids)].str.endswith(".html")
@@ -40,8 +46,9 @@ def unpack(table: Table) -> Export:
                 row[f"{question}.{label}"] = cell
                 row[question] = "|".join(filter(None, [row.get(question), answer]))
                 questions[question] = None
+    plain = table.frame.drop(columns=table.frame.filter(like=":::").columns)
     return Export(
-        with_columns(table, answers),
+        with_columns(Table(table.name, plain), answers),
         "Potato",
         [note],
         usual={"worker": ["user", "user_id"], "item": ["item", "instance_id", "id"]},

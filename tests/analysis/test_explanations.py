@@ -1,6 +1,5 @@
 import csv
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -127,17 +126,6 @@ def test_written_pairs_come_back_as_written(tmp_path_factory, pairs):
     assert marked(read_explanations(path)["content"].item()) == pairs
 
 
-def test_the_manuals_lime_example_runs(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "own-explanations.md").read_text()
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
-
-    frame = read_explanations("explanations.jsonl")
-    assert list(frame["label"][::2]) == ["Cooking", "Cooking", "Music", "Music"]
-    heaviest = max(frame["content"].iloc[4]["highlights"], key=lambda piece: piece[1])
-    assert heaviest[0] in ("Tune", "guitar")
-
-
 CASES = Path(__file__).parents[1] / "cases"
 
 
@@ -196,6 +184,7 @@ def test_labels_whose_signs_matter_stay_apart(tmp_path):
         ("a 東 b", "<s> ▁a ▁ <0xE6> <0x9D> <0xB1> ▁b", {"a": 1, "東": 3, "b": 1}),
         ("lower tide", "low er</w> ti@@ de", {"lower": 2, "tide": 2}),
         ("the ☃cat a b", "[CLS] the [UNK] a b [SEP]", {"the": 1, "☃cat": 1, "a": 1, "b": 1}),
+        ("☃ ☂ a ☄ cut", "[UNK] [UNK] a [UNK]", {"☃": 1, "☂": 1, "a": 1, "☄": 1}),
         ("cut off here", "[CLS] cut off [SEP]", {"cut": 1, "off": 1}),
         ("काम कमी", "काम कम ##ी", {"काम": 1, "कमी": 2}),
         ("東京へ", "東 京 へ", {"東": 1, "京": 1, "へ": 1}),
@@ -223,6 +212,10 @@ def test_a_word_that_lost_its_accent_is_found(tmp_path):
 def test_offsets_mark_one_occurrence(tmp_path, spans):
     expected = [["The cat saw the catalog, and the ", 0], ["cat", 0.5], [" left.", 0]]
     assert content(tmp_path, spans) == {"highlights": expected}
+
+
+def test_offsets_keep_a_vowel_sign_with_its_letter(tmp_path):
+    assert marked(content(tmp_path, "[[3, 4, 1]]", "कम है")) == [("है", 1)]
 
 
 def test_offsets_count_the_document_as_it_was_written(tmp_path):

@@ -61,6 +61,11 @@ def test_write_table_with_other_settings(separator, quote):
     assert_same_answers(read(text.replace(" ", separator).replace('"', quote)))
 
 
+def test_write_table_of_some_rows_with_an_empty_value():
+    text = '"worker","item","condition","value"\n"7","w","i","a",\n"2","w","j","a",3\n'
+    assert list(read(text + '"4","w","k","a",5\n').answers["item"]) == ["j", "k"]
+
+
 def test_a_comma_in_every_text_is_not_taken_for_row_names():
     with pytest.raises(InputError, match="row 2: 5 cells"):
         read("worker,item,condition,value\n1,t,a,4,5\n2,t,b,3,5\n")

@@ -237,6 +237,21 @@ def test_refusal_names_the_file_and_cause(content, cause):
     assert str(refusal.value).isprintable()
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,  code\n1,"  a\n  b"\n2,"\tc "\n3, d\n',
+        'id,code\n1,"\n  a\n  b"\n2,\tc\n3, d\n',
+        json_lines(*({"id": 1, "code": code} for code in ("  a\n  b", "\tc", " d"))),
+        workbook(data=[["id", "  code"], [1, "  a\n  b"], [2, "\tc"], [3, " d"]]),
+    ],
+    ids=range(4),
+)
+def test_code_can_keep_its_indentation(content):
+    assert list(read(content, keep_indent=True).frame["code"]) == ["  a\n  b", "\tc", "d"]
+    assert list(read(content).frame["code"]) == ["a\n  b", "c", "d"]
+
+
 def test_missing_file_and_folder_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"gone\.csv does not exist"):
         read_table(tmp_path / "gone.csv")
