@@ -34,8 +34,12 @@ def read_corpus(
     """The columns `text` and `label` of every row, or an InputError and none.
 
     Labels that differ only by case, spacing or a final full stop take the commonest spelling.
+    With no `label` column named, every label is empty.
     """
-    table = read_table(source, name=name, expect=(text, label))
+    table = read_table(source, name=name, expect=(text, label) if label else (text,))
+    if not label:
+        _check_lengths(table, text := table.column(text), "text", _MAX_TEXT_CHARACTERS)
+        return pd.DataFrame({"text": table.frame[text], "label": ""}).reset_index(drop=True)
     text, label = table.column(text), table.column(label)
     if text == label:
         raise InputError(

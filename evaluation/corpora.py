@@ -10,16 +10,19 @@ from django.db.models import ProtectedError
 
 from analysis.corpus import guess_columns, read_corpus
 from analysis.tables import read_table
-from evaluation.corpus_frames import uploaded_table as uploaded_table
 from evaluation.errors import Refused
 from evaluation.models import Corpus, Document, Project, Study
 from evaluation.studies.launch import pause_study
 
 
-def upload_corpus(*, project: Project, file: File, name: str = "", note: str = "") -> Corpus:
-    """Keep a file that reads as a table of two columns or more."""
+def upload_corpus(
+    *, project: Project, file: File, name: str = "", note: str = "", labelled: bool = True
+) -> Corpus:
+    """Keep a file that reads as a table, of two columns or more if it is to be `labelled`."""
     filename = PurePath(file.name or "corpus").name[-255:]
-    guess_columns(read_table(cast(BinaryIO, file), name=filename))
+    table = read_table(cast(BinaryIO, file), name=filename)
+    if labelled:
+        guess_columns(table)
     corpus = Corpus(
         project=project,
         name=(name or filename)[:200],
@@ -77,7 +80,9 @@ def import_corpus(
     ).first()
     if known:
         return known
-    corpus = upload_corpus(project=project, file=file, name=name, note=note)
+    corpus = upload_corpus(
+        project=project, file=file, name=name, note=note, labelled=bool(label_column)
+    )
     try:
         return import_documents(corpus=corpus, text_column=text_column, label_column=label_column)
     except BaseException:

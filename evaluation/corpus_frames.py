@@ -1,11 +1,23 @@
 """A stored corpus as the models take it, with the columns that say how to split it."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import BinaryIO, cast
 
 import pandas as pd
 
 from analysis.tables import Table, read_table
 from evaluation.models import Corpus
+from modeling.errors import ModelingError
+from modeling.splits import check_splittable
+
+_ROLES = ("split", "group")
+
+
+@dataclass(frozen=True)
+class ChosenColumns:
+    names: dict[str, str]  # the `split` and the `group` column, each empty if there is none
+    warnings: list[str]
 
 
 def uploaded_table(corpus: Corpus) -> Table:
@@ -31,8 +43,33 @@ def with_columns(frame: pd.DataFrame, table: Table, split: str, group: str) -> p
     )
 
 
-def own_split(table: Table) -> str:
-    return table.column("split") if table.has("split") else ""
+def choose_columns(
+    table: Table,
+    text: str,
+    label: str,
+    check: Callable[[pd.DataFrame], object] = check_splittable,
+    *,
+    split: str | None = None,
+    group: str | None = None,
+) -> ChosenColumns:
+    """Those asked for, or else the file's columns of these very names.
+
+    Asking for a group asks for folds. A column that nobody asked for and that fails `check` is
+    left out with a warning, since its name may mean something else.
+    """
+    asked = {"split": "" if split is None and group else split, "group": group}
+    names, warnings = {role: name or "" for role, name in asked.items()}, []
+    taken = {role: table.column(name) for role, name in (("text", text), ("label", label)) if name}
+    for role in _ROLES:
+        if asked[role] is None and table.has(role) and table.column(role) not in taken.values():
+            tried = names | {role: table.column(role)}
+            frame = pd.DataFrame({own: table.frame[name].to_numpy() for own, name in taken.items()})
+            try:
+                check(with_columns(frame, table, **tried))
+                names = tried
+            except ModelingError as error:
+                warnings.append(f"The column “{tried[role]}” is not used as the {role}. {error}")
+    return ChosenColumns(names, warnings)
 
 
 def column_fields(corpus: Corpus, split: str, group: str) -> dict[str, str]:

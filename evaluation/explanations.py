@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from statistics import fmean
 from typing import Any
@@ -12,13 +11,22 @@ from django.db import transaction
 from django.db.models import Count, F, Min, Q
 
 from evaluation.errors import Refused
-from evaluation.models import Condition, ExplanationSet, Item, Prediction, Stimulus, Training
+from evaluation.models import (
+    Condition,
+    Corpus,
+    ExplanationSet,
+    Item,
+    Prediction,
+    Stimulus,
+    Training,
+)
 from evaluation.models.explanations import stimulus_text
+from evaluation.names import unused_name
 from evaluation.training import check_seed
 from modeling.diagnostics import balance_summary
 from modeling.explanations import CONTROLS, KINDS, WORDINGS, all_differ, explain, kinds_of
 from modeling.readings import Reading
-from modeling.sampling import FALLBACKS, PAPER_ITEMS, Sample, draw_sample, fitting_size
+from modeling.sampling import FALLBACKS, PAPER_ITEMS, draw_sample, fitting_size
 
 MAX_ITEMS = 10_000
 
@@ -83,12 +91,16 @@ def build_explanations(
         for name, measured in prediction.faithfulness.items():
             measures[name].append(measured)
     return store_set(
+        corpus=training.corpus,
         training=training,
-        name=f"{training.corpus.name[:170]}, {items} items",
+        name=f"{training.corpus.name[:160]}, {items} items" + ", with controls" * controls,
         recipe=recipe,
-        sample=replace(sample, notes=notes + sample.notes),
+        items=sample.items,
+        notes=notes + sample.notes,
         conditions=[
-            Condition(name=name, title=title, description=text, faithfulness=_means(measures[name]))
+            Condition(
+                name=name, title=title, description=text, faithfulness=mean_measures(measures[name])
+            )
             for name, (title, text) in wanted.items()
         ],
         shown=shown,
@@ -143,23 +155,28 @@ def check_draw(items: int, seed: int) -> None:
 @transaction.atomic
 def store_set(
     *,
-    training: Training,
+    corpus: Corpus,
+    training: Training | None = None,
     name: str,
     recipe: dict[str, Any],
-    sample: Sample,
+    items: pd.DataFrame,
+    notes: list[str],
     conditions: list[Condition],
     shown: Shown,
 ) -> ExplanationSet:
-    """Or find this recipe's set. The sample's index is document ids; conditions are unsaved."""
-    Training.objects.select_for_update().get(pk=training.pk)
-    if known := training.explanation_sets.filter(recipe=recipe).first():
+    """Store a generated set, or find the one that this recipe gave before.
+
+    `items` is indexed by document id, with `number`, `text`, the true `label`, `probability` and
+    `band`. The conditions are unsaved.
+    """
+    Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
+    same = {"project": corpus.project, "training": training, "recipe": recipe}
+    if known := ExplanationSet.objects.filter(**same).first():
         return known
     explanations = ExplanationSet.objects.create(
-        project=training.project,
-        name=name,
-        training=training,
-        recipe=recipe,
-        notes=[note for note in [training.corpus.note, *sample.notes] if note],
+        name=unused_name(ExplanationSet, corpus.project, name),
+        notes=[note for note in [corpus.note, *notes] if note],
+        **same,
     )
     for condition in conditions:
         condition.explanations = explanations
@@ -174,7 +191,7 @@ def store_set(
             probability=row["probability"],
             band=row["band"],
         )
-        for row in sample.items.sort_index().reset_index(names="document_id").to_dict("records")
+        for row in items.sort_index().reset_index(names="document_id").to_dict("records")
     )
     stimuli = []
     for item, condition in product(drawn, conditions):
@@ -184,7 +201,7 @@ def store_set(
     return explanations
 
 
-def _means(rows: list[dict[str, float]]) -> dict[str, float] | None:
+def mean_measures(rows: list[dict[str, float]]) -> dict[str, float] | None:
     return {name: fmean(row[name] for row in rows) for name in rows[0]} if rows else None
 
 

@@ -12,14 +12,14 @@ from typing import Any
 from django.db import transaction
 
 from evaluation.corpus_frames import column_fields, corpus_frame
-from evaluation.corpus_frames import corpus_columns as corpus_columns
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.model_files import delete_folder, fetch_folder, one_try_at_a_time, store_folder
 from evaluation.models import Corpus, Prediction, TrainedModel, Training
-from modeling.catalog import SOURCES
+from evaluation.names import unused_name
+from modeling.catalog import MODELS, SOURCES
 from modeling.comparison.plan import Plan
 from modeling.readings import Reading
 from modeling.splits import splits_of
@@ -43,12 +43,11 @@ def start_training(
 ) -> Training:
     """The choices are a `Plan`'s: models, preset, seed, device, transformer and vector files.
 
-    `split` and `group` name columns of the corpus's file.
+    `split` and `group` name columns of the corpus's file. What cannot succeed is not queued.
     """
     plan = Plan(folds=folds, **choices)
     check_settings(corpus, plan, knowledge)
-    if split or group:  # refuses a faulty column before the job is queued
-        splits_of(corpus_frame(corpus, split, group), folds=folds, seed=plan.seed)
+    splits_of(corpus_frame(corpus, split, group), folds=folds, seed=plan.seed)
     # A double click finds the first click's training.
     Corpus.objects.select_for_update().get(pk=corpus.pk)
     settings = {
@@ -64,11 +63,23 @@ def start_training(
         job__state__in=["queued", "running"], **settings
     ).first() or Training.objects.create(
         project=corpus.project,
-        name=f"{corpus.name[:180]}, {plan.preset} preset",
+        name=unused_name(Training, corpus.project, describe_plan(corpus, plan, knowledge)),
         corpus=corpus,
         job=submit_job(project=corpus.project, kind="train"),
         **settings,
     )
+
+
+def describe_plan(corpus: Corpus, plan: Plan, knowledge: Knowledge | None) -> str:
+    """A name from the choices by which trainings, and experiments, most often differ."""
+    titles = [MODELS[name].title for name in plan.models]
+    parts = [" and ".join(titles) if len(titles) <= 2 else f"{len(titles)} models"]
+    parts.append(f"{plan.preset} preset")
+    if knowledge and knowledge.source != Knowledge().source:
+        parts.append(f"{knowledge.source} concepts")
+    if plan.seed:
+        parts.append(f"seed {plan.seed}")
+    return ", ".join([corpus.name[:100], *parts])
 
 
 def check_settings(corpus: Corpus, plan: Plan, knowledge: Knowledge | None) -> None:
@@ -79,6 +90,9 @@ def check_settings(corpus: Corpus, plan: Plan, knowledge: Knowledge | None) -> N
         )
     if not corpus.imported:
         raise Refused("Choose the corpus's text and label columns first.")
+    if not corpus.label_column:
+        raise Refused("This corpus has no labels to train on. Upload it again with a label column.")
+    (knowledge or Knowledge()).check()
     if not 2 <= plan.folds <= MAX_FOLDS:
         raise Refused(f"Choose 2 to {MAX_FOLDS} folds.")
     check_seed(plan.seed)

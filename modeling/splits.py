@@ -13,6 +13,7 @@ from modeling.text import duplicate_key
 
 _DEVELOPMENT_SHARE = 0.1
 _FEWEST_PER_CLASS = 4  # with two folds: two to test, one to train and one to stop on
+_USUAL_FOLDS = 5
 _UNITS_PER_DEVELOPMENT_UNIT = 8
 _PARTS = {
     "train": ("train", "training"),
@@ -49,19 +50,23 @@ def check_corpus(corpus: pd.DataFrame) -> None:
 
 def splits_of(corpus: pd.DataFrame, *, folds: int, seed: int) -> list[Split]:
     """Honours the frame's `split` and `group` columns, where it has them."""
-    check_corpus(corpus)
+    _check_request(corpus, folds, seed)
     if "split" in corpus:
         return [_own_split(corpus, seed)]
     return _grouped_folds(corpus, folds, seed)
 
 
+def check_splittable(corpus: pd.DataFrame) -> None:
+    """Refuse `split` and `group` columns under which some label could never be learned."""
+    for split in splits_of(corpus, folds=_USUAL_FOLDS, seed=0):
+        unseen = set(corpus["label"].iloc[split.test]) - set(corpus["label"].iloc[split.train])
+        if unseen and "split" not in corpus:
+            raise ModelingError(f"One fold would have no {min(unseen)!r} documents to train on.")
+
+
 def make_splits(corpus: pd.DataFrame, *, folds: int, seed: int) -> list[Split]:
     """One split per fold. Every row is tested once, and a tenth of all rows is for development."""
-    check_corpus(corpus)
-    if folds < 2:
-        raise ModelingError(f"Cross-validation needs at least 2 folds, not {folds}.")
-    if not 0 <= seed < 2**63:
-        raise ModelingError(f"The seed must be from 0 to {2**63 - 1}, not {seed}.")
+    _check_request(corpus, folds, seed)
     group_of_row, _ = pd.factorize(corpus["text"].map(duplicate_key))
     _, first_rows = np.unique(group_of_row, return_index=True)
     group_labels = corpus["label"].to_numpy()[first_rows]
@@ -169,6 +174,14 @@ def _grouped_folds(corpus: pd.DataFrame, folds: int, seed: int) -> list[Split]:
             )
         splits.append(split)
     return splits
+
+
+def _check_request(corpus: pd.DataFrame, folds: int, seed: int) -> None:
+    check_corpus(corpus)
+    if folds < 2:
+        raise ModelingError(f"Cross-validation needs at least 2 folds, not {folds}.")
+    if not 0 <= seed < 2**63:
+        raise ModelingError(f"The seed must be from 0 to {2**63 - 1}, not {seed}.")
 
 
 def _check_class_sizes(classes: dict[str, np.ndarray], folds: int) -> None:

@@ -2,6 +2,7 @@
 
 # A name's first word is the kind of record, and the rest is what was done to it.
 _RECORDS = {
+    "attributionrun": "attribution run",
     "ksatrun": "KSAT run",
     "training": "models",
     "people": "ids and codes",
@@ -44,6 +45,7 @@ _DONE = {
     "recruiting": "Set up recruiting",
     "rehearse": "Started a rehearsal",
     "reject": "Rejected a submission",
+    "rename": "Renamed the {record}",
     "reopen": "Reopened the listing",
     "report": "Wrote the report",
     "resolve": "Decided a failed or unknown payment",

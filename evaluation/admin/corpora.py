@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,8 +16,8 @@ from evaluation.corpora import (
     import_documents,
     mark_sensitive,
     upload_corpus,
-    uploaded_table,
 )
+from evaluation.corpus_frames import choose_columns, uploaded_table
 from evaluation.models import Corpus
 from evaluation.training import start_training
 
@@ -26,10 +27,13 @@ PREVIEW_ROWS = 5
 class ColumnsForm(forms.Form):
     def __init__(self, data: Any, *, columns: list[str], guess: tuple[str, str]) -> None:
         super().__init__(data)
-        for name, initial in zip(("text_column", "label_column"), guess, strict=True):
-            self.fields[name] = forms.ChoiceField(
-                choices=[(column, column) for column in columns], initial=initial
-            )
+        choices = [(column, column) for column in columns]
+        self.fields["text_column"] = forms.ChoiceField(choices=choices, initial=guess[0])
+        self.fields["label_column"] = forms.ChoiceField(
+            choices=[*choices, ("", "None: only to explain a Hugging Face model")],
+            initial=guess[1],
+            required=False,
+        )
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -56,7 +60,11 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     form = TrainingForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            return redirect(start_training(corpus=corpus, **form.cleaned_data))
+            own = choose_columns(uploaded_table(corpus), corpus.text_column, corpus.label_column)
+            training = start_training(corpus=corpus, **own.names, **form.cleaned_data)
+            for warning in own.warnings:
+                messages.warning(request, warning)
+            return redirect(training)
     return page(
         request,
         "corpus",
@@ -66,6 +74,11 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         labels=corpus.documents.values("label").annotate(count=Count("pk")).order_by("label"),
         documents=corpus.documents.order_by("number")[:PREVIEW_ROWS],
         trainings=corpus.trainings.select_related("job"),
+        other_work=[
+            *corpus.attribution_runs.select_related("job"),
+            *corpus.ksat_runs.select_related("job"),
+            *corpus.experiments.defer("knowledge").select_related("job"),
+        ],
     )
 
 

@@ -84,7 +84,9 @@ def index(request: HttpRequest) -> HttpResponse:
 
 def create(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = fetch(request, Corpus, pk)
-    form = ExperimentForm(posted(request), request.FILES or None)
+    if not corpus.imported:
+        return redirect(corpus)
+    form = ExperimentForm(posted(request), request.FILES or None, corpus=corpus)
     if form.is_valid():
         with refusals_on(form):
             plan, knowledge = form.plan(), form.chosen_knowledge(corpus)

@@ -71,6 +71,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "explanations",
         explanations,
         explanations=explanations,
+        measured=[each for each in explanations.conditions.all() if each.faithfulness],
         records=shown,
         topics=topics,
         chosen_topic=topic,

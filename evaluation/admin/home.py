@@ -8,6 +8,8 @@ from django.urls import reverse
 from evaluation.admin.access import is_administrator
 from evaluation.admin.pages import page, route, visible
 from evaluation.models import Corpus, ExplanationSet, Membership, Study, Training
+from evaluation.models.attribution import AttributionRun
+from evaluation.models.ksat import KsatRun
 from evaluation.models.projects import ProjectRecord
 from evaluation.studies.progress import study_progress
 
@@ -34,6 +36,8 @@ def home(request: HttpRequest) -> HttpResponse:
         for records in (
             visible(request, Corpus),
             visible(request, Training),
+            visible(request, KsatRun),
+            visible(request, AttributionRun).filter(explanations=None),
             visible(request, ExplanationSet),
             visible(request, Study).filter(simulated=False),
         )
@@ -61,11 +65,15 @@ def _next_step(latest: ProjectRecord | None) -> NextStep:
     match latest:
         case Corpus(imported=False):
             return NextStep(1, "Choose its columns", link)
+        case Corpus(label_column=""):
+            return NextStep(3, "Explain a model", link)
         case Corpus():
             return NextStep(2, "Train the models", link)
-        case Training() if not latest.job.done:
+        case Training() | KsatRun() if not latest.job.done:
             return NextStep(2, "See the training", link)
-        case Training():
+        case AttributionRun():
+            return NextStep(3, "See the work", link)
+        case Training() | KsatRun():
             return NextStep(3, "Build the explanations", link)
         case Study(is_draft=True):
             return NextStep(4, "Preview and launch", link)

@@ -2,6 +2,7 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from evaluation.admin.access import is_administrator
 from evaluation.admin.ksat_forms import ItemsForm, RunForm
 from evaluation.admin.pages import (
     action,
@@ -16,8 +17,6 @@ from evaluation.admin.pages import (
     visible,
 )
 from evaluation.admin.training import TextForm
-from evaluation.corpora import uploaded_table
-from evaluation.corpus_frames import own_split
 from evaluation.ksat.explanations import (
     attn_trainings,
     build_with_attn,
@@ -48,15 +47,8 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = fetch(request, Corpus, pk)
     if not corpus.imported:
         return redirect(corpus)
-    table = uploaded_table(corpus)
-    taken = {table.column(name) for name in (corpus.text_column, corpus.label_column)}
-    columns = [name for name in table.frame.columns if name not in taken]
     form = RunForm(
-        posted(request),
-        request.FILES or None,
-        columns=columns,
-        split=own_split(table),
-        folders=request.user.is_superuser,
+        posted(request), request.FILES or None, corpus=corpus, folders=is_administrator(request)
     )
     if form.is_valid():
         with refusals_on(form):

@@ -1,11 +1,11 @@
-import re
-from pathlib import Path
 from typing import Any
 
 from django import forms
 
+from evaluation.admin.corpus_forms import SplitForm, check_hub_name
 from evaluation.admin.training import SampleForm
 from evaluation.ksat.explanations import attn_trainings
+from evaluation.models import Corpus
 from evaluation.models.ksat import KsatRun
 from modeling.catalog import DEVICES
 from modeling.ksat.scheme import MOST_BYTES, SHIPPED, Scheme, load_scheme, parse_scheme
@@ -19,41 +19,28 @@ from modeling.ksat.settings import (
     Settings,
 )
 
-_HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 
-
-def _check_hub_name(name: str) -> None:
-    # transformers takes "owner/model" for a folder too, where one of that name exists.
-    if not _HUB_NAME.fullmatch(name) or Path(name).exists():
-        raise forms.ValidationError(
-            "Give a Hugging Face name, such as FacebookAI/roberta-base. "
-            "Only an administrator can choose a folder on the server."
-        )
-
-
-def _shipped_schemes() -> list[tuple[str, str]]:
+def _scheme_choices() -> list[tuple[str, str]]:
     schemes = {name: parse_scheme(path.read_bytes()) for name, path in SHIPPED.items()}
-    return [
-        (name, scheme.name + (". Marks the corpus as sensitive, for good." * scheme.sensitive))
-        for name, scheme in schemes.items()
+    shipped = [
+        (name, scheme.name + ", for sensitive texts" * scheme.sensitive)
+        for name, scheme in sorted(schemes.items(), key=lambda entry: entry[1].sensitive)
     ]
+    return [("own", "My own file"), *shipped]
 
 
-class RunForm(forms.Form):
-    MAIN = ("scheme", "file", "split", "group", "folds")
+class RunForm(SplitForm):
+    MAIN = ("scheme", "file", "mark_sensitive", "split", "group", "folds")
+    field_order = list(MAIN)
     RIVALS = ("models", "other_encoder")
 
-    scheme = forms.ChoiceField(
-        choices=lambda: [*_shipped_schemes(), ("own", "My own file")], widget=forms.RadioSelect
-    )
+    scheme = forms.ChoiceField(choices=_scheme_choices, initial="own", widget=forms.RadioSelect)
     file = forms.FileField(label="Your scheme's TOML file", required=False)
-    split = forms.ChoiceField(
-        label="Split column", required=False, help_text="Says train, dev or test. Replaces folds."
-    )
-    group = forms.ChoiceField(
-        label="Group column",
+    mark_sensitive = forms.BooleanField(
+        label="Mark this corpus as sensitive, if the scheme says so",
         required=False,
-        help_text="Rows with the same value, such as an author, stay in one fold.",
+        help_text="Studies on it will then need an ethics approval, a content warning and support "
+        "contacts. This cannot be undone.",
     )
     folds = forms.IntegerField(initial=Settings.folds, min_value=2, max_value=MOST_FOLDS)
     models = forms.MultipleChoiceField(
@@ -88,17 +75,14 @@ class RunForm(forms.Form):
     device = forms.ChoiceField(choices=[(name, name) for name in DEVICES], initial="auto")
     seed = forms.IntegerField(initial=0, min_value=0)
 
-    def __init__(
-        self, data: Any, files: Any, *, columns: list[str], split: str, folders: bool = False
-    ) -> None:
+    def __init__(self, data: Any, files: Any, *, corpus: Corpus, folders: bool = False) -> None:
         """With `folders`, an encoder may also be a path on the server."""
-        super().__init__(data, files, initial={"split": split})
-        choices = [("", "None"), *((column, column) for column in columns)]
-        for name in ("split", "group"):
-            self.fields[name].choices = choices  # type: ignore[attr-defined]
+        super().__init__(data, files, corpus=corpus)
+        if corpus.sensitive:
+            del self.fields["mark_sensitive"]
         if not folders:
             for name in ("encoder", "other_encoder"):
-                self.fields[name].validators.append(_check_hub_name)
+                self.fields[name].validators.append(check_hub_name)
 
     def clean_annotator(self) -> str:
         return self.cleaned_data["annotator"] or Settings.annotator
@@ -114,10 +98,11 @@ class RunForm(forms.Form):
         """For `start_run`. A faulty scheme or setting raises its refusal."""
         data = dict(self.cleaned_data)
         scheme = self._scheme(data.pop("scheme"), data.pop("file"))
-        columns = {name: data.pop(name) for name in ("split", "group")}
+        del data["split"], data["group"]
+        chosen = self.columns() | {"may_mark_sensitive": data.pop("mark_sensitive", False)}
         other = data.pop("other_encoder")
         data["models"] = ["ksat", *data["models"], *([ANY_ENCODER + other] if other else [])]
-        return {"scheme": scheme, "settings": Settings(**data), **columns}
+        return {"scheme": scheme, "settings": Settings(**data), **chosen}
 
     @staticmethod
     def _scheme(name: str, file: Any) -> Scheme:
@@ -133,5 +118,5 @@ class ItemsForm(SampleForm):
 
     def __init__(self, data: Any, *, run: KsatRun) -> None:
         super().__init__(data)
-        del self.fields["wording"], self.fields["controls"]
+        del self.fields["wording"], self.fields["controls"], self.fields["any_items"]
         self.fields["training"].queryset = attn_trainings(run)  # type: ignore[attr-defined]

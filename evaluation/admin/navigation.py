@@ -8,6 +8,7 @@ _WORK = [
     ("Models", "neurology", "training-list"),
     ("Experiments", "experiment", "experiment-list"),
     ("KSAT", "account_tree", "ksatrun-list"),
+    ("Explain a model", "highlight", "attributionrun-list"),
     ("Explanations", "lightbulb", "explanationset-list"),
     ("Studies", "how_to_vote", "study-list"),
     ("Analyze a file", "query_stats", "analyze"),

@@ -4,8 +4,10 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from evaluation.admin.corpus_forms import SplitForm
 from evaluation.admin.explanations import heat_map
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.corpus_frames import corpus_columns
 from evaluation.experiments.knowledge import read_knowledge
 from evaluation.explanations import MAX_ITEMS, build_explanations, fitting_sizes
 from evaluation.models import Corpus, Training
@@ -13,7 +15,6 @@ from evaluation.training import (
     DEFAULT_FOLDS,
     MAX_FOLDS,
     collapse_warnings,
-    corpus_columns,
     delete_training,
     start_training,
     try_text,
@@ -40,7 +41,7 @@ class TrainingForm(forms.Form):
     seed = forms.IntegerField(initial=0, min_value=0)
 
 
-class ModelsForm(TrainingForm):
+class ModelsForm(SplitForm, TrainingForm):
     """Every choice that training and experiments share."""
 
     models = forms.MultipleChoiceField(
@@ -65,10 +66,20 @@ class ModelsForm(TrainingForm):
     device = forms.ChoiceField(
         choices=list(zip(DEVICES, ["A GPU if there is one", "CPU", "GPU"], strict=True))
     )
-    field_order = ["models", "preset", "knowledge", "knowledge_file", "device", "seed"]
+    field_order = [
+        "models",
+        "preset",
+        "knowledge",
+        "knowledge_file",
+        "device",
+        "seed",
+        "split",
+        "group",
+    ]
 
     def settings(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in ("models", "preset", "seed", "device")}
+        names = ("models", "preset", "seed", "device")
+        return {name: self.cleaned_data[name] for name in names} | self.columns()
 
     def chosen_knowledge(self, corpus: Corpus) -> Knowledge:
         source, file = self.cleaned_data["knowledge"], self.cleaned_data["knowledge_file"]
@@ -151,7 +162,9 @@ def index(request: HttpRequest) -> HttpResponse:
 
 def create(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = fetch(request, Corpus, pk)
-    form = ModelsForm(posted(request), request.FILES or None)
+    if not corpus.imported:
+        return redirect(corpus)
+    form = ModelsForm(posted(request), request.FILES or None, corpus=corpus)
     if form.is_valid():
         with refusals_on(form):
             choices = form.settings() | {"folds": form.cleaned_data["folds"]}

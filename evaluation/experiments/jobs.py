@@ -7,11 +7,11 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from joblib import cpu_count
 
+from evaluation.corpus_frames import corpus_columns, corpus_frame
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.queue import submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models.experiments import Experiment, ExperimentFold
-from evaluation.training import corpus_columns
 from modeling.comparison.plan import Plan
 from modeling.progress import portion
 
@@ -44,7 +44,8 @@ def _tag(running: RunningJob, experiment: Experiment) -> None:
 def _run_fold(running: RunningJob, fold: ExperimentFold) -> None:
     experiment = fold.experiment
     finished = set(experiment.runs.values_list("key", flat=True))
-    runs = Plan(**experiment.plan).runs(experiment.corpus.size)
+    plan = Plan(**experiment.plan)
+    runs = plan.runs(experiment.corpus.size)
     ours = [run for run in runs if (run.repeat, run.fold) == (fold.repeat, fold.fold)]
     waiting = [run for run in ours if run.key not in finished]
     with experiment.tags.open("rb") as file:
@@ -59,7 +60,7 @@ def _run_fold(running: RunningJob, fold: ExperimentFold) -> None:
             "run_models",
             progress=portion(running.report, 1 - len(waiting) / len(ours), 1),
             on_part=keep,
-            corpus=corpus_columns(experiment.corpus),
+            corpus=corpus_frame(experiment.corpus, plan.split, plan.group).to_dict("list"),
             spans=spans,
             source=experiment.knowledge["source"],
             plan=experiment.plan,

@@ -1,19 +1,20 @@
 """Starting, stopping, resuming and reading an experiment."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-import pandas as pd
 from django.db import transaction
 
+from evaluation.corpus_frames import column_fields, corpus_frame
 from evaluation.errors import Refused
 from evaluation.jobs.queue import cancel_job, retry_job, submit_job
 from evaluation.models import Corpus, Job
 from evaluation.models.experiments import Experiment
-from evaluation.training import check_settings, corpus_columns
+from evaluation.names import unused_name
+from evaluation.training import check_settings, describe_plan
 from modeling.comparison.plan import Plan
 from modeling.comparison.summary import summarize
-from modeling.splits import make_splits
+from modeling.splits import splits_of
 from modeling.tagging.documents import Knowledge
 
 
@@ -22,20 +23,20 @@ def start_experiment(
 ) -> Experiment:
     """The same plan on the same corpus gives the experiment that exists, resumed if it stopped."""
     check_settings(corpus, plan, knowledge)
-    frame = pd.DataFrame(corpus_columns(corpus))
-    make_splits(frame, folds=plan.folds, seed=plan.seed)
+    split, group = column_fields(corpus, plan.split, plan.group).values()
+    plan, frame = replace(plan, split=split, group=group), corpus_frame(corpus, split, group)
+    splits_of(frame, folds=plan.folds, seed=plan.seed)
     plan.check_sizes(frame["label"].nunique())
     settings = {"plan": asdict(plan), "knowledge": asdict(knowledge or Knowledge())}
     with transaction.atomic():
         Corpus.objects.select_for_update().get(pk=corpus.pk)
-        if known := corpus.experiments.filter(**settings).first():
-            resume_experiment(experiment=known)
-            return known
-        count, source = len(plan.models), settings["knowledge"]["source"]
-        choices = f"{count} model{'s' * (count > 1)}, {plan.preset} preset, {source}"
+        for known in corpus.experiments.filter(knowledge=settings["knowledge"]):
+            if Plan(**known.plan) == plan:  # an older plan lacks the newer settings
+                resume_experiment(experiment=known)
+                return known
         return Experiment.objects.create(
             project=corpus.project,
-            name=f"{corpus.name[:150]}, {choices}",
+            name=unused_name(Experiment, corpus.project, describe_plan(corpus, plan, knowledge)),
             corpus=corpus,
             job=submit_job(project=corpus.project, kind="experiment"),
             **settings,

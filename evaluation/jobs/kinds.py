@@ -15,6 +15,7 @@ JOB_KINDS = {
     "train": JobKind("evaluation.training.run_training", queue="training"),
     "experiment": JobKind("evaluation.experiments.jobs.run", queue="training"),
     "ksat": JobKind("evaluation.ksat.jobs.run", queue="training"),
+    "attribution": JobKind("evaluation.attribution.run_attribution", queue="training"),
     "report": JobKind("evaluation.reports.prepared.run"),
     "rehearse": JobKind("evaluation.studies.rehearsal.run_rehearsal"),
 }

@@ -13,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 
+from modeling.attribution.catalog import AttributionSettings
 from modeling.catalog import MODELS
 from modeling.classifier import Classifier
 from modeling.comparison.local import compare
@@ -92,6 +93,13 @@ def run_models(
         yield run.key, result
 
 
+def attribute(*, corpus: dict, settings: dict, progress: Progress) -> dict[str, Any]:
+    # Imported here, since transformers would add seconds to the start of every other job.
+    from modeling.attribution.explaining import explain_corpus
+
+    return explain_corpus(pd.DataFrame(corpus), AttributionSettings(**settings), progress)
+
+
 def similarity(*, first: str, second: str, progress: Progress) -> float:
     one, other = _encoder().encode([first, second])
     return float(one @ other)
@@ -112,6 +120,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "tag_corpus": tag_corpus,
     "run_models": run_models,
     "similarity": similarity,
+    "attribute": attribute,
     "ksat": compare_plain,
     "ksat_read_text": read_plain,
 }

@@ -1,7 +1,5 @@
 """A study's items, each explained by ATTN's keywords and by KSAT's concepts."""
 
-from dataclasses import replace
-
 import pandas as pd
 from django.db import transaction
 from django.db.models import QuerySet
@@ -99,10 +97,12 @@ def build_with_attn(
     with transaction.atomic():
         KsatRun.objects.select_for_update().get(pk=run.pk)
         return store_set(
+            corpus=run.corpus,
             training=training,
             name=f"{run.corpus.name[:160]}, ATTN and KSAT, {items} items",
             recipe=recipe | {"mistakes": float(mistakes)},
-            sample=replace(sample, notes=[*sample.notes, note]),
+            items=sample.items,
+            notes=[*sample.notes, note],
             conditions=[
                 Condition(name=_ATTN, title="ATTN", description=attn_description),
                 Condition(name="ksat", title="KSAT", description=_DESCRIPTION),

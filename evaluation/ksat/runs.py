@@ -17,6 +17,7 @@ from evaluation.ksat.explanations import check_finished, sets_of
 from evaluation.model_files import delete_folder, fetch_folder, one_try_at_a_time
 from evaluation.models import Corpus, Job
 from evaluation.models.ksat import KsatRun
+from evaluation.names import unused_name
 from modeling.ksat.readings import Reading
 from modeling.ksat.scheme import Scheme
 from modeling.ksat.settings import Settings
@@ -24,7 +25,13 @@ from modeling.ksat.splits import plan_splits
 
 
 def start_run(
-    *, corpus: Corpus, scheme: Scheme, settings: Settings, split: str = "", group: str = ""
+    *,
+    corpus: Corpus,
+    scheme: Scheme,
+    settings: Settings,
+    split: str = "",
+    group: str = "",
+    may_mark_sensitive: bool = True,
 ) -> KsatRun:
     """KSAT itself is always among the models. A sensitive scheme makes its corpus sensitive."""
     if not corpus.imported:
@@ -32,11 +39,17 @@ def start_run(
     settings = replace(settings, models=["ksat", *settings.models])
     # Marking cannot be undone, so a scheme that does not fit the corpus is refused first.
     plan_splits(corpus_frame(corpus, split, group), scheme, settings)
+    if scheme.sensitive and not (corpus.sensitive or may_mark_sensitive):
+        raise Refused(
+            f"The scheme “{scheme.name}” marks its corpus as sensitive, which cannot be undone. "
+            "Tick the box that allows this, or choose another scheme."
+        )
     fields = {
         "scheme_source": scheme.source,
         "settings": asdict(settings),
         **column_fields(corpus, split, group),
     }
+    name = f"{corpus.name[:120]}, KSAT with {scheme.name[:60]}"
     with transaction.atomic():
         Corpus.objects.select_for_update().get(pk=corpus.pk)
         if scheme.sensitive:
@@ -46,7 +59,7 @@ def start_run(
             job__state__in=Job.UNFINISHED, **fields
         ).first() or KsatRun.objects.create(
             project=corpus.project,
-            name=f"{corpus.name[:120]}, KSAT with {scheme.name[:60]}",
+            name=unused_name(KsatRun, corpus.project, name),
             corpus=corpus,
             job=submit_job(project=corpus.project, kind="ksat"),
             **fields,

@@ -1,6 +1,7 @@
 """The attribution methods, and what a researcher asks of them. This module needs no torch."""
 
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from modeling.catalog import DEVICES, look_up
 from modeling.errors import ModelingError
@@ -41,7 +42,7 @@ METHODS = {
 class AttributionSettings:
     """Plain JSON, checked when it is made."""
 
-    model: str  # a name on the hub, or a folder
+    model: str  # a name on the hub, or a folder: see `is_folder`
     methods: list[str] = field(default_factory=lambda: list(METHODS))
     items: int | None = None  # by default `DEFAULT_ITEMS`, or as many as there are
     mistakes: float = 0
@@ -67,3 +68,16 @@ class AttributionSettings:
         ):
             if not holds:
                 raise ModelingError(f"{rule}.")
+
+    @property
+    def from_folder(self) -> bool:
+        return is_folder(self.model)
+
+
+def is_folder(model: str) -> bool:
+    """Only by its form, so that a name on the hub can never open a folder that is called alike."""
+    return PurePath(model).is_absolute() or model.startswith((".", "~"))
+
+
+def comma_list(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]

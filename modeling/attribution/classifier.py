@@ -1,6 +1,5 @@
 """Loading someone else's text classifier safely, and asking it about texts."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from torch import Tensor
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import logging
 
+from modeling.attribution.catalog import is_folder
 from modeling.attribution.words import SplitText, merge_pieces
 from modeling.devices import choose_device
 from modeling.errors import ModelingError
@@ -89,8 +89,10 @@ def load_classifier(name: str, device: str = "auto") -> HubClassifier:
     target = choose_device(device)
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    local = os.path.isdir(name)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-    folder = Path(name) if local else _download(name)
+    local = is_folder(name)
+    folder = Path(name).expanduser() if local else _download(name)
+    if not folder.is_dir():
+        raise ModelingError(f"{name} is no folder. Give the one with the model's config.json.")
     if not any(folder.glob("*.safetensors")):
         raise ModelingError(
             f"{name} has no safetensors weights. Other weight files can run code, so they are "
@@ -134,7 +136,7 @@ def _download(name: str) -> Path:
         return Path(snapshot_download(name, allow_patterns=_SAFE_FILES, ignore_patterns="*/*"))
     except Exception as error:  # the hub's client raises many unrelated types
         raise ModelingError(
-            f"{name} is no folder, and could not be downloaded from huggingface.co "
+            f"{name} could not be downloaded from huggingface.co "
             f"({_first_line(error)}). Check its spelling and the connection."
         ) from error
 

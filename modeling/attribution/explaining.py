@@ -55,13 +55,6 @@ def explain_corpus(
     return {"items": items, "notes": notes, "revision": classifier.revision}
 
 
-def explain_plain(
-    *, corpus: dict[str, list[str]], settings: dict[str, Any], progress: Progress
-) -> dict[str, Any]:
-    """`explain_corpus`, for a caller in another process."""
-    return explain_corpus(pd.DataFrame(corpus), AttributionSettings(**settings), progress)
-
-
 def word_weights(classifier: HubClassifier, text: SplitText, label: int, method: str) -> np.ndarray:
     module = import_module(f"modeling.attribution.methods.{METHODS[method].module}")
     return module.attribute(classifier, text, label)

@@ -1,7 +1,7 @@
 """A whole comparison on this machine."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from modeling.comparison.summary import corpus_statistics, summarize
 from modeling.devices import choose_device
 from modeling.errors import ModelingError
 from modeling.progress import Progress, portion, silent
-from modeling.splits import make_splits
+from modeling.splits import splits_of
 from modeling.tagging.documents import Knowledge
 from modeling.training import TaggedCorpus
 
@@ -32,15 +32,18 @@ def compare(
 ) -> dict[str, Any]:
     """Cross-validate the plan's models and TF-IDF on a frame with `text` and `label`.
 
+    A `split` or `group` column is honoured.
     Each finished run is kept under `folder`, and is not run again: neither after an interruption,
     nor for a plan with more models, sizes, folds to run or repeats.
     """
-    make_splits(corpus, folds=plan.folds, seed=plan.seed)  # refuses before the long work
+    columns = [name for name in ("split", "group") if name in corpus]
+    plan = replace(plan, **{name: getattr(plan, name) or name for name in columns})
+    splits_of(corpus, folds=plan.folds, seed=plan.seed)  # refuses before the long work
     plan.check_sizes(corpus["label"].nunique())
     choose_device(plan.device)
     tagged = TaggedCorpus.of(corpus, knowledge, portion(progress, 0, 0.1))
     runs = plan.runs(len(corpus))
-    kept = Path(folder, "runs", _fingerprint(tagged, plan)) if folder else None
+    kept = Path(folder, "runs", _fingerprint(tagged, plan, corpus[columns])) if folder else None
     results: dict[str, Result] = {}
     try:
         if kept:
@@ -59,12 +62,14 @@ def compare(
     return summarize(plan, statistics, results)
 
 
-def _fingerprint(corpus: TaggedCorpus, plan: Plan) -> str:
+def _fingerprint(corpus: TaggedCorpus, plan: Plan, columns: pd.DataFrame) -> str:
     """Of everything that a run's result depends on."""
     paths = (Path(name).expanduser() for name in (plan.word_vectors, plan.concept_vectors) if name)
     files = [(path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]
     settings = [asdict(plan.recipe), plan.folds, plan.seed, plan.grid, corpus.encoder.name, files]
     digest = sha256(json.dumps([_FORMAT_VERSION, settings, corpus.labels]).encode())
+    for name, values in columns.items():
+        digest.update(json.dumps([name, values.astype(str).tolist()]).encode())
     for document in corpus.documents:
         digest.update(json.dumps([document.text, document.spans]).encode())
     return digest.hexdigest()[:16]

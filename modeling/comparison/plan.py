@@ -47,6 +47,8 @@ class Plan:
     transformer: str = ""  # instead of the preset's
     word_vectors: str = ""
     concept_vectors: str = ""
+    split: str = ""  # what the corpus calls its split column, which replaces the folds
+    group: str = ""  # likewise, for the column whose equal values stay together
 
     def __post_init__(self) -> None:
         if not self.models or isinstance(self.models, str):
@@ -106,7 +108,8 @@ class Plan:
 
     def splits(self) -> list[tuple[int, int]]:
         """Each repeat and fold."""
-        return list(product(range(self.repeats), range(self.folds)[: self.max_folds]))
+        folds = range(1 if self.split else self.folds)[: self.max_folds]
+        return list(product(range(self.repeats), folds))
 
     def runs(self, documents: int) -> list[Run]:
         sizes = [0, *sorted({size for size in self.sizes if size < documents})]

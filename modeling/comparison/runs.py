@@ -21,7 +21,7 @@ from modeling.devices import choose_device, cpu_threads
 from modeling.diagnostics import balance_summary, concept_attention
 from modeling.errors import ModelingError
 from modeling.progress import Progress, portion, silent, titled
-from modeling.splits import Split, make_splits, thinned
+from modeling.splits import Split, splits_of, thinned
 from modeling.training import TaggedCorpus, train
 
 Result = dict[str, Any]
@@ -73,7 +73,7 @@ class Runner:
         plan, corpus = self._plan, self._corpus
         if run.repeat not in self._splits:
             seed = plan.seed + run.repeat
-            self._splits[run.repeat] = make_splits(self._frame, folds=plan.folds, seed=seed)
+            self._splits[run.repeat] = splits_of(self._frame, folds=plan.folds, seed=seed)
         split = self._splits[run.repeat][run.fold]
         seed = plan.seed + run.repeat * plan.folds + run.fold
         if run.size:

@@ -176,7 +176,14 @@ def _method(summary: Summary, *, searched: bool) -> str:
     plan, count = summary["plan"], len(summary["baseline"]["folds"])
     scope = f"Mean ± standard deviation over {count} test folds" if count > 1 else "One test fold"
     search = ", with settings searched on each fold's development set" if searched else ""
-    return f"{scope} of {plan['folds']}-fold cross-validation, {plan['preset']} preset{search}."
+    scope += f" of {plan['folds']}-fold cross-validation"
+    if plan.get("split"):
+        scope = f"On the test rows of the column “{plan['split']}”"
+        if count > 1:
+            scope += f", as mean ± standard deviation over {count} seeds"
+    elif plan.get("group"):
+        scope += f" that keeps each “{plan['group']}” together"
+    return f"{scope}, {plan['preset']} preset{search}."
 
 
 def _decimal(value: float) -> str:

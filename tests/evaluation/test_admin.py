@@ -19,6 +19,7 @@ pytestmark = pytest.mark.django_db
 SAVED_BY_A_SPREADSHEET = (
     "\ufeffMy survey;\r\n\r\nQuestion;Region\r\nWhere is 🚀東京é?;NA\r\n;\r\nWhy tea?;EU\r\n"
     "Which bus?;NA\r\nWhat time?;EU\r\n"
+    "Who drives?;NA\r\nHow far?;EU\r\nWhose hat?;NA\r\nWhen is it?;EU\r\n"
 )
 
 

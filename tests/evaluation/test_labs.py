@@ -42,7 +42,7 @@ def stored():
 def lab(client):
     """A project with one record of each kind, and a study that one person has finished."""
     project = create_project(name="Secret lab", owner=researcher("owner"))
-    rows = ContentFile(b"text,label\na,x\nb,y\nc,x\nd,y\n", "secret.csv")
+    rows = ContentFile(b"text,label\na,x\nb,y\nc,x\nd,y\ne,x\nf,y\ng,x\nh,y\n", "secret.csv")
     start_training(corpus=import_corpus(project=project, file=rows), folds=2)
     study = make_study(project=project)
     Person(client, study, "secret-student").start().finish()

@@ -76,7 +76,7 @@ def test_a_failed_fold_resumes_where_it_stopped(admin_client, corpus, monkeypatc
     for _ in range(2):  # a double click
         page = submit(admin_client, "experiment-create", corpus, models=["kw-attn"], repeats=1).url
     experiment = Experiment.objects.get()
-    assert experiment.name == "corpus.csv, 1 model, paper preset, table"
+    assert experiment.name == "corpus.csv, KW-ATTN, paper preset, table concepts"
     admin_client.post(page + "stop/")
     assert Experiment.objects.get().state == "cancelled"
     admin_client.post(page + "resume/")

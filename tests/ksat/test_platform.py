@@ -17,7 +17,7 @@ from evaluation.jobs.runner import run_job
 from evaluation.ksat.explanations import build_with_attn
 from evaluation.ksat.figure import figure_of, layer_cells
 from evaluation.ksat.runs import delete_run
-from evaluation.models import ExplanationSet, Membership, Stimulus, Training
+from evaluation.models import Corpus, ExplanationSet, Membership, Stimulus, Training
 from evaluation.models.ksat import KsatRun
 from evaluation.projects import project_named
 from evaluation.studies.checks import launch_blockers
@@ -71,8 +71,12 @@ def test_from_a_sensitive_scheme_to_the_report_of_a_rehearsed_study(
     frame = reviews()
     frame["text"] = frame["text"].str.replace("Monday", "<b>Monday")
     corpus = imported(frame)
+    unasked = soup(submit(admin_client, corpus, "sensitive = true" + SCHEME))
+    assert "Tick the box" in unasked.text and not Corpus.objects.get().sensitive
+    assert [each["value"] for each in unasked.select("[name=scheme]")][-1] == "cssrs"
+    chosen = {"group": "author", "models": ["tree"], "mark_sensitive": True}
     for _ in range(2):
-        submit(admin_client, corpus, "sensitive = true" + SCHEME, group="author", models=["tree"])
+        submit(admin_client, corpus, "sensitive = true" + SCHEME, **chosen)
     run = KsatRun.objects.get()
     run_job(run.job_id)
     run = KsatRun.objects.get()

@@ -151,3 +151,26 @@ def test_figure_2_gives_no_variance_for_a_concept_seen_once():
     summary = summarize(plan, COUNTS, {run.key: result for run in plan.runs(100)})
     found = summary["concept_attention"]["kw-attn"]
     assert found == {"mean": [0.5, 0.2], "maximum": [0.5, 0.3], "variance": [0.01]}
+
+
+def test_a_comparison_keeps_to_the_split_or_the_groups(corpus, knowledge, tmp_path, monkeypatch):
+    seen = []
+
+    def watched(self, *arguments):
+        seen.append(next(each for each in arguments if isinstance(each, runs.Split)))
+        return {"macro_f1": 0.5, "chosen": {}}
+
+    for name in ("_baseline", "_network"):
+        monkeypatch.setattr(runs.Runner, name, watched)
+
+    def method(**column):
+        seen.clear()
+        plan = Plan(["attn"], folds=2)
+        summary = compare(corpus.assign(**column), plan, knowledge=knowledge, folder=tmp_path)
+        return next(table.notes[0] for table in tables(summary) if table.name == "table4")
+
+    assert "test rows of the column “split”" in method(split=["test", "train"] * 20)
+    assert [split.test.tolist() for split in seen] == [list(range(0, 40, 2))] * 2
+    assert "keeps each “group” together" in method(group=[row % 10 for row in range(40)])
+    assert len(seen) == 4
+    assert not any(set(split.test % 10) & set(split.train % 10) for split in seen)

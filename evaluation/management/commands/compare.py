@@ -1,24 +1,26 @@
 from argparse import ArgumentParser, ArgumentTypeError
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from joblib import cpu_count
 
-from analysis.corpus import read_corpus
+from evaluation.corpus_frames import corpus_columns
 from evaluation.errors import Refused
 from evaluation.experiments.exports import exports
 from evaluation.experiments.flags import (
     add_model_flags,
     chosen_knowledge,
     model_settings,
+    stored_columns,
     stored_corpus,
+    unstored_corpus,
 )
 from evaluation.experiments.services import experiment_summary, start_experiment, stop_experiment
 from evaluation.jobs.child import TorchProcess
 from evaluation.ksat import commands as ksat
 from evaluation.management.base import StudyplatformCommand, progress_bar, wait_for
-from evaluation.training import check_seed, corpus_columns
+from evaluation.training import check_seed
 from modeling.comparison.plan import PAPER_GRID, Plan, at_levels
 from modeling.comparison.tables import Summary, Table, tables
 
@@ -79,14 +81,14 @@ class Command(StudyplatformCommand):
 
 
 def _here(plan: Plan, out: Path | None, options: dict[str, Any]) -> Summary:
-    corpus = read_corpus(options["corpus"], text=options["text"], label=options["label"])
+    corpus, columns = unstored_corpus(options)
     knowledge = chosen_knowledge(options, corpus["text"])
     with TorchProcess() as child, progress_bar() as progress:
         return child.call(
             "cross_validate",
             progress=progress,
             corpus=corpus.to_dict("list"),
-            plan=asdict(plan),
+            plan=asdict(plan) | columns,
             knowledge=asdict(knowledge),
             folder=out and str(out),
             workers=options["workers"],
@@ -96,6 +98,8 @@ def _here(plan: Plan, out: Path | None, options: dict[str, Any]) -> Summary:
 def _on_queue(plan: Plan, options: dict[str, Any]) -> Summary:
     corpus = stored_corpus(options)
     knowledge = chosen_knowledge(options, corpus_columns(corpus)["text"])
+    columns = stored_columns(corpus, options)
+    plan = replace(plan, split=columns["split"], group=columns["group"])
     experiment = start_experiment(corpus=corpus, plan=plan, knowledge=knowledge)
     try:
         experiment.refresh_from_db()

@@ -2,16 +2,17 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.number_text import number_text
+from evaluation import attribution_command
 from evaluation.explanations import build_explanations, concept_share, count_differing
 from evaluation.ksat import commands as ksat
 from evaluation.management.base import StudyplatformCommand, add_json_flag, record
-from evaluation.models import Training
+from evaluation.models import ExplanationSet, Training
 from modeling.explanations import WORDINGS
 from modeling.sampling import FALLBACKS, PAPER_ITEMS
 
 
 class Command(StudyplatformCommand):
-    help = "Draw a study's items from trained models, and build each one's explanations."
+    help = "Draw a study's items and explain each, with trained models or any Hugging Face one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("training", type=int, nargs="?", help="its id; the newest by default")
@@ -47,25 +48,16 @@ class Command(StudyplatformCommand):
         parser.add_argument(
             "--ksat", type=int, metavar="RUN", help="set this KSAT run's explanations beside ATTN's"
         )
+        attribution_command.add_arguments(parser)
         add_json_flag(parser)
 
     def handle(self, **options: Any) -> None:
-        explanations = (
-            ksat.explain(options | ({"items": PAPER_ITEMS} if options["items"] is None else {}))
-            if options["ksat"] is not None
-            else build_explanations(
-                training=record(Training, options["training"]),
-                **{name: options[name] for name in ("items", "wording", "fallback", "seed")},
-                mistakes=options["mistakes"],
-                controls=options["controls"],
-                any_items=options["any_items"],
-            )
-        )
+        explanations = self._build(options)
         items = list(explanations.items.prefetch_related("stimuli__condition"))
         lines = []
         for item in items[: max(options["show"], 0)]:
-            lines.append(f"{item.true_label}: {item.text}")
-            lines += [f"  {s.condition.title:16} {s}" for s in item.stimuli.all()]
+            lines.append(f"{item.true_label or item.stimuli.all()[0].label}: {item.text}")
+            lines += [f"  {s.condition.title:20} {s}" for s in item.stimuli.all()]
         faithfulness = {
             c.name: c.faithfulness for c in explanations.conditions.all() if c.faithfulness
         }
@@ -73,7 +65,7 @@ class Command(StudyplatformCommand):
             lines.append("Mean fall in the predicted label's probability:")
         for name, measures in faithfulness.items():
             figures = (f"{measure} {number_text(value)}" for measure, value in measures.items())
-            lines.append(f"  {name:16} {', '.join(figures)}")
+            lines.append(f"  {name:20} {', '.join(figures)}")
         differing, share = count_differing(explanations), concept_share(explanations)
         lines.append(f"Items that differ under every condition: {differing} of {len(items)}.")
         if share is not None:
@@ -106,4 +98,15 @@ class Command(StudyplatformCommand):
                     f"Next: studyplatform study create --explanations {explanations.pk}",
                 ]
             ),
+        )
+
+    def _build(self, options: dict[str, Any]) -> ExplanationSet:
+        if attribution_command.is_asked(self, options):
+            return attribution_command.explain(options)
+        if options["ksat"] is not None:
+            return ksat.explain(options)
+        names = ("items", "wording", "fallback", "seed", "mistakes", "controls", "any_items")
+        return build_explanations(
+            training=record(Training, options["training"]),
+            **{name: options[name] for name in names},
         )

@@ -1,15 +1,17 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from evaluation.corpus_frames import corpus_columns
 from evaluation.experiments.flags import (
     add_model_flags,
     chosen_knowledge,
     model_settings,
+    stored_columns,
     stored_corpus,
 )
 from evaluation.ksat import commands as ksat
 from evaluation.management.base import StudyplatformCommand, wait_for
-from evaluation.training import DEFAULT_FOLDS, collapse_warnings, corpus_columns, start_training
+from evaluation.training import DEFAULT_FOLDS, collapse_warnings, start_training
 
 
 class Command(StudyplatformCommand):
@@ -23,11 +25,11 @@ class Command(StudyplatformCommand):
         ksat.add_arguments(parser)
 
     def handle(self, **options: Any) -> None:
-        if ksat.is_asked(self, options, also_alone=("split", "group")):
+        if ksat.is_asked(self, options):
             return ksat.train(self, options)
         settings, corpus = model_settings(options), stored_corpus(options)
         knowledge = chosen_knowledge(options, corpus_columns(corpus)["text"])
-        settings |= {name: options[name] or "" for name in ("split", "group")}
+        settings |= stored_columns(corpus, options)
         training = start_training(corpus=corpus, knowledge=knowledge, **settings)
         wait_for(training.job)
         models, warnings = list(training.trained.all()), collapse_warnings(training)
@@ -36,12 +38,15 @@ class Command(StudyplatformCommand):
                 "training": training.pk,
                 "corpus": training.corpus.pk,
                 "documents": training.corpus.size,
+                "split": training.split_column,
+                "group": training.group_column,
                 "models": {m.name: {"macro_f1": m.macro_f1, "folds": m.scores} for m in models},
                 "warnings": warnings,
             },
             "\n".join(
                 [
-                    f"Training {training.pk}, on {training.corpus.size:,} documents:",
+                    f"Training {training.pk}, on {training.corpus.size:,} documents, "
+                    f"{training.splits_title}:",
                     *(f"  {model!s:18} macro-F1 {model.macro_f1:.3f}" for model in models),
                     *(f"Warning: {warning}" for warning in warnings),
                     f"Next: studyplatform explain {training.pk}",

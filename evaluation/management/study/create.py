@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluation.management.base import StudyplatformCommand, record
+from evaluation.management.study import launch
 from evaluation.management.study.status import show_status
 from evaluation.models import ExplanationSet, Study
 from evaluation.projects import DEFAULT_PROJECT, project_named
@@ -37,6 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             metavar="N",
             help=f"{(field.title or name).lower()} (default {field.default})",
         )
+    parser.add_argument("--launch", action="store_true", help="open it at once, by link")
     parser.add_argument("--project", default=DEFAULT_PROJECT, help="where an imported table goes")
 
 
@@ -47,5 +49,8 @@ def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> Stud
     if "explanations" not in settings:
         settings["explanations"] = record(ExplanationSet, None).pk
     study = create_from_settings(project=project_named(options["project"]), settings=settings)
-    show_status(command, study)
+    if options["launch"]:
+        launch.run(command, study, {"confirm": None, "pilot": False})
+    else:
+        show_status(command, study)
     return study
