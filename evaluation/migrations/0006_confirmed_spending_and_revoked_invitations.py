@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import migrations, models
 
 
-def mark_unconfirmed_spending(apps, schema_editor):
+def mark_unconfirmed_spending(apps: Any, schema_editor: Any) -> None:
     """A right to spend stands only if the audit log shows that an administrator gave it."""
     users = apps.get_model(settings.AUTH_USER_MODEL).objects
     administrators = set(users.filter(is_superuser=True).values_list("username", flat=True))
