@@ -4,16 +4,15 @@ A listing is a HIT type, and its places are the assignments of that type's HITs.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from functools import cache
-from threading import Lock
 from typing import Any
 from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
 
 from hits.link import Arrival, BadArrival
 from hits.money import to_cents, to_decimal
+from hits.mturk_api import MTurkApi, Repeated
 from hits.recruiter import (
     Audience,
     Balance,
@@ -30,9 +29,7 @@ from hits.recruiter import (
     Submission,
     Unavailable,
     checked_endpoint,
-    is_loopback,
     required,
-    seconds_to_wait,
 )
 
 CLOSED = "Amazon closed Mechanical Turk on 30 September 2026."
@@ -44,7 +41,6 @@ ASSIGNMENTS_PER_HIT = 9
 LIFETIME = timedelta(days=7)
 LONGEST_DESCRIPTION = 2000
 _ID = re.compile(r"[A-Z0-9]{1,64}")
-_ONE_AT_A_TIME = Lock()
 _SCHEMA = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/2006-07-14"
 
 
@@ -60,33 +56,15 @@ class MTurk(Recruiter):
     notice = f"{CLOSED} This needs another service that speaks its API."
 
     def __init__(self, environment: Mapping[str, str], patience: Patience) -> None:
-        from botocore.config import Config
-
         if ".amazonaws.com" in environment.get("MTURK_ENDPOINT_URL", "").lower():
             self.notice = f"{CLOSED} MTURK_ENDPOINT_URL is Amazon's, so expect no answer."
         url, key, secret = required(environment, *self.variables)
         token = environment.get("AWS_SESSION_TOKEN") and required(environment, "AWS_SESSION_TOKEN")
-        self._secrets = [key, secret, *(token or [])]
         url = checked_endpoint("MTURK_ENDPOINT_URL", url)
         if not _own_site(environment) and ".amazonaws.com" not in url.lower():
             self.notice += " Set MTURK_SUBMIT_URL to its workers' site, or they are turned away."
         self._sandbox = "sandbox" in urlsplit(url).netloc
-        self._patience = patience
-        self._client = _new_client(
-            endpoint_url=url,
-            region_name="us-east-1",
-            aws_access_key_id=key,
-            aws_secret_access_key=secret,
-            aws_session_token=token[0] if token else None,
-            config=Config(
-                # botocore's own retries would resend a write that may have succeeded.
-                retries={"total_max_attempts": 1},
-                connect_timeout=patience.timeout,
-                read_timeout=patience.timeout,
-                proxies={} if is_loopback(url) else None,
-                defaults_mode="legacy",
-            ),
-        )
+        self._api = MTurkApi(url, key, secret, token[0] if token else None, patience)
 
     @staticmethod
     def read_arrival(
@@ -120,13 +98,13 @@ class MTurk(Recruiter):
     def vouches_for(self, listing: str, arrival: Arrival) -> bool:
         """MTurk does not say who holds an assignment, only that someone holds one of the HIT's."""
         try:
-            hit = self._call("get_hit", HITId=arrival.batch)["HIT"]
+            hit = self._api.call("get_hit", HITId=arrival.batch)["HIT"]
         except NotFound:
             return False
         return bool(hit["HITTypeId"] == listing and hit["NumberOfAssignmentsPending"])
 
     def balance(self) -> Balance:
-        return Balance(to_cents(self._call("get_account_balance")["AvailableBalance"]), "USD")
+        return Balance(to_cents(self._api.call("get_account_balance")["AvailableBalance"]), "USD")
 
     def quote(self, offer: Offer, places: int) -> int:
         _description(offer)
@@ -135,7 +113,7 @@ class MTurk(Recruiter):
         return offer.reward + _fee(offer.reward, percent=20) + masters
 
     def draft(self, offer: Offer, places: int) -> str:
-        made = self._call(
+        made = self._api.call(
             "create_hit_type",
             Title=offer.title,
             Description=_description(offer),
@@ -158,7 +136,7 @@ class MTurk(Recruiter):
         )
         for first in range(self.listing(listing).places, total, ASSIGNMENTS_PER_HIT):
             try:
-                self._call(
+                self._api.call(
                     "create_hit_with_hit_type",
                     HITTypeId=listing,
                     MaxAssignments=min(ASSIGNMENTS_PER_HIT, total - first),
@@ -167,7 +145,7 @@ class MTurk(Recruiter):
                     RequesterAnnotation=offer.reference,
                     UniqueRequestToken=f"{offer.reference}-{first}",
                 )
-            except _Repeated:
+            except Repeated:
                 raise Unavailable("MTurk does not list all of the study's HITs yet.") from None
 
     def listing(self, listing: str) -> Listing:
@@ -190,13 +168,13 @@ class MTurk(Recruiter):
             _submission(assignment)
             for hit in self._hits(listing)
             if _unfilled(hit) < hit["MaxAssignments"]
-            for assignment in self._pages(
+            for assignment in self._api.pages(
                 "list_assignments_for_hit", "Assignments", HITId=hit["HITId"]
             )
         ]
 
     def submission(self, submission: str) -> Submission:
-        return _submission(self._call("get_assignment", AssignmentId=submission)["Assignment"])
+        return _submission(self._api.call("get_assignment", AssignmentId=submission)["Assignment"])
 
     def approve(self, submission: str) -> None:
         self._decide("approve_assignment", submission, Status.APPROVED)
@@ -211,7 +189,7 @@ class MTurk(Recruiter):
 
     def pay_bonus(self, bonus: Bonus) -> None:
         try:
-            self._call(
+            self._api.call(
                 "send_bonus",
                 WorkerId=bonus.submission.person,
                 AssignmentId=bonus.submission.id,
@@ -219,16 +197,16 @@ class MTurk(Recruiter):
                 Reason=bonus.reason,
                 UniqueRequestToken=bonus.key,
             )
-        except _Repeated:
+        except Repeated:
             raise OutcomeUnknown("MTurk has seen this bonus before.") from None
 
     def bonuses_paid(self, submission: str) -> int:
-        paid = self._pages("list_bonus_payments", "BonusPayments", AssignmentId=submission)
+        paid = self._api.pages("list_bonus_payments", "BonusPayments", AssignmentId=submission)
         return sum(to_cents(bonus["BonusAmount"]) for bonus in paid)
 
     def _decide(self, operation: str, submission: str, wanted: Status, **more: str) -> None:
         try:
-            self._call(operation, AssignmentId=submission, **more)
+            self._api.call(operation, AssignmentId=submission, **more)
         except Declined:
             if self.submission(submission).status != wanted:
                 raise
@@ -267,64 +245,10 @@ class MTurk(Recruiter):
     def _expire(self, listing: str, *, live: bool, at: datetime) -> None:
         for hit in self._hits(listing):
             if _unfilled(hit) and _live(hit) == live:
-                self._call("update_expiration_for_hit", HITId=hit["HITId"], ExpireAt=at)
+                self._api.call("update_expiration_for_hit", HITId=hit["HITId"], ExpireAt=at)
 
     def _hits(self, listing: str) -> list[dict[str, Any]]:
-        return [hit for hit in self._pages("list_hits", "HITs") if hit["HITTypeId"] == listing]
-
-    def _pages(self, operation: str, key: str, **request: Any) -> Iterator[dict[str, Any]]:
-        while True:
-            page = self._call(operation, MaxResults=100, **request)
-            yield from page.get(key, [])
-            if not page.get("NextToken"):
-                return
-            request["NextToken"] = page["NextToken"]
-
-    def _call(self, operation: str, **request: Any) -> Any:
-        harmless = operation.startswith(("get_", "list_")) or operation == "create_hit_type"
-        return self._patience.call(lambda: self._request(operation, request), harmless=harmless)
-
-    def _request(self, operation: str, request: dict[str, Any]) -> Any:
-        from botocore import exceptions
-
-        try:
-            return getattr(self._client, operation)(**request)
-        except (exceptions.EndpointConnectionError, exceptions.ConnectTimeoutError):
-            raise Unavailable("MTurk's endpoint could not be reached.") from None
-        except exceptions.BotoCoreError as error:
-            raise OutcomeUnknown(f"MTurk did not answer ({type(error).__name__}).") from None
-        except exceptions.ClientError as error:
-            reply = error.response
-        status, cause = reply["ResponseMetadata"]["HTTPStatusCode"], reply.get("TurkErrorCode", "")
-        message = reply["Error"].get("Message", "")
-        wait = seconds_to_wait(reply["ResponseMetadata"]["HTTPHeaders"])
-        if status == 429 or reply["Error"].get("Code") == "ThrottlingException":
-            raise Unavailable("MTurk asked us to slow down.", retry_after=wait)
-        if status == 408 or not 400 <= status < 500:
-            raise OutcomeUnknown(f"MTurk had a fault (HTTP {status}).", retry_after=wait)
-        token = request.get("UniqueRequestToken")
-        if cause.endswith("AlreadyExists") or (token and token in message):
-            raise _Repeated
-        for secret in self._secrets:
-            message = message.replace(secret, "[credential]")
-        kind = NotFound if cause.endswith("DoesNotExist") else Declined
-        raise kind(f"MTurk refused: {message[:500]}")
-
-
-@cache
-def _session() -> Any:
-    import boto3  # Slow to import, and most installations never need it.
-
-    return boto3.Session()
-
-
-def _new_client(**options: Any) -> Any:
-    with _ONE_AT_A_TIME:  # A client is safe in threads; making one is not.
-        return _session().client("mturk", **options)
-
-
-class _Repeated(Exception):
-    """MTurk answers a request token that it knows with an error, not with its first reply."""
+        return [hit for hit in self._api.pages("list_hits", "HITs") if hit["HITTypeId"] == listing]
 
 
 def _own_site(environment: Mapping[str, str]) -> str:

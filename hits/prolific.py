@@ -4,14 +4,12 @@ import base64
 import hmac
 import html
 import re
-from collections.abc import Iterator, Mapping
-from itertools import count
+from collections.abc import Mapping
 from typing import Any
-
-import httpx
 
 from hits.link import Arrival, BadArrival
 from hits.money import to_decimal
+from hits.prolific_api import ProlificApi
 from hits.recruiter import (
     Audience,
     Balance,
@@ -29,9 +27,7 @@ from hits.recruiter import (
     Submission,
     Unavailable,
     checked_endpoint,
-    is_loopback,
     required,
-    seconds_to_wait,
 )
 
 API = "https://api.prolific.com/api/v1"
@@ -78,16 +74,10 @@ class Prolific(Recruiter):
     knows_unsubmitted = True
 
     def __init__(self, environment: Mapping[str, str], patience: Patience) -> None:
-        self._token, self._workspace, self._project = required(environment, *self.variables)
+        token, self._workspace, self._project = required(environment, *self.variables)
         url = checked_endpoint("PROLIFIC_API_URL", environment.get("PROLIFIC_API_URL") or API)
-        self._patience = patience
+        self._api = ProlificApi(url, token, patience)
         self._can_hear = bool(environment.get("PROLIFIC_WEBHOOK_SECRET", "").strip())
-        self._http = httpx.Client(
-            base_url=url,
-            headers={"Authorization": f"Token {self._token}"},
-            timeout=patience.timeout,
-            trust_env=not is_loopback(url),
-        )
 
     @staticmethod
     def read_arrival(query: Mapping[str, str], environment: Mapping[str, str] = {}) -> Arrival:
@@ -102,14 +92,14 @@ class Prolific(Recruiter):
 
     def vouches_for(self, listing: str, arrival: Arrival) -> bool:
         try:
-            found = self._get(f"/submissions/{arrival.submission}/")
+            found = self._api.get(f"/submissions/{arrival.submission}/")
         except NotFound:
             return False
         claimed = (found["study_id"], found["participant"]) == (listing, arrival.person)
         return claimed and found["status"] in ("RESERVED", "ACTIVE")
 
     def balance(self) -> Balance:
-        found = self._get(f"/workspaces/{self._workspace}/balance/")
+        found = self._api.get(f"/workspaces/{self._workspace}/balance/")
         return Balance(int(found["available_balance"]), found["currency_code"])
 
     def quote(self, offer: Offer, places: int) -> int:
@@ -118,12 +108,12 @@ class Prolific(Recruiter):
         # Whether fees are rounded for each place or once is not published: allow for the dearer.
         for number in {1, places}:
             order = {"reward": offer.reward, "total_available_places": number}
-            found = self._call("POST", "/study-cost-calculator/", json=order, harmless=True)
+            found = self._api.call("POST", "/study-cost-calculator/", json=order, harmless=True)
             costs.append(int(-(-found["total_cost"] // number)))
         return max(costs)
 
     def draft(self, offer: Offer, places: int) -> str:
-        for study in self._pages(f"/projects/{self._project}/studies/"):
+        for study in self._api.pages(f"/projects/{self._project}/studies/"):
             if study.get("internal_name") == offer.reference:
                 return str(study["id"])
         study = {
@@ -145,10 +135,10 @@ class Prolific(Recruiter):
         if offer.content_warning or offer.explicit:
             study["content_warnings"] = ["explicit" if offer.explicit else "sensitive"]
             study["content_warning_details"] = offer.content_warning
-        return str(self._call("POST", "/studies/", json=study)["id"])
+        return str(self._api.call("POST", "/studies/", json=study)["id"])
 
     def publish(self, listing: str, offer: Offer, places: int) -> None:
-        study = self._get(f"/studies/{listing}/")
+        study = self._api.get(f"/studies/{listing}/")
         if study["status"] != "UNPUBLISHED":
             return
         if (study["reward"], study["total_available_places"]) != (offer.reward, places):
@@ -156,8 +146,8 @@ class Prolific(Recruiter):
         self._transition(listing, "PUBLISH", _RECRUITING)
 
     def add_places(self, listing: str, offer: Offer, total: int) -> None:
-        if self._get(f"/studies/{listing}/")["total_available_places"] < total:
-            self._call("PATCH", f"/studies/{listing}/", json={"total_available_places": total})
+        if self._api.get(f"/studies/{listing}/")["total_available_places"] < total:
+            self._api.call("PATCH", f"/studies/{listing}/", json={"total_available_places": total})
         try:
             self.resume(listing)
         except RecruiterError as error:
@@ -165,7 +155,7 @@ class Prolific(Recruiter):
             raise OutcomeUnknown(str(error), retry_after=error.retry_after) from None
 
     def listing(self, listing: str) -> Listing:
-        study, in_use = self._get(f"/studies/{listing}/"), self._places_taken(listing)
+        study, in_use = self._api.get(f"/studies/{listing}/"), self._places_taken(listing)
         places = 0 if study["status"] == "UNPUBLISHED" else int(study["total_available_places"])
         filled = study["status"] in _ENDED and in_use >= places
         return Listing(places, study["status"] in _RECRUITING, in_use, filled)
@@ -188,11 +178,11 @@ class Prolific(Recruiter):
             self._transition(listing, "STOP", _ENDED)
 
     def submissions(self, listing: str) -> list[Submission]:
-        rows = self._pages("/submissions/", study=listing, ordering="started_at")
+        rows = self._api.pages("/submissions/", study=listing, ordering="started_at")
         return [Submission(row["id"], row["participant_id"], _status(row)) for row in rows]
 
     def submission(self, submission: str) -> Submission:
-        found = self._get(f"/submissions/{submission}/")
+        found = self._api.get(f"/submissions/{submission}/")
         return Submission(found["id"], found["participant"], _status(found))
 
     def approve(self, submission: str) -> None:
@@ -207,17 +197,17 @@ class Prolific(Recruiter):
     ) -> Bonus:
         # The one place where Prolific takes dollars or pounds, so its reading is checked.
         order = {"study_id": listing, "csv_bonuses": f"{submission.id},{to_decimal(amount)}"}
-        batch = self._call("POST", "/submissions/bonus-payments/", json=order, harmless=True)
+        batch = self._api.call("POST", "/submissions/bonus-payments/", json=order, harmless=True)
         if round(batch["amount"]) != amount:
             raise Declined(f"Prolific read a bonus of {amount} cents as {batch['amount']}.")
         fees = int(-(-batch["total_amount"] // 1)) - amount
         return Bonus(submission, amount, fees, reason, key=batch["id"])
 
     def pay_bonus(self, bonus: Bonus) -> None:
-        self._call("POST", f"/bulk-bonus-payments/{bonus.key}/pay/")
+        self._api.call("POST", f"/bulk-bonus-payments/{bonus.key}/pay/")
 
     def bonuses_paid(self, submission: str) -> int:
-        return round(sum(self._get(f"/submissions/{submission}/").get("bonus_payments") or []))
+        return round(sum(self._api.get(f"/submissions/{submission}/").get("bonus_payments") or []))
 
     def subscribe(self, url: str) -> None:
         if not self._can_hear:
@@ -227,11 +217,11 @@ class Prolific(Recruiter):
             "event_type": "submission.status.change",
             "target_url": url,
         }
-        reply = self._request("POST", "/hooks/subscriptions/", json=order)
+        reply = self._api.request("POST", "/hooks/subscriptions/", json=order)
         made = reply.json().get("results") or reply.json()
         made = made[0] if isinstance(made, list) else made
         proof = {"secret": reply.headers.get("X-Hook-Secret", "")}
-        self._call("POST", f"/hooks/subscriptions/{made['id']}/", json=proof)
+        self._api.call("POST", f"/hooks/subscriptions/{made['id']}/", json=proof)
 
     @staticmethod
     def is_signed(environment: Mapping[str, str], headers: Mapping[str, str], body: bytes) -> bool:
@@ -250,7 +240,7 @@ class Prolific(Recruiter):
             "fluent-languages": audience.languages,
         }
         filters: list[dict[str, Any]] = []
-        known = self._get("/filters/")["results"] if any(named.values()) else []
+        known = self._api.get("/filters/")["results"] if any(named.values()) else []
         for name, labels in named.items():
             if labels:
                 choices: dict[str, str] = next(
@@ -268,71 +258,23 @@ class Prolific(Recruiter):
         return filters
 
     def _places_taken(self, listing: str) -> int:
-        counts = self._get(f"/studies/{listing}/submissions/counts/")
+        counts = self._api.get(f"/studies/{listing}/submissions/counts/")
         return sum(int(counts.get(status, 0)) for status in _HOLDING)
 
     def _published_status(self, listing: str) -> str:
-        if (status := self._get(f"/studies/{listing}/")["status"]) == "PUBLISHING":
+        if (status := self._api.get(f"/studies/{listing}/")["status"]) == "PUBLISHING":
             raise Unavailable("Prolific is still publishing the study.")
         return str(status)
 
     def _transition(self, listing: str, action: str, expected: tuple[str, ...]) -> None:
-        study = self._call("POST", f"/studies/{listing}/transition/", json={"action": action})
+        study = self._api.call("POST", f"/studies/{listing}/transition/", json={"action": action})
         if study.get("status") not in expected:
             raise OutcomeUnknown(f"Prolific still shows the study as {study.get('status')}.")
 
     def _decide(self, submission: str, wanted: Status, **decision: str) -> None:
-        found = self._call("POST", f"/submissions/{submission}/transition/", json=decision)
+        found = self._api.call("POST", f"/submissions/{submission}/transition/", json=decision)
         if _status(found) != wanted:
             raise OutcomeUnknown(f"Prolific still shows the submission as {found.get('status')}.")
-
-    def _pages(self, path: str, **query: str) -> Iterator[dict[str, Any]]:
-        """Prolific promises no count, link or page size. A page past the end is not found."""
-        seen: set[str] = set()
-        for number in count(1):
-            try:
-                page = self._get(path, **query, page=number, page_size=100)
-            except NotFound:
-                if number == 1:
-                    raise
-                return
-            if not (new := [row for row in page["results"] if row["id"] not in seen]):
-                return
-            seen.update(row["id"] for row in new)
-            yield from new
-
-    def _get(self, path: str, **query: Any) -> Any:
-        return self._call("GET", path, params=query, harmless=True)
-
-    def _call(self, method: str, path: str, *, harmless: bool = False, **request: Any) -> Any:
-        def once() -> Any:
-            reply = self._request(method, path, **request)
-            try:
-                return {} if reply.status_code == 202 else reply.json()
-            except ValueError:
-                raise OutcomeUnknown("Prolific's reply could not be read.") from None
-
-        return self._patience.call(once, harmless=harmless)
-
-    def _request(self, method: str, path: str, **request: Any) -> httpx.Response:
-        try:
-            reply = self._http.request(method, path, **request)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout):
-            raise Unavailable("Prolific could not be reached.") from None
-        except httpx.HTTPError as error:
-            raise OutcomeUnknown(f"Prolific did not answer ({type(error).__name__}).") from None
-        status = reply.status_code
-        if reply.is_success:
-            return reply
-        wait = seconds_to_wait(reply.headers)
-        if status == 429:
-            raise Unavailable("Prolific asked us to slow down.", retry_after=wait)
-        if status == 408 or not reply.is_client_error:
-            raise OutcomeUnknown(f"Prolific had a fault (HTTP {status}).", retry_after=wait)
-        if status == 401:
-            raise Declined("Prolific did not accept PROLIFIC_API_TOKEN. Check the token.")
-        complaint = _complaint(reply).replace(self._token, "[token]")[:500]
-        raise (NotFound if status == 404 else Declined)(f"Prolific refused: {complaint}")
 
 
 def _status(submission: dict[str, Any]) -> Status:
@@ -359,14 +301,3 @@ def _choice(label: str, choices: Mapping[str, str]) -> str:
             return value
     examples = ", ".join(list(choices.values())[:3])
     raise Declined(f"Prolific has no choice {label!r}. Write it as Prolific does: {examples}…")
-
-
-def _complaint(reply: httpx.Response) -> str:
-    try:
-        error = reply.json().get("error") or reply.json()
-        detail = error.get("detail") or error.get("title") or error.get("message") or error
-    except (ValueError, AttributeError):
-        return f"HTTP {reply.status_code}."
-    if isinstance(detail, dict):
-        return "; ".join(f"{name}: {problem}" for name, problem in detail.items())
-    return str(detail)
