@@ -9,7 +9,7 @@ import random
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -107,14 +107,19 @@ def store(target, scratch):
     for name, text in study_files(study).items():
         (target / name).write_text(text, encoding="utf-8")
     call_command("backup", target / "backup.zip")
-    with closing(sqlite3.connect(home / "database.sqlite3")) as database:
+    pack_home(scratch, target)
+
+
+def pack_home(scratch, target):
+    with closing(sqlite3.connect(scratch / "home" / "database.sqlite3")) as database:
         database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
     passing = shutil.ignore_patterns("*.lock", "*-wal", "*-shm")
-    kept = shutil.copytree(home, scratch / "kept", ignore=passing)
+    kept = shutil.copytree(scratch / "home", scratch / "kept", ignore=passing)
     shutil.make_archive(target / "home", "zip", kept)
 
 
-if __name__ == "__main__":
+@contextmanager
+def scratch_home():
     with tempfile.TemporaryDirectory() as folder:
         for name in [n for n in os.environ if n.startswith(("STUDYPLATFORM_", "CELERY_"))]:
             del os.environ[name]
@@ -126,4 +131,9 @@ if __name__ == "__main__":
         Path(folder, "home").mkdir()
         Path(folder, "home", "secret-key").write_text(SECRET_KEY + "\n")
         django.setup()
-        store(Path(__file__).with_name(version("studyplatform")), Path(folder))
+        yield Path(folder)
+
+
+if __name__ == "__main__":
+    with scratch_home() as folder:
+        store(Path(__file__).with_name(version("studyplatform")), folder)

@@ -1,7 +1,6 @@
 """What each release stored must open in every later one. Fix the code, never these files."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,6 @@ from django.core.management import call_command
 from evaluation.projects import project_named
 from evaluation.studies.study_file import create_from_settings, read_study_file
 from tests.releases.whole import assert_whole
-from tests.support.installation import Installation
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -18,23 +16,6 @@ pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.
 
 def expected(release):
     return json.loads((release / "expected.json").read_text())
-
-
-@pytest.fixture
-def old_home(release, tmp_path):
-    shutil.unpack_archive(release / "home.zip", tmp_path / "old" / "home")
-    return Installation(tmp_path / "old", database_url="")
-
-
-@pytest.fixture
-def restore(transactional_db, settings, tmp_path):
-    settings.HOME, settings.MEDIA_ROOT = tmp_path, tmp_path / "files"
-
-    def restore_and_restart(backup):
-        call_command("restore", backup)
-        settings.SECRET_KEY = (tmp_path / "secret-key").read_text().strip()
-
-    return restore_and_restart
 
 
 def test_its_home_opens_and_moves_to_another_database_with_the_same_table_8(
