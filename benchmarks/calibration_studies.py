@@ -17,7 +17,7 @@ from analysis.power import Question
 from analysis.preference import bradley_terry
 from analysis.presets import task_outcomes
 from analysis.simulation import TYPICAL_SHARES, Variances, draw_scores, layout_of
-from evaluation.studies.allocation import allocate, mark_share
+from evaluation.design.allocation import allocate, mark_share
 
 CONDITIONS = 4
 # Cuts a standard normal score into 1 to 5, with a mean of 4.15 and an SD of 0.95.

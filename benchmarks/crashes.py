@@ -90,7 +90,7 @@ def _job(lab: Lab) -> dict[str, Any]:
     study = lab.draft(items=200, raters=3)
     rehearsal = lab.python(
         "from evaluation.models import Study\n"
-        "from evaluation.studies.rehearsal import start_rehearsal\n"
+        "from evaluation.workflows.rehearsal import start_rehearsal\n"
         f"print(start_rehearsal(study=Study.objects.get(pk={study})).pk)"
     )
     theirs = f"SELECT id FROM evaluation_participation WHERE study_id = {int(rehearsal)}"

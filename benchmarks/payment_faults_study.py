@@ -17,20 +17,20 @@ import httpx
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import connection
 
+from evaluation.collection.quality import exclude
+from evaluation.core.projects import project_named
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Stimulus, Study
 from evaluation.models.recruiting import Action, Submission, fingerprint
-from evaluation.participants.quality import exclude
-from evaluation.projects import project_named
 from evaluation.recruiting import review, sending
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.connection import simulating
 from evaluation.recruiting.launching import launch_paid
-from evaluation.recruiting.plans import apply_plan, require_paid
 from evaluation.recruiting.records import RECORD_LAG
 from evaluation.recruiting.upkeep import tend
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import close_study, pause_study, resume_study
+from evaluation.studies.recruiting_settings import apply_plan, require_paid
 from hits.catalog import RECRUITERS
 from hits.money import to_decimal
 from hits.raters import SimulatedRater

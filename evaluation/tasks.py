@@ -3,10 +3,10 @@
 from celery import shared_task
 from django.core.cache import cache
 
+from evaluation.collection.claims import release_expired_blocks
 from evaluation.jobs import queue, runner
-from evaluation.participants.claims import release_expired_blocks
-from evaluation.participants.privacy import forget_expired_ids
 from evaluation.recruiting.sweep import sweep_recruiting
+from evaluation.workflows.privacy import forget_expired_ids
 
 SWEPT = "swept"  # `serve` shares its cache with its workers, and so can tell `doctor`.
 

@@ -11,7 +11,7 @@ from celery.beat import Service
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from evaluation.addresses import DEFAULT_PORT, remember_local_address, site_address
+from evaluation.core.addresses import DEFAULT_PORT, remember_local_address, site_address
 from evaluation.errors import Refused
 from evaluation.jobs.kinds import QUEUES
 from studyplatform.accounts import PASSWORD_FILE, first_administrator, signin_link

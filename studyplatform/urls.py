@@ -10,5 +10,5 @@ urlpatterns = [
     path("signin/", views.SignIn.as_view(), name="signin"),
     path("admin/", include("evaluation.admin.urls")),
     path("admin/", admin.site.urls),
-    path("", include("evaluation.participants.urls")),
+    path("", include("evaluation.rater_site.urls")),
 ]

@@ -24,8 +24,8 @@ from analysis.corpus import read_corpus
 from analysis.errors import InputError
 from analysis.explanations import read_explanations
 from analysis.report import zipped
+from evaluation.core.projects import project_named
 from evaluation.errors import USER_ERRORS
-from evaluation.projects import project_named
 from evaluation.studies.study_file import create_from_settings, read_study_file, study_files
 from hits.money import to_cents, to_decimal
 from modeling.errors import ModelingError

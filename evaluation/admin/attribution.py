@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 from evaluation.admin.access import is_administrator
 from evaluation.admin.corpus_forms import SplitForm, check_hub_name
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
-from evaluation.attribution import delete_attribution, start_attribution
-from evaluation.explanations import MAX_ITEMS
 from evaluation.models import Corpus
 from evaluation.models.attribution import AttributionRun
+from evaluation.training.attribution import delete_attribution, start_attribution
+from evaluation.training.explanations import MAX_ITEMS
 from modeling.attribution.catalog import DEFAULT_ITEMS, METHODS, AttributionSettings, comma_list
 from modeling.splits import held_out_rows
 

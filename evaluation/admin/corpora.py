@@ -11,15 +11,15 @@ from evaluation.admin.access import concerns
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
 from evaluation.admin.projects import UploadForm
 from evaluation.admin.training import TrainingForm
-from evaluation.corpora import (
+from evaluation.corpora.frames import choose_columns, uploaded_table
+from evaluation.corpora.uploads import (
     delete_corpus,
     import_documents,
     mark_sensitive,
     upload_corpus,
 )
-from evaluation.corpus_frames import choose_columns, uploaded_table
 from evaluation.models import Corpus
-from evaluation.training import start_training
+from evaluation.training.crossfit import start_training
 
 PREVIEW_ROWS = 5
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from django import forms
 
-from evaluation.corpus_frames import choose_columns, uploaded_table
+from evaluation.corpora.frames import choose_columns, uploaded_table
 from evaluation.models import Corpus
 from modeling.splits import check_splittable
 

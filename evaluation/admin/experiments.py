@@ -19,11 +19,11 @@ from evaluation.admin.pages import (
     visible,
 )
 from evaluation.admin.training import ModelsForm
-from evaluation.experiments import services
-from evaluation.experiments.exports import exports
 from evaluation.models import Corpus, Job
 from evaluation.models.experiments import Experiment
-from evaluation.training import MAX_FOLDS
+from evaluation.training.crossfit import MAX_FOLDS
+from evaluation.training.experiments import services
+from evaluation.training.experiments.exports import exports
 from modeling.comparison.plan import PAPER_GRID, Plan
 from modeling.comparison.tables import tables
 

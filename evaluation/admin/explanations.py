@@ -19,16 +19,16 @@ from evaluation.admin.pages import (
     visible,
 )
 from evaluation.admin.projects import UploadForm
-from evaluation.explanations import delete_explanations, held_out_readings
-from evaluation.imported_explanations import (
+from evaluation.collection.display import pieces
+from evaluation.collection.markup import marked
+from evaluation.models import ExplanationSet
+from evaluation.stimuli.imported_explanations import (
     add_conditions,
     describe_import,
     explanation_lines,
     import_explanations,
 )
-from evaluation.models import ExplanationSet
-from evaluation.participants.display import pieces
-from evaluation.participants.markup import marked
+from evaluation.training.explanations import delete_explanations, held_out_readings
 from modeling.catalog import MODELS
 from modeling.readings import Reading, Token
 

@@ -17,17 +17,17 @@ from evaluation.admin.pages import (
     visible,
 )
 from evaluation.admin.training import TextForm
-from evaluation.ksat.explanations import (
+from evaluation.models import Corpus
+from evaluation.models.ksat import KsatRun
+from evaluation.training.ksat.explanations import (
     attn_trainings,
     build_with_attn,
     sets_of,
     start_attn,
     unfinished_attn,
 )
-from evaluation.ksat.figure import figure_of, figure_of_new
-from evaluation.ksat.runs import delete_run, start_run, try_text
-from evaluation.models import Corpus
-from evaluation.models.ksat import KsatRun
+from evaluation.training.ksat.figure import figure_of, figure_of_new
+from evaluation.training.ksat.runs import delete_run, start_run, try_text
 from modeling.ksat.scheme import SHIPPED
 from modeling.ksat.table import method_of, table_rows
 

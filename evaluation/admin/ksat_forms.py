@@ -4,9 +4,9 @@ from django import forms
 
 from evaluation.admin.corpus_forms import SplitForm, check_hub_name
 from evaluation.admin.training import SampleForm
-from evaluation.ksat.explanations import attn_trainings
 from evaluation.models import Corpus
 from evaluation.models.ksat import KsatRun
+from evaluation.training.ksat.explanations import attn_trainings
 from modeling.catalog import DEVICES
 from modeling.ksat.scheme import MOST_BYTES, SHIPPED, Scheme, load_scheme, parse_scheme
 from modeling.ksat.settings import (

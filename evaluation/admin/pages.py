@@ -16,8 +16,8 @@ from django.utils.http import content_disposition_header, url_has_allowed_host_a
 from django.views.decorators.http import require_POST
 
 from evaluation.admin.access import EDITORS, Forbidden, fetch, may, require_spending, visible
+from evaluation.core.projects import audit
 from evaluation.errors import USER_ERRORS, AlreadyDone
-from evaluation.projects import audit
 
 __all__ = ["fetch", "require_spending", "visible"]
 

@@ -8,18 +8,18 @@ from django.shortcuts import redirect
 
 from evaluation.admin.access import concerns, require_editor, require_spending, sees_ids
 from evaluation.admin.pages import action, attachment, back, fetch, page, paged, route
+from evaluation.collection import quality
+from evaluation.design.study import FLAGS
 from evaluation.models import Participation, Study
-from evaluation.participants import quality
-from evaluation.participants.privacy import (
+from evaluation.recruiting.invitations import revoke_invitations
+from evaluation.recruiting.privacy import forget_submissions, never_started_by
+from evaluation.studies.recruiting_settings import paid_recruitment
+from evaluation.workflows.privacy import (
     erase_participant,
     known_id,
     people_lines,
     personal_data,
 )
-from evaluation.recruiting.invitations import revoke_invitations
-from evaluation.recruiting.plans import paid_recruitment
-from evaluation.recruiting.privacy import forget_submissions, never_started_by
-from evaluation.studies.design import FLAGS
 
 
 def index(request: HttpRequest, pk: int) -> HttpResponse:

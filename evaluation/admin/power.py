@@ -6,9 +6,9 @@ from django.utils.html import format_html
 from analysis.any_file import Columns
 from analysis.report.pages import to_html_fragment
 from evaluation.admin.pages import page, route
+from evaluation.design.study import parse_design
 from evaluation.errors import USER_ERRORS
 from evaluation.reports.power import PowerForm, outcome_named
-from evaluation.studies.design import parse_design
 
 _GROUPS = {
     "What you want to find": ["kind", "difference", "sd", "target"],

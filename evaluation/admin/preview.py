@@ -4,12 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from evaluation.admin.pages import explains_refusals, fetch, route
+from evaluation.collection.answers import following_step
+from evaluation.collection.forms import StepForm
+from evaluation.collection.pages import Pages
+from evaluation.collection.sittings import Sitting, make_sitting
 from evaluation.errors import Refused
 from evaluation.models import Study
-from evaluation.participants.answers import following_step
-from evaluation.participants.forms import StepForm
-from evaluation.participants.pages import Pages
-from evaluation.participants.sittings import Sitting, make_sitting
 from evaluation.recruiting.exits import Exit
 from evaluation.studies.checks import launch_blockers
 from evaluation.studies.materials import load_materials

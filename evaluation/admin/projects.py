@@ -16,9 +16,9 @@ from evaluation.admin.access import (
 )
 from evaluation.admin.audit_wording import sentence
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.core.projects import DEFAULT_PROJECT, create_project, set_member, set_retention
 from evaluation.errors import Refused
 from evaluation.models import Membership, Project
-from evaluation.projects import DEFAULT_PROJECT, create_project, set_member, set_retention
 
 
 class UploadForm(forms.Form):

@@ -17,14 +17,14 @@ from evaluation.admin.pages import (
     route,
 )
 from evaluation.admin.recruiting_forms import plan_form
+from evaluation.design.recruiting import LINK
 from evaluation.models import Study
 from evaluation.recruiting.checklist import launch_checklist
 from evaluation.recruiting.invitations import invitations_csv
 from evaluation.recruiting.launching import go_past_pilot, launch_by_link, launch_paid
-from evaluation.recruiting.plan import LINK
-from evaluation.recruiting.plans import apply_plan, parse_amount, plan_of, require_paid
 from evaluation.studies.checks import launch_warnings
-from evaluation.studies.rehearsal import start_rehearsal
+from evaluation.studies.recruiting_settings import apply_plan, parse_amount, plan_of, require_paid
+from evaluation.workflows.rehearsal import start_rehearsal
 from hits.catalog import RECRUITERS
 
 

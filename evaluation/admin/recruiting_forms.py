@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from evaluation.recruiting.plan import APPROVAL_RULES, LINK
+from evaluation.design.recruiting import APPROVAL_RULES, LINK
 from hits.catalog import RECRUITERS
 
 

@@ -22,6 +22,8 @@ from evaluation.admin.pages import (
     route,
 )
 from evaluation.admin.recruiting_forms import BonusForm, ReasonForm
+from evaluation.design.recruiting import APPROVAL_RULES
+from evaluation.design.study import FLAGS
 from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
@@ -30,10 +32,8 @@ from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.launching import set_approval_rule, set_budget
 from evaluation.recruiting.ledger import ledger_csv, ledger_lines
-from evaluation.recruiting.plan import APPROVAL_RULES
-from evaluation.recruiting.plans import parse_amount, require_paid
 from evaluation.recruiting.steering import reopen
-from evaluation.studies.design import FLAGS
+from evaluation.studies.recruiting_settings import parse_amount, require_paid
 from hits.recruiter import Status
 
 _SHOWN = ("awaiting", "paid", "everyone")

@@ -5,11 +5,11 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 
 from evaluation.admin.pages import action, fetch, route
+from evaluation.core.names import rename
 from evaluation.models import Corpus, ExplanationSet, Training
 from evaluation.models.experiments import Experiment
 from evaluation.models.ksat import KsatRun
 from evaluation.models.projects import ProjectRecord
-from evaluation.names import rename
 
 
 def _route(folder: str, model: type[ProjectRecord]) -> URLPattern:

@@ -18,10 +18,10 @@ from evaluation.admin.pages import (
     visible,
 )
 from evaluation.admin.study_form import StudyForm
+from evaluation.design.study import FLAGS
 from evaluation.models import ExplanationSet, Study
 from evaluation.recruiting.accounts import money_summary
 from evaluation.studies.checks import launch_blockers, launch_warnings
-from evaluation.studies.design import FLAGS
 from evaluation.studies.drafts import change_study, copy_study, create_study, delete_draft
 from evaluation.studies.launch import close_study, pause_study, resume_study
 from evaluation.studies.monitor import study_monitor

@@ -6,9 +6,9 @@ from typing import Any
 from django import forms
 from pydantic import BaseModel
 
+from evaluation.design.presets import TASKS
+from evaluation.design.study import FLAGS, Design, Question, QuizQuestion, parse_design
 from evaluation.models import ExplanationSet, Study
-from evaluation.studies.design import FLAGS, Design, Question, QuizQuestion, parse_design
-from evaluation.task_types import TASKS
 
 # Each section's settings. The first two are open; the rest unfold.
 SECTIONS = {

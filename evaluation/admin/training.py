@@ -7,11 +7,9 @@ from django.shortcuts import redirect
 from evaluation.admin.corpus_forms import SplitForm
 from evaluation.admin.explanations import heat_map
 from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
-from evaluation.corpus_frames import corpus_columns
-from evaluation.experiments.knowledge import read_knowledge
-from evaluation.explanations import MAX_ITEMS, build_explanations, fitting_sizes
+from evaluation.corpora.frames import corpus_columns
 from evaluation.models import Corpus, Training
-from evaluation.training import (
+from evaluation.training.crossfit import (
     DEFAULT_FOLDS,
     MAX_FOLDS,
     collapse_warnings,
@@ -19,6 +17,8 @@ from evaluation.training import (
     start_training,
     try_text,
 )
+from evaluation.training.experiments.knowledge import read_knowledge
+from evaluation.training.explanations import MAX_ITEMS, build_explanations, fitting_sizes
 from modeling.catalog import DEVICES, MODELS, PAPER_MODELS, PRESETS, SOURCES
 from modeling.explanations import explain, kinds_of
 from modeling.sampling import FALLBACKS, PAPER_ITEMS

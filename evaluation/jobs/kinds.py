@@ -12,10 +12,10 @@ class JobKind:
 
 
 JOB_KINDS = {
-    "train": JobKind("evaluation.training.run_training", queue="training"),
-    "experiment": JobKind("evaluation.experiments.jobs.run", queue="training"),
-    "ksat": JobKind("evaluation.ksat.jobs.run", queue="training"),
-    "attribution": JobKind("evaluation.attribution.run_attribution", queue="training"),
+    "train": JobKind("evaluation.training.crossfit.run_training", queue="training"),
+    "experiment": JobKind("evaluation.training.experiments.jobs.run", queue="training"),
+    "ksat": JobKind("evaluation.training.ksat.jobs.run", queue="training"),
+    "attribution": JobKind("evaluation.training.attribution.run_attribution", queue="training"),
     "report": JobKind("evaluation.reports.prepared.run"),
-    "rehearse": JobKind("evaluation.studies.rehearsal.run_rehearsal"),
+    "rehearse": JobKind("evaluation.workflows.rehearsal.run_rehearsal"),
 }

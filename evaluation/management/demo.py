@@ -7,17 +7,17 @@ from pathlib import Path
 from django.core.files import File
 from django.core.files.base import ContentFile
 
-from evaluation.corpora import import_corpus
-from evaluation.explanations import build_explanations
+from evaluation.core.projects import DEMO_PROJECT, project_named
+from evaluation.corpora.uploads import import_corpus
 from evaluation.jobs.queue import retry_job
 from evaluation.management.base import wait_for
 from evaluation.models import Corpus, ExplanationSet, Job, Study, Training
-from evaluation.projects import DEMO_PROJECT, project_named
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import launch_study
 from evaluation.studies.progress import study_progress
-from evaluation.studies.rehearsal import start_rehearsal
-from evaluation.training import start_training
+from evaluation.training.crossfit import start_training
+from evaluation.training.explanations import build_explanations
+from evaluation.workflows.rehearsal import start_rehearsal
 from modeling.demo_corpus import demo_corpus
 from modeling.sampling import ShortSample
 

@@ -4,9 +4,9 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from evaluation.design.recruiting import Plan
 from evaluation.models.answers import Participation
 from evaluation.models.studies import Study, unguessable
-from evaluation.recruiting.plan import Plan
 from hits.money import format_money
 from hits.recruiter import Status
 

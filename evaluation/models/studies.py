@@ -5,11 +5,11 @@ from functools import lru_cache
 from django.db import models
 from django.urls import reverse
 
+from evaluation.design.allocation import block_count
+from evaluation.design.study import Design
 from evaluation.models.explanations import Condition, ExplanationSet, Item, Stimulus
 from evaluation.models.jobs import Job
 from evaluation.models.projects import ProjectRecord
-from evaluation.studies.allocation import block_count
-from evaluation.studies.design import Design
 
 
 def unguessable() -> str:

@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
-from evaluation.recruiting.plans import paid_recruitment
+from evaluation.studies.recruiting_settings import paid_recruitment
 from hits.money import Money, divide_up
 from hits.recruiter import Status
 

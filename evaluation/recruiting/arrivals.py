@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from evaluation.collection.claims import NoPlace, check_place, claim_block, participations_of
 from evaluation.models import Participation
 from evaluation.models.recruiting import Recruitment, fingerprint
-from evaluation.participants.claims import NoPlace, check_place, claim_block, participations_of
 from evaluation.recruiting.connection import connect, environment_for
 from evaluation.recruiting.locks import locked
 from evaluation.recruiting.records import free_blocks_of_leavers, read_submissions

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from evaluation.design.recruiting import APPROVAL_RULES, Plan
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting.connection import connect
-from evaluation.recruiting.plan import APPROVAL_RULES, Plan
 from evaluation.studies.checks import launch_blockers
 from hits.money import divide_up, format_money, to_cents
 from hits.recruiter import Offer, RecruiterError, is_loopback

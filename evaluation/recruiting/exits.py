@@ -1,8 +1,8 @@
 """Sending someone back to where they came from."""
 
+from evaluation.design.recruiting import Plan
 from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Recruitment, Submission
-from evaluation.recruiting.plan import Plan
 from hits.recruiter import Exit
 
 __all__ = ["Exit", "exit_for"]

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from django.core.signing import BadSignature, Signer
 
 from analysis.export import csv_lines
+from evaluation.collection.claims import participations_of
 from evaluation.errors import Refused
 from evaluation.models import Participant, Study
 from evaluation.models.recruiting import Recruitment
-from evaluation.participants.claims import participations_of
 from evaluation.recruiting.locks import locked
 from hits.link import Arrival, BadArrival
 

@@ -5,16 +5,16 @@ from dataclasses import asdict, replace
 from django.db import transaction
 from django.utils import timezone
 
+from evaluation.collection.claims import lock_study
+from evaluation.design.recruiting import APPROVAL_RULES
 from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
-from evaluation.participants.claims import lock_study
 from evaluation.recruiting.accounts import committed, require_room
 from evaluation.recruiting.checklist import Checklist, launch_checklist, time_limit, version_of
 from evaluation.recruiting.locks import locked
-from evaluation.recruiting.plan import APPROVAL_RULES
-from evaluation.recruiting.plans import paid_recruitment, plan_of
 from evaluation.studies.launch import launch_study
+from evaluation.studies.recruiting_settings import paid_recruitment, plan_of
 from hits.link import completion_code
 from hits.recruiter import OUTCOMES
 

@@ -3,8 +3,8 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
+from evaluation.collection.claims import lock_study
 from evaluation.models.recruiting import Recruitment
-from evaluation.participants.claims import lock_study
 
 
 @contextmanager

@@ -5,10 +5,10 @@ from contextlib import suppress
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
+from evaluation.collection.claims import lock_study
 from evaluation.errors import Refused
 from evaluation.models import Participant
 from evaluation.models.recruiting import SEALED, Action, Submission, fingerprint
-from evaluation.participants.claims import lock_study
 from evaluation.recruiting.accounts import owed
 from hits.recruiter import Status
 

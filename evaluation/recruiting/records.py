@@ -7,10 +7,10 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, Sum
 from django.utils import timezone
 
+from evaluation.collection.claims import release_block
+from evaluation.collection.quality import exclude
 from evaluation.models import Participation
 from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
-from evaluation.participants.claims import release_block
-from evaluation.participants.quality import exclude
 from evaluation.recruiting.accounts import most_fees
 from evaluation.recruiting.locks import locked
 from hits import recruiter as remote

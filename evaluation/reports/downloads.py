@@ -16,11 +16,11 @@ from analysis.plan import Plan, outcome_answers
 from analysis.report import FILES, Document, Record, build_report
 from evaluation.models import Participation, Study
 from evaluation.models.explanations import stimulus_text
+from evaluation.reports.answer_frame import questionnaire_frame
 from evaluation.reports.looks import check_launched, visible_answers, visible_parts
 from evaluation.reports.plans import preregistration, study_plan
 from evaluation.reports.records import study_record
 from evaluation.reports.results import findings_of, study_table8
-from evaluation.studies.answer_frame import questionnaire_frame
 
 REPORT = "report.html"
 

@@ -9,7 +9,7 @@ from analysis.findings import ONCE_EXCLUDED
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study
 from evaluation.models.reports import Look
-from evaluation.studies.answer_frame import answer_parts
+from evaluation.reports.answer_frame import answer_parts
 from evaluation.studies.events import record_reading
 from evaluation.studies.progress import study_progress
 

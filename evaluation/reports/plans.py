@@ -5,8 +5,8 @@ from analysis.presets import CONFIDENCE, task_outcomes, task_plan
 from analysis.report import worded_scale
 from analysis.report.contents import analysis_paragraph
 from analysis.report.formats import markdown_escape
+from evaluation.design.study import FLAGS, Design, Question
 from evaluation.models import Study
-from evaluation.studies.design import FLAGS, Design, Question
 
 _ASKED = {
     "verification": "said whether a topic fitted an explanation",

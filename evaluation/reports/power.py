@@ -12,8 +12,8 @@ from analysis.plan import Outcome
 from analysis.power import MOST_ITEMS, Costs, Question
 from analysis.presets import task_outcomes
 from analysis.report.planning import PowerReport, power_report
+from evaluation.design.presets import TASKS
 from evaluation.errors import Refused
-from evaluation.task_types import TASKS
 
 _COSTS = Costs()
 

@@ -9,11 +9,11 @@ from django.db import transaction
 
 from analysis.report import zipped
 from analysis.report.pages import to_html_fragment
+from evaluation.collection.claims import lock_study
 from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Study
 from evaluation.models.reports import PreparedReport
-from evaluation.participants.claims import lock_study
 from evaluation.reports.downloads import StudyReport
 from evaluation.reports.looks import finished_by_look, is_collecting
 from evaluation.studies.progress import study_progress

@@ -5,10 +5,10 @@ from itertools import combinations
 
 from evaluation.models import Study
 from evaluation.models.explanations import stimulus_text
-from evaluation.recruiting.plans import plan_of
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import false_labels
-from evaluation.training import collapse_warnings
+from evaluation.studies.recruiting_settings import plan_of
+from evaluation.training.crossfit import collapse_warnings
 
 MOSTLY = 0.5
 MAX_OPTIONS = 50

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.db import transaction
 
+from evaluation.design.study import Design, parse_design
 from evaluation.errors import Refused
 from evaluation.models import Condition, ExplanationSet, Study
-from evaluation.recruiting.plans import apply_plan, export_plan
-from evaluation.studies.design import Design, parse_design
 from evaluation.studies.materials import load_materials
+from evaluation.studies.recruiting_settings import apply_plan, export_plan
 
 MAX_ANSWERS = 1_000_000
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+from evaluation.design.allocation import allocate, mark_share
+from evaluation.design.study import Design
+from evaluation.design.wording import fill
 from evaluation.models import Item, Stimulus, Trial
-from evaluation.studies.allocation import allocate, mark_share
-from evaluation.studies.design import Design
 from evaluation.studies.materials import Materials
-from evaluation.studies.wording import fill
 
 Role = Trial.Role
 Arm = tuple[str, ...]

@@ -11,12 +11,12 @@ from bs4 import UnicodeDammit
 from django.core.files import File
 from django.db import transaction
 
+from evaluation.design.study import parse_design
 from evaluation.errors import Refused
-from evaluation.imported_explanations import explanation_lines, import_explanations
 from evaluation.models import ExplanationSet, Project, Study
-from evaluation.recruiting.plans import apply_plan, export_plan
-from evaluation.studies.design import parse_design
+from evaluation.stimuli.imported_explanations import explanation_lines, import_explanations
 from evaluation.studies.drafts import create_study
+from evaluation.studies.recruiting_settings import apply_plan, export_plan
 
 FORMAT = 1
 MAX_BYTES = 1_000_000

@@ -7,8 +7,8 @@ from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.checklist import Checklist
 from evaluation.recruiting.launching import cost_after_pilot
-from evaluation.recruiting.plans import paid_recruitment, plan_of
 from evaluation.recruiting.steering import completed, standing
+from evaluation.studies.recruiting_settings import paid_recruitment, plan_of
 from hits.money import format_money, to_decimal
 
 register = template.Library()

@@ -13,7 +13,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 
-from evaluation.addresses import local_address
+from evaluation.core.addresses import local_address
 from evaluation.jobs.kinds import QUEUES
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment

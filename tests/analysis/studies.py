@@ -6,7 +6,7 @@ import pandas as pd
 from analysis import presets
 from analysis.plan import Outcome
 from analysis.simulation import TYPICAL_SHARES, draw_scores, layout_of
-from evaluation.studies.allocation import allocate
+from evaluation.design.allocation import allocate
 
 AWKWARD_NAMES = ["=1+1", "50%_a&b", "<b>", '🚀東京é $x^2$ #let "NA"']
 

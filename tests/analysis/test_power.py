@@ -7,7 +7,7 @@ import pytest
 
 from analysis.power import Costs, Question, forecast, items_needed, pilot_choice_variances
 from analysis.simulation import TYPICAL_SHARES, Variances, layout_of
-from evaluation.studies.allocation import allocate, block_count
+from evaluation.design.allocation import allocate, block_count
 
 QUESTION = Question(0.16, TYPICAL_SHARES.with_sd(0.95))
 

@@ -9,13 +9,13 @@ from django.core.files.base import ContentFile
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from evaluation.corpora import import_corpus
+from evaluation.core.projects import project_named
+from evaluation.corpora.uploads import import_corpus
 from evaluation.errors import Refused
 from evaluation.jobs import torch_work
 from evaluation.jobs.runner import run_job
 from evaluation.models import ExplanationSet, Membership, Stimulus
 from evaluation.models.attribution import AttributionRun
-from evaluation.projects import project_named
 from modeling.errors import ModelingError
 from tests.attribution.planted import notes
 from tests.support.samples import soup
@@ -32,7 +32,7 @@ def work_in_this_process(monkeypatch):
             raise Refused(str(error)) from error
 
     child = nullcontext(SimpleNamespace(call=call))
-    monkeypatch.setattr("evaluation.attribution.TorchProcess", lambda: child)
+    monkeypatch.setattr("evaluation.training.attribution.TorchProcess", lambda: child)
 
 
 def command(*arguments):

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from evaluation.models import Participation
-from evaluation.recruiting.plans import apply_plan
 from evaluation.studies.launch import close_study, pause_study, resume_study
+from evaluation.studies.recruiting_settings import apply_plan
 from tests.support.browser import go_on, inspect
 from tests.support.samples import FULL_SITTING, make_study
 

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from evaluation.design.presets import TASKS
 from evaluation.models import Answer, Participation
-from evaluation.task_types import TASKS
 from tests.support.browser import go_on, inspect, screenshot
 from tests.support.samples import FULL_SITTING, imported_study
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from evaluation.core.projects import project_named
 from evaluation.models import Answer, Participation
-from evaluation.projects import project_named
 from evaluation.studies.launch import launch_study
 from evaluation.studies.study_file import create_from_settings
 from tests.support.browser import go_on, inspect

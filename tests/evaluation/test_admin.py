@@ -10,7 +10,7 @@ from django.urls import reverse
 from evaluation.admin.explanations import heat_map
 from evaluation.models import Corpus, Document, Participant, Study, TrainedModel, Training
 from evaluation.studies.launch import launch_study
-from evaluation.studies.rehearsal import start_rehearsal
+from evaluation.workflows.rehearsal import start_rehearsal
 from modeling.readings import Reading, Token
 from tests.support.samples import Person, make_study, soup
 

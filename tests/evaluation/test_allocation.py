@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from evaluation.studies.allocation import allocate, block_count, mark_share
+from evaluation.design.allocation import allocate, block_count, mark_share
 
 
 @settings(max_examples=300)

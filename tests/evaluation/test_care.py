@@ -2,13 +2,13 @@ import pytest
 from django.core.files.base import ContentFile
 from django.urls import reverse
 
-from evaluation.corpora import import_corpus
+from evaluation.corpora.uploads import import_corpus
 from evaluation.errors import Refused
 from evaluation.models import Corpus, Participation
 from evaluation.studies.drafts import change_study
 from evaluation.studies.launch import launch_study, resume_study
 from evaluation.studies.progress import study_progress
-from evaluation.training import start_training
+from evaluation.training.crossfit import start_training
 from modeling.tagging.documents import Knowledge
 from tests.support.samples import Person, make_study, soup
 

@@ -2,9 +2,9 @@ import pytest
 from django.core.files.base import ContentFile
 from django.urls import reverse
 
+from evaluation.core.projects import project_named
 from evaluation.errors import USER_ERRORS
-from evaluation.imported_explanations import add_conditions, import_explanations
-from evaluation.projects import project_named
+from evaluation.stimuli.imported_explanations import add_conditions, import_explanations
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import launch_study
 

@@ -3,9 +3,9 @@ from django.core.management import CommandError
 from django.urls import reverse
 
 from evaluation.models import Participant, Participation
-from evaluation.participants.privacy import erase_participant
 from evaluation.recruiting.invitations import invitation_links
-from evaluation.recruiting.plans import apply_plan
+from evaluation.studies.recruiting_settings import apply_plan
+from evaluation.workflows.privacy import erase_participant
 from tests.recruiting.test_pages import command, press
 from tests.support.samples import make_study
 

@@ -6,13 +6,13 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
+from evaluation.core.projects import project_named
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.kinds import JOB_KINDS, JobKind
 from evaluation.jobs.queue import cancel_job, retry_job, submit_job, sweep_jobs
 from evaluation.jobs.runner import run_job
 from evaluation.models import Job, Project
-from evaluation.projects import project_named
 from tests.support.programs import eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -12,14 +12,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from evaluation.admin.urls import urlpatterns
-from evaluation.corpora import import_corpus
+from evaluation.core.projects import create_project, set_member, set_retention
+from evaluation.corpora.uploads import import_corpus
 from evaluation.errors import Refused
 from evaluation.models import Answer, AuditEntry, Participant, Participation, Study
-from evaluation.participants.privacy import forget_expired_ids
-from evaluation.projects import create_project, set_member, set_retention
 from evaluation.studies.launch import close_study
 from evaluation.studies.progress import study_progress
-from evaluation.training import start_training
+from evaluation.training.crossfit import start_training
+from evaluation.workflows.privacy import forget_expired_ids
 from tests.support.samples import Person, make_study, soup
 
 pytestmark = pytest.mark.django_db

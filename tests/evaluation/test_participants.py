@@ -6,9 +6,9 @@ import pytest
 from django.db import IntegrityError, OperationalError, transaction
 from django.utils import timezone
 
+from evaluation.collection.claims import release_expired_blocks
 from evaluation.models import Answer, Participant, Participation, Stimulus
-from evaluation.participants.claims import release_expired_blocks
-from evaluation.studies.answer_frame import answer_frame
+from evaluation.reports.answer_frame import answer_frame
 from evaluation.studies.launch import close_study
 from tests.support.samples import Person, hidden_fields, make_study, soup
 

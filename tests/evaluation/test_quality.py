@@ -4,10 +4,10 @@ from itertools import cycle
 import pytest
 from django.utils import timezone
 
+from evaluation.collection.quality import exclude, include
 from evaluation.errors import Refused
 from evaluation.models import Participation
-from evaluation.participants.quality import exclude, include
-from evaluation.studies.answer_frame import answer_frame
+from evaluation.reports.answer_frame import answer_frame
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import launch_study
 from evaluation.studies.monitor import study_monitor

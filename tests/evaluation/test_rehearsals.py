@@ -9,7 +9,7 @@ from evaluation.jobs.runner import run_job
 from evaluation.reports.looks import visible_answers
 from evaluation.reports.plans import study_plan
 from evaluation.studies.progress import study_progress
-from evaluation.studies.rehearsal import start_rehearsal
+from evaluation.workflows.rehearsal import start_rehearsal
 from tests.support.samples import FULL_SITTING, imported_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -34,7 +34,7 @@ def encoder_process():
 )
 def test_a_rehearsal_finds_a_planted_effect(tmp_path, monkeypatch, encoder_process, design):
     shared = nullcontext(encoder_process)
-    monkeypatch.setattr("evaluation.studies.simulation.TorchProcess", lambda: shared)
+    monkeypatch.setattr("evaluation.workflows.simulated_crowd.TorchProcess", lambda: shared)
     design = {"items": 24, "raters": 3, "block_size": 12} | design
     rehearsal = start_rehearsal(study=imported_study(tmp_path, launch=False, **design))
     run_job(rehearsal.rehearsal_job_id)

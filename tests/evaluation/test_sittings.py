@@ -3,15 +3,15 @@ from collections import Counter
 
 import pytest
 
+from evaluation.collection.display import Piece, shown_trial
+from evaluation.design.presets import TASKS
 from evaluation.errors import Refused
 from evaluation.models import Answer, Participation, Stimulus, Trial
-from evaluation.participants.display import Piece, shown_trial
-from evaluation.studies.answer_frame import answer_frame, questionnaire_frame
+from evaluation.reports.answer_frame import answer_frame, questionnaire_frame
 from evaluation.studies.checks import launch_blockers, launch_warnings
 from evaluation.studies.drafts import change_study
 from evaluation.studies.launch import launch_study, pause_study, resume_study
 from evaluation.studies.planning import PlannedTrial
-from evaluation.task_types import TASKS
 from tests.support.samples import FULL_SITTING, Person, imported_study, make_study, soup
 
 pytestmark = pytest.mark.django_db

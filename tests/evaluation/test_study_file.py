@@ -7,11 +7,11 @@ from django.core.files.base import ContentFile
 from django.urls import reverse
 from lxml import html
 
+from evaluation.core.projects import project_named
+from evaluation.design.study import Design
 from evaluation.errors import USER_ERRORS, Refused
-from evaluation.imported_explanations import add_conditions, explanation_lines
 from evaluation.models import ExplanationSet, Study
-from evaluation.projects import project_named
-from evaluation.studies.design import Design
+from evaluation.stimuli.imported_explanations import add_conditions, explanation_lines
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import launch_study
 from evaluation.studies.study_file import create_from_settings, read_study_file, study_files

@@ -6,8 +6,8 @@ from django.db import connection
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
+from evaluation.core.projects import project_named
 from evaluation.models import Answer, Participation
-from evaluation.projects import project_named
 from evaluation.studies.launch import launch_study
 from evaluation.studies.study_file import create_from_settings
 from tests.support.samples import Person, make_study, soup

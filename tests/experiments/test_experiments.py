@@ -8,16 +8,16 @@ from django.core.files import File
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from evaluation.corpora import import_corpus
+from evaluation.core.projects import project_named
+from evaluation.corpora.uploads import import_corpus
 from evaluation.errors import Refused
-from evaluation.experiments.exports import latex_table
-from evaluation.explanations import build_explanations
 from evaluation.jobs import torch_work
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.runner import run_job
 from evaluation.models import ExplanationSet, Job, Prediction, Training
 from evaluation.models.experiments import Experiment
-from evaluation.projects import project_named
+from evaluation.training.experiments.exports import latex_table
+from evaluation.training.explanations import build_explanations
 from modeling.comparison.runs import Runner
 from modeling.comparison.tables import Table
 from modeling.errors import ModelingError

@@ -3,11 +3,11 @@ from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.urls import reverse
 
-from evaluation.corpora import import_corpus
-from evaluation.corpus_frames import choose_columns, uploaded_table
+from evaluation.core.projects import project_named
+from evaluation.corpora.frames import choose_columns, uploaded_table
+from evaluation.corpora.uploads import import_corpus
 from evaluation.models import Job, Membership, Training
 from evaluation.models.experiments import Experiment
-from evaluation.projects import project_named
 from tests.ksat.reviews import reviews
 from tests.support.samples import soup
 

@@ -10,18 +10,18 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from evaluation.corpora import import_corpus
+from evaluation.core.projects import project_named
+from evaluation.corpora.uploads import import_corpus
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.runner import run_job
-from evaluation.ksat.explanations import build_with_attn
-from evaluation.ksat.figure import figure_of, layer_cells
-from evaluation.ksat.runs import delete_run
 from evaluation.models import Corpus, ExplanationSet, Membership, Stimulus, Training
 from evaluation.models.ksat import KsatRun
-from evaluation.projects import project_named
 from evaluation.studies.checks import launch_blockers
 from evaluation.studies.drafts import create_study
+from evaluation.training.ksat.explanations import build_with_attn
+from evaluation.training.ksat.figure import figure_of, layer_cells
+from evaluation.training.ksat.runs import delete_run
 from tests.ksat.reviews import SCHEME, TASTY, reviews
 from tests.support.samples import soup
 

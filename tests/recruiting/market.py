@@ -10,8 +10,8 @@ from evaluation.models.recruiting import Action, Recruitment, Submission, finger
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.checklist import launch_checklist
 from evaluation.recruiting.launching import launch_paid
-from evaluation.recruiting.plans import apply_plan
 from evaluation.recruiting.upkeep import tend
+from evaluation.studies.recruiting_settings import apply_plan
 from tests.support.samples import Person, make_study, soup
 
 # $1.50 with Prolific's third, and with MTurk's fifth.

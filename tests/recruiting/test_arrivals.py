@@ -7,11 +7,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.explanations import write_explanations
+from evaluation.core.projects import project_named
 from evaluation.models import Participation, Trial
-from evaluation.projects import project_named
-from evaluation.recruiting.plans import apply_plan
 from evaluation.studies.launch import launch_study
 from evaluation.studies.progress import study_progress
+from evaluation.studies.recruiting_settings import apply_plan
 from evaluation.studies.study_file import create_from_settings
 from hits.simulators.server import Fault
 from tests.recruiting.market import only_mturk, only_prolific

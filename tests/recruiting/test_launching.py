@@ -1,17 +1,17 @@
 import pytest
 from django.core.management import call_command
 
+from evaluation.collection.quality import exclude
 from evaluation.errors import Refused
 from evaluation.models import Study
-from evaluation.participants.quality import exclude
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.checklist import launch_checklist
 from evaluation.recruiting.launching import go_past_pilot, launch_by_link, launch_paid, set_budget
-from evaluation.recruiting.plans import apply_plan, export_plan, parse_plan
 from evaluation.recruiting.steering import reopen
 from evaluation.recruiting.upkeep import tend
 from evaluation.studies.drafts import change_study, copy_study
 from evaluation.studies.launch import close_study, pause_study, resume_study
+from evaluation.studies.recruiting_settings import apply_plan, export_plan, parse_plan
 from hits.simulators.server import Fault
 from tests.recruiting.market import only_mturk, only_prolific
 

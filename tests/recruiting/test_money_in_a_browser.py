@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from evaluation.recruiting.plans import apply_plan
+from evaluation.studies.recruiting_settings import apply_plan
 from studyplatform.accounts import signin_link
 from tests.support.browser import screenshot
 from tests.support.samples import make_study

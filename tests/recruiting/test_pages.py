@@ -16,7 +16,7 @@ from evaluation.models import Participation, Study
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import needs_attention
 from evaluation.studies.progress import study_progress
-from evaluation.studies.rehearsal import start_rehearsal
+from evaluation.workflows.rehearsal import start_rehearsal
 from hits.simulators.server import Fault
 from tests.recruiting.market import only_prolific
 from tests.support.samples import make_study, soup

@@ -13,13 +13,13 @@ from benchmarks.payment_faults_study import Killed, run_study
 from evaluation.errors import Refused
 from evaluation.models import Participation
 from evaluation.models.recruiting import Action
-from evaluation.participants.privacy import erase_participant
 from evaluation.recruiting import review, sending
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.connection import connect
 from evaluation.recruiting.launching import set_budget
 from evaluation.recruiting.ledger import ledger_csv
 from evaluation.studies.launch import close_study
+from evaluation.workflows.privacy import erase_participant
 from hits.simulators.server import Fault
 from tests.recruiting.market import APPROVING, PAYING, only_mturk, only_prolific
 

@@ -7,16 +7,16 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from evaluation.collection import quality
+from evaluation.core.projects import set_retention
 from evaluation.errors import Refused
 from evaluation.models import Membership, Participation, Study
 from evaluation.models.recruiting import Submission
-from evaluation.participants import quality
-from evaluation.participants.privacy import erase_participant, forget_expired_ids
-from evaluation.projects import set_retention
 from evaluation.recruiting import review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.connection import connect
 from evaluation.studies.launch import close_study
+from evaluation.workflows.privacy import erase_participant, forget_expired_ids
 from hits.simulators.server import Fault
 from tests.recruiting.market import PAYING, only_prolific
 from tests.recruiting.test_pages import press

@@ -13,10 +13,10 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
+from evaluation.collection.quality import exclude
 from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Action
-from evaluation.participants.quality import exclude
 from evaluation.recruiting import review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.launching import go_past_pilot

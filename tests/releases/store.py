@@ -26,11 +26,11 @@ def tiny_training(scratch):
     """The real job, in this process so that its models can be made a few kilobytes."""
     from django.core.files import File
 
-    from evaluation import training
-    from evaluation.corpora import import_corpus
+    from evaluation.core.projects import project_named
+    from evaluation.corpora.uploads import import_corpus
     from evaluation.jobs.runner import run_job
     from evaluation.jobs.torch_work import FUNCTIONS
-    from evaluation.projects import project_named
+    from evaluation.training import crossfit as training
     from modeling.catalog import PRESETS
     from modeling.tagging.lexicon import term_table
     from tests.support.samples import WORDS, write_corpus
@@ -57,9 +57,9 @@ def simulated_study(training):
     """A closed study, and an open one with the address of someone who is part-way through."""
     from django.test import Client
 
-    from evaluation.explanations import build_explanations
     from evaluation.studies.drafts import create_study
     from evaluation.studies.launch import close_study, launch_study
+    from evaluation.training.explanations import build_explanations
     from tests.support.samples import Person
 
     explanations = build_explanations(training=training, items=6, fallback="nearest")

@@ -68,12 +68,12 @@ def paid_study(client):
 def model_runs():
     from django.core.files.base import ContentFile
 
-    from evaluation.corpora import import_corpus
-    from evaluation.experiments.services import experiment_summary, start_experiment
+    from evaluation.core.projects import project_named
+    from evaluation.corpora.uploads import import_corpus
     from evaluation.jobs.runner import run_job
-    from evaluation.ksat.runs import start_run, try_text
     from evaluation.models import Job
-    from evaluation.projects import project_named
+    from evaluation.training.experiments.services import experiment_summary, start_experiment
+    from evaluation.training.ksat.runs import start_run, try_text
     from modeling.comparison.plan import Plan
     from modeling.ksat.scheme import parse_scheme
     from modeling.ksat.settings import Settings

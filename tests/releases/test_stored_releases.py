@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
-from evaluation.projects import project_named
+from evaluation.core.projects import project_named
 from evaluation.studies.study_file import create_from_settings, read_study_file
 from tests.releases.whole import assert_whole
 

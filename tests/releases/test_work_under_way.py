@@ -11,11 +11,11 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
 
-from evaluation.experiments.services import experiment_summary
-from evaluation.ksat.runs import try_text
 from evaluation.models import Study
 from evaluation.models.experiments import Experiment
 from evaluation.models.ksat import KsatRun
+from evaluation.training.experiments.services import experiment_summary
+from evaluation.training.ksat.runs import try_text
 from tests.releases.sittings import CLOCKS, finish_and_report, reopened
 from tests.releases.store_under_way import TASKS, task_study
 from tests.support.samples import soup

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.test import Client
 
-from evaluation.corpus_frames import uploaded_table
+from evaluation.corpora.frames import uploaded_table
 from evaluation.models import Study
 from evaluation.reports.results import study_table8
 from tests.support.samples import Person

@@ -6,12 +6,12 @@ import pytest
 from django.apps import apps
 from django.urls import reverse
 
+from evaluation.collection.quality import exclude, include
 from evaluation.models import AuditEntry, Study
-from evaluation.participants.privacy import erase_participant
-from evaluation.participants.quality import exclude, include
 from evaluation.reports.downloads import StudyReport
 from evaluation.reports.looks import look_now
 from evaluation.studies.launch import close_study
+from evaluation.workflows.privacy import erase_participant
 from tests.reports.test_study_reports import command, download, results
 from tests.support.samples import Person, make_study
 

@@ -5,9 +5,9 @@ from django.urls import reverse
 from evaluation.jobs.runner import run_job
 from evaluation.models import Job, Participant
 from evaluation.models.reports import PreparedReport
-from evaluation.participants.privacy import erase_participant
 from evaluation.reports.downloads import StudyReport
 from evaluation.reports.looks import look_now
+from evaluation.workflows.privacy import erase_participant
 from tests.support.samples import Person, make_study, soup
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
     monkeypatch.setattr("evaluation.reports.prepared.LARGE", 2)
-    monkeypatch.setattr("evaluation.studies.answer_frame.ROWS_PER_PART", 5)
+    monkeypatch.setattr("evaluation.reports.answer_frame.ROWS_PER_PART", 5)
 
 
 def filled(client, people):
@@ -39,7 +39,7 @@ def test_raw_answers_stream_in_parts_that_make_one_file(admin_client, monkeypatc
     streamed = parts(admin_client, study, "answers.csv")
     assert [part.count(b"\r\n") for part in streamed] == [6, 5, 2]
 
-    monkeypatch.setattr("evaluation.studies.answer_frame.ROWS_PER_PART", 100)
+    monkeypatch.setattr("evaluation.reports.answer_frame.ROWS_PER_PART", 100)
     assert [b"".join(streamed)] == parts(admin_client, study, "answers.csv")
 
 

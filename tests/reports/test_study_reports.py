@@ -10,8 +10,8 @@ from django.urls import reverse
 from analysis.any_file import analyse_file
 from analysis.report import build_report
 from analysis.report.document import Chart, Table
+from evaluation.collection.quality import exclude, include
 from evaluation.models import AuditEntry, Stimulus, Study
-from evaluation.participants.quality import exclude, include
 from evaluation.reports.downloads import StudyReport, write_downloads
 from evaluation.reports.results import study_table8
 from evaluation.studies.launch import close_study, pause_study

@@ -7,11 +7,11 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from environ import Env
 
-from evaluation.corpora import delete_corpus, import_corpus, upload_corpus
-from evaluation.corpus_frames import uploaded_table
+from evaluation.core.projects import project_named
+from evaluation.corpora.frames import uploaded_table
+from evaluation.corpora.uploads import delete_corpus, import_corpus, upload_corpus
 from evaluation.errors import Refused
-from evaluation.model_files import delete_folder, fetch_folder, store_folder
-from evaluation.projects import project_named
+from evaluation.training.model_files import delete_folder, fetch_folder, store_folder
 from studyplatform.environment import file_storage
 from tests.support.samples import write_corpus
 

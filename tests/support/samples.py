@@ -7,8 +7,8 @@ import uuid
 from bs4 import BeautifulSoup
 
 from analysis.explanations import write_explanations
+from evaluation.core.projects import project_named
 from evaluation.models import ExplanationSet, Item, Stimulus
-from evaluation.projects import project_named
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import launch_study
 from evaluation.studies.study_file import create_from_settings

@@ -5,10 +5,12 @@ from typing import Any
 
 from joblib import cpu_count
 
-from evaluation.corpus_frames import corpus_columns
+from evaluation.corpora.frames import corpus_columns
 from evaluation.errors import Refused
-from evaluation.experiments.exports import exports
-from evaluation.experiments.flags import (
+from evaluation.jobs.child import TorchProcess
+from evaluation.management import ksat
+from evaluation.management.base import StudyplatformCommand, progress_bar, wait_for
+from evaluation.management.model_flags import (
     add_model_flags,
     chosen_knowledge,
     model_settings,
@@ -16,11 +18,13 @@ from evaluation.experiments.flags import (
     stored_corpus,
     unstored_corpus,
 )
-from evaluation.experiments.services import experiment_summary, start_experiment, stop_experiment
-from evaluation.jobs.child import TorchProcess
-from evaluation.ksat import commands as ksat
-from evaluation.management.base import StudyplatformCommand, progress_bar, wait_for
-from evaluation.training import check_seed
+from evaluation.training.crossfit import check_seed
+from evaluation.training.experiments.exports import exports
+from evaluation.training.experiments.services import (
+    experiment_summary,
+    start_experiment,
+    stop_experiment,
+)
 from modeling.comparison.plan import PAPER_GRID, Plan, at_levels
 from modeling.comparison.tables import Summary, Table, tables
 

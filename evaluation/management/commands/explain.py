@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.number_text import number_text
-from evaluation import attribution_command
-from evaluation.explanations import build_explanations, concept_share, count_differing
-from evaluation.ksat import commands as ksat
+from evaluation.management import attribution as attribution_command
+from evaluation.management import ksat
 from evaluation.management.base import StudyplatformCommand, add_json_flag, record
 from evaluation.models import ExplanationSet, Training
+from evaluation.training.explanations import build_explanations, concept_share, count_differing
 from modeling.explanations import WORDINGS
 from modeling.sampling import FALLBACKS, PAPER_ITEMS
 

@@ -4,9 +4,9 @@ from pkgutil import iter_modules
 from typing import Any
 
 import evaluation.management.study
+from evaluation.core.projects import audit
 from evaluation.management.base import StudyplatformCommand, add_json_flag, record
 from evaluation.models import Study
-from evaluation.projects import audit
 
 # Each has HELP and run(command, study, options), and may have add_arguments(parser).
 ACTIONS = {

@@ -1,17 +1,17 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.corpus_frames import corpus_columns
-from evaluation.experiments.flags import (
+from evaluation.corpora.frames import corpus_columns
+from evaluation.management import ksat
+from evaluation.management.base import StudyplatformCommand, wait_for
+from evaluation.management.model_flags import (
     add_model_flags,
     chosen_knowledge,
     model_settings,
     stored_columns,
     stored_corpus,
 )
-from evaluation.ksat import commands as ksat
-from evaluation.management.base import StudyplatformCommand, wait_for
-from evaluation.training import DEFAULT_FOLDS, collapse_warnings, start_training
+from evaluation.training.crossfit import DEFAULT_FOLDS, collapse_warnings, start_training
 
 
 class Command(StudyplatformCommand):

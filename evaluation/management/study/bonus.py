@@ -6,7 +6,7 @@ from evaluation.management.base import StudyplatformCommand
 from evaluation.management.study.payments import BY_COMMAND, changeable, show_payments
 from evaluation.models import Study
 from evaluation.recruiting import review
-from evaluation.recruiting.plans import parse_amount
+from evaluation.studies.recruiting_settings import parse_amount
 from hits.money import to_decimal
 
 HELP = "pay a bonus; without --confirm, show its total"

@@ -2,14 +2,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from evaluation.core.projects import DEFAULT_PROJECT, project_named
+from evaluation.design.presets import TASKS
+from evaluation.design.study import Design
 from evaluation.management.base import StudyplatformCommand, record
 from evaluation.management.study import launch
 from evaluation.management.study.status import show_status
 from evaluation.models import ExplanationSet, Study
-from evaluation.projects import DEFAULT_PROJECT, project_named
-from evaluation.studies.design import Design
 from evaluation.studies.study_file import create_from_settings, read_study_file
-from evaluation.task_types import TASKS
 
 HELP = "make a draft from a study file, or from the paper's preset; flags override the file"
 _NUMBERS = ("raters", "block_size", "practice", "checks", "lease_minutes", "seed")

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.addresses import site_address
+from evaluation.core.addresses import site_address
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.recruiting.invitations import (

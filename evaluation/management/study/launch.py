@@ -13,7 +13,7 @@ from evaluation.recruiting.launching import (
     launch_by_link,
     launch_paid,
 )
-from evaluation.recruiting.plans import paid_recruitment, parse_amount, plan_of
+from evaluation.studies.recruiting_settings import paid_recruitment, parse_amount, plan_of
 from hits.money import to_decimal
 
 HELP = "freeze a draft and open it; with a recruiter, show the cost first"

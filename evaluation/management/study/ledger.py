@@ -3,7 +3,7 @@ from typing import Any
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.recruiting.ledger import ledger_csv, ledger_rows
-from evaluation.recruiting.plans import require_paid
+from evaluation.studies.recruiting_settings import require_paid
 
 HELP = "print everything asked of the recruiter, as CSV"
 

@@ -8,8 +8,8 @@ from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting import review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import Concern, needs_attention
-from evaluation.recruiting.plans import require_paid
 from evaluation.recruiting.steering import reopen, standing
+from evaluation.studies.recruiting_settings import require_paid
 
 HELP = "show what is spent and what needs attention, and deal with it"
 BY_COMMAND = "command"

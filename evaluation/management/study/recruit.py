@@ -3,12 +3,17 @@ from typing import Any
 
 from django.db import transaction
 
+from evaluation.design.recruiting import APPROVAL_RULES, LINK, Plan
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.recruiting.launching import set_approval_rule, set_budget
-from evaluation.recruiting.plan import APPROVAL_RULES, LINK, Plan
-from evaluation.recruiting.plans import apply_plan, paid_recruitment, parse_amount, plan_of
+from evaluation.studies.recruiting_settings import (
+    apply_plan,
+    paid_recruitment,
+    parse_amount,
+    plan_of,
+)
 from hits.catalog import RECRUITERS
 from hits.money import to_decimal
 

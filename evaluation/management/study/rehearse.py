@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from evaluation.design.recruiting import LINK
 from evaluation.management.base import StudyplatformCommand, wait_for
 from evaluation.management.study.status import show_status
 from evaluation.models import Study
-from evaluation.recruiting.plan import LINK
-from evaluation.studies.rehearsal import start_rehearsal
+from evaluation.workflows.rehearsal import start_rehearsal
 from hits.catalog import RECRUITERS
 
 HELP = "run a copy with simulated raters, at no cost"

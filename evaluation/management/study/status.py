@@ -1,12 +1,12 @@
 from typing import Any
 
-from evaluation.addresses import site_address
+from evaluation.core.addresses import site_address
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.recruiting.accounts import money_summary
-from evaluation.recruiting.plans import participant_link
 from evaluation.studies.checks import launch_blockers, launch_warnings
 from evaluation.studies.progress import study_progress
+from evaluation.studies.recruiting_settings import participant_link
 
 HELP = "show how far it has come"
 

@@ -7,7 +7,7 @@ from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.recruiting.connection import connect
-from evaluation.recruiting.plans import plan_of
+from evaluation.studies.recruiting_settings import plan_of
 from hits.recruiter import RecruiterError
 
 HELP = "ask its recruiter to tell this site of changes, once for the whole account"

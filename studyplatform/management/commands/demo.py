@@ -3,13 +3,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from evaluation.addresses import site_address
-from evaluation.explanations import PAPER_ITEMS
+from evaluation.core.addresses import site_address
 from evaluation.management.base import StudyplatformCommand, add_column_flags, add_json_flag
 from evaluation.management.demo import run_demo
 from evaluation.reports.downloads import REPORT, default_folder, write_downloads
 from evaluation.reports.results import study_table8
 from evaluation.studies.progress import study_progress
+from evaluation.training.explanations import PAPER_ITEMS
 from studyplatform.server import Server, add_port_flag
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from evaluation.addresses import site_address
+from evaluation.core.addresses import site_address
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from studyplatform.accounts import first_administrator, signin_link

@@ -1,0 +1,91 @@
+"""Storing what someone sent from a page, and moving them on."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from evaluation.collection.claims import lease_end, lock_study, retake_block
+from evaluation.collection.clocks import Measures
+from evaluation.collection.forms import passes_comprehension
+from evaluation.collection.quality import apply_rules, locked, raised_flags, refill
+from evaluation.collection.sittings import Sitting
+from evaluation.collection.statements import Move, move_on, store_answer
+from evaluation.models import Participation, Trial
+
+State, Stage = Participation.State, Participation.Stage
+
+
+def following_step(sitting: Sitting, place: int, values: dict[str, Any]) -> int | None:
+    """Where a page leads. None when it was the last try at the comprehension check, and failed."""
+    step = sitting.steps[place]
+    if step.page != "comprehension":
+        return place + 1
+    if passes_comprehension(sitting.study, values):
+        return sitting.after_comprehension()
+    return place + 1 if step.number < step.total else None
+
+
+@transaction.atomic
+def record_step(
+    *, participation: Participation, sitting: Sitting, values: dict[str, Any], measures: Measures
+) -> Participation:
+    """Store the page that the person is on, unless another request just has."""
+    place, step = participation.step, sitting.steps[participation.step]
+    following = following_step(sitting, place, values)
+    last = following == len(sitting.steps)
+    # Most pages change no holder, and so need not queue for the study's lock.
+    may_change_holder = last or following is None or participation.state != State.WORKING
+    if may_change_holder:
+        lock_study(participation.study_id)
+
+    trial = step.trial if step.page == "trial" else None
+    move = Move(
+        step=following or place + 1,
+        stage=Stage.FINISHED if last else sitting.steps[following or place].stage,
+        answered=trial is not None and trial.role == Trial.Role.REAL,
+        at=timezone.now(),
+        lease_until=lease_end(sitting.study),
+    )
+    if not move_on(participation, move):
+        return Participation.objects.get(pk=participation.pk)
+    if trial:
+        store_answer(participation, trial.id, values, measures)
+    elif values:
+        name = step.page if step.total == 1 else f"{step.page} {step.number}"
+        participation.responses |= {name: values}
+        participation.save(update_fields=["responses"])
+    if not may_change_holder:
+        participation.step, participation.active_at = move.step, move.at
+        return participation
+    current = Participation.objects.get(pk=participation.pk)
+    return _settle(current, sitting, measures, screened_out=following is None)
+
+
+@transaction.atomic
+def withdraw(*, participation: Participation) -> Participation:
+    """Leave early. They are owed their pay, and their answers do not count."""
+    current = locked(participation)
+    if not current.is_over:
+        current.state, current.finished_at = State.WITHDRAWN, timezone.now()
+        current.save(update_fields=["state", "finished_at"])
+        refill(current.block_id)
+    return current
+
+
+def _settle(
+    current: Participation, sitting: Sitting, measures: Measures, *, screened_out: bool
+) -> Participation:
+    if screened_out:
+        current.state = State.SCREENED_OUT
+    elif current.state == State.ABANDONED and retake_block(current):
+        current.state = State.WORKING
+    if current.stage == Stage.FINISHED:
+        current.finished_at = timezone.now()
+        current.state = State.COMPLETED if current.state == State.WORKING else State.SURPLUS
+        current.flags = raised_flags(current, sitting.study.design, measures.signals)
+        apply_rules(current, sitting.study.design)
+    current.save()
+    if current.state not in Participation.HOLDING:
+        refill(current.block_id)
+    return current

@@ -1,0 +1,126 @@
+"""Flags, which only inform, and exclusions, which follow the frozen rules or a given reason."""
+
+import re
+from statistics import median
+from typing import Any
+
+from django.db import transaction
+
+from evaluation.design.study import FLAGS, Design
+from evaluation.errors import Refused
+from evaluation.models import Participation, Study, Trial
+from evaluation.models.recruiting import Submission
+from evaluation.studies.events import record_exclusion, record_inclusion
+from hits.recruiter import Status
+
+State = Participation.State
+
+# Fewer answers than this are often all the same by chance.
+IDENTICAL_FROM = 10
+HIDDEN_SHARE = 0.25
+# Prolific's rule: one slip is forgiven, where there is more than one check.
+FAILED_CHECKS = 2
+
+
+def raised_flags(participation: Participation, design: Design, signals: list[str]) -> list[str]:
+    """`signals` are those of the last page, which may not be a trial."""
+    answers: list[Any] = list(
+        participation.answers.values_list(
+            "trial__role",
+            "trial__expected",
+            "values",
+            "page_ms",
+            "server_ms",
+            "signals",
+            named=True,
+        )
+    )
+    real = [each for each in answers if each.trial__role == Trial.Role.REAL]
+    checks = [each for each in answers if each.trial__role == Trial.Role.CHECK]
+    seen = set(signals).union(*(each.signals for each in answers))
+    # The server's clock stands in only for someone whose pages measured nothing.
+    times = [each.page_ms for each in real if each.page_ms is not None] or [
+        each.server_ms for each in real if each.server_ms is not None
+    ]
+    failed = sum(each.values[design.task_type.field] != each.trial__expected for each in checks)
+    raised = {
+        "speeding": bool(times) and median(times) < design.min_seconds * 1000,
+        "identical": len(real) >= IDENTICAL_FROM and all(a.values == real[0].values for a in real),
+        "failed_checks": bool(checks) and failed >= min(FAILED_CHECKS, len(checks)),
+        "hidden_tab": sum("hidden" in each.signals for each in real) > HIDDEN_SHARE * len(real),
+        "pasted": "pasted" in seen,
+        "automated": "automated" in seen,
+    }
+    return [flag for flag in FLAGS if raised[flag]]
+
+
+def apply_rules(participation: Participation, design: Design) -> None:
+    """Mark someone who has just finished as excluded, if a frozen rule says so."""
+    if broken := [FLAGS[flag] for flag in participation.flags if flag in design.exclude_when]:
+        participation.state, participation.excluded_by_rule = State.EXCLUDED, True
+        participation.exclusion_reason = "; ".join(broken)
+
+
+@transaction.atomic
+def exclude(*, participation: Participation, reason: str) -> None:
+    """Leave someone out of the analysis, and free their block. They are still owed their pay."""
+    if not reason.strip() or "\0" in reason:
+        raise Refused("Give a reason. The report lists it as a deviation from the plan.")
+    current = locked(participation)
+    if current.state == State.EXCLUDED:
+        return
+    if current.state not in (State.COMPLETED, State.SURPLUS):
+        raise Refused("Only someone who has finished can be excluded.")
+    person = current.participant
+    # The report prints the reason, and must not name anyone.
+    submissions = Submission.objects.filter(participation__participant=person)
+    ids = [person.external_id, *submissions.values_list("external_id", flat=True)]
+    any_id = "|".join(re.escape(each) for each in ids if each)
+    own_id = re.compile(rf"(?<!\w)(?:{any_id})(?!\w)", re.IGNORECASE)
+    current.state = State.EXCLUDED
+    current.exclusion_reason = own_id.sub(person.pseudonym, reason.strip())
+    current.save(update_fields=["state", "exclusion_reason"])
+    record_exclusion(current)
+    refill(current.block_id)
+
+
+@transaction.atomic
+def include(*, participation: Participation) -> None:
+    """Undo a researcher's exclusion. If the block has been taken since, they are surplus."""
+    current = locked(participation)
+    if current.state != State.EXCLUDED:
+        return
+    if current.excluded_by_rule:
+        raise Refused("A rule fixed at launch excluded them. The report gives results both ways.")
+    if Submission.objects.filter(participation=current, status=Status.REJECTED).exists():
+        raise Refused("Their work was rejected and is unpaid, so it cannot count.")
+    # The reason stays: excluding and including again could otherwise swap a rater unnoticed.
+    current.state = State.SURPLUS
+    current.save(update_fields=["state"])
+    record_inclusion(current)
+    refill(current.block_id)
+
+
+def locked(participation: Participation) -> Participation:
+    Study.objects.select_for_update(no_key=True).get(pk=participation.study_id)
+    return Participation.objects.select_for_update(no_key=True).get(pk=participation.pk)
+
+
+def refill(block_id: int) -> None:
+    """A free block goes to its earliest surplus finisher, if any. Needs the study's lock."""
+    goes = Participation.objects.filter(block=block_id)
+    spare = goes.filter(state=State.SURPLUS).order_by("finished_at").first()
+    if spare and not goes.filter(state__in=Participation.HOLDING).exists():
+        goes.filter(pk=spare.pk).update(state=State.COMPLETED)
+
+
+def kept_out(study: Study, recruiter: str, person: str) -> bool:
+    return (
+        bool(study.design.keep_out)
+        and Participation.objects.filter(
+            study__in=study.design.keep_out,
+            participant__recruiter=recruiter,
+            participant__external_id=person,
+            participant__simulated=study.simulated,
+        ).exists()
+    )

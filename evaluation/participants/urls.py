@@ -1,9 +1,0 @@
-from django.urls import path
-
-from evaluation.participants import entry, views
-
-urlpatterns = [
-    path("s/<slug:code>/", entry.entry, name="entry"),
-    path("p/<str:signed>/", views.participation, name="participation"),
-    path("hooks/<slug:recruiter>/", entry.webhook, name="webhook"),
-]

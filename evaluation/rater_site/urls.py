@@ -1,0 +1,9 @@
+from django.urls import path
+
+from evaluation.rater_site import entry, views
+
+urlpatterns = [
+    path("s/<slug:code>/", entry.entry, name="entry"),
+    path("p/<str:signed>/", views.participation, name="participation"),
+    path("hooks/<slug:recruiter>/", entry.webhook, name="webhook"),
+]

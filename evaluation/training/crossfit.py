@@ -1,0 +1,181 @@
+"""Cross-fitting models on a corpus, and storing what they predict."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.db import transaction
+
+from evaluation.core.names import unused_name
+from evaluation.corpora.frames import column_fields, corpus_frame
+from evaluation.errors import Refused
+from evaluation.jobs.child import TorchProcess
+from evaluation.jobs.queue import cancel_job, submit_job
+from evaluation.jobs.runner import RunningJob
+from evaluation.models import Corpus, Prediction, TrainedModel, Training
+from evaluation.training.model_files import (
+    delete_folder,
+    fetch_folder,
+    one_try_at_a_time,
+    store_folder,
+)
+from modeling.catalog import MODELS, SOURCES
+from modeling.comparison.plan import Plan
+from modeling.readings import Reading
+from modeling.splits import splits_of
+from modeling.tagging.documents import Knowledge
+
+DEFAULT_FOLDS = 5
+MAX_FOLDS = 20
+MAX_SEED = 2**31 - 1
+_OPTIONS = ("device", "transformer", "word_vectors", "concept_vectors")
+
+
+@transaction.atomic
+def start_training(
+    *,
+    corpus: Corpus,
+    folds: int = DEFAULT_FOLDS,
+    knowledge: Knowledge | None = None,
+    split: str = "",
+    group: str = "",
+    **choices: Any,
+) -> Training:
+    """The choices are a `Plan`'s: models, preset, seed, device, transformer and vector files.
+
+    `split` and `group` name columns of the corpus's file. What cannot succeed is not queued.
+    """
+    plan = Plan(folds=folds, **choices)
+    check_settings(corpus, plan, knowledge)
+    splits_of(corpus_frame(corpus, split, group), folds=folds, seed=plan.seed)
+    # A double click finds the first click's training.
+    Corpus.objects.select_for_update().get(pk=corpus.pk)
+    settings = {
+        "preset": plan.preset,
+        "folds": folds,
+        "seed": plan.seed,
+        "model_names": plan.models,
+        "options": {name: getattr(plan, name) for name in _OPTIONS},
+        "knowledge": asdict(knowledge or Knowledge()),
+        **column_fields(corpus, split, group),
+    }
+    return corpus.trainings.filter(
+        job__state__in=["queued", "running"], **settings
+    ).first() or Training.objects.create(
+        project=corpus.project,
+        name=unused_name(Training, corpus.project, describe_plan(corpus, plan, knowledge)),
+        corpus=corpus,
+        job=submit_job(project=corpus.project, kind="train"),
+        **settings,
+    )
+
+
+def describe_plan(corpus: Corpus, plan: Plan, knowledge: Knowledge | None) -> str:
+    """A name from the choices by which trainings, and experiments, most often differ."""
+    titles = [MODELS[name].title for name in plan.models]
+    parts = [" and ".join(titles) if len(titles) <= 2 else f"{len(titles)} models"]
+    parts.append(f"{plan.preset} preset")
+    if knowledge and knowledge.source != Knowledge().source:
+        parts.append(f"{knowledge.source} concepts")
+    if plan.seed:
+        parts.append(f"seed {plan.seed}")
+    return ", ".join([corpus.name[:100], *parts])
+
+
+def check_settings(corpus: Corpus, plan: Plan, knowledge: Knowledge | None) -> None:
+    if corpus.sensitive and knowledge and SOURCES[knowledge.source].remote:
+        raise Refused(
+            "This corpus is sensitive, and that source would send it to another service. "
+            "Choose one that works offline."
+        )
+    if not corpus.imported:
+        raise Refused("Choose the corpus's text and label columns first.")
+    if not corpus.label_column:
+        raise Refused("This corpus has no labels to train on. Upload it again with a label column.")
+    (knowledge or Knowledge()).check()
+    if not 2 <= plan.folds <= MAX_FOLDS:
+        raise Refused(f"Choose 2 to {MAX_FOLDS} folds.")
+    check_seed(plan.seed)
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise Refused(f"The seed must be from 0 to {MAX_SEED:,}.")
+
+
+def run_training(running: RunningJob) -> None:
+    training = Training.objects.get(job=running.job)
+    ids = list(training.corpus.documents.order_by("number").values_list("pk", flat=True))
+    frame = corpus_frame(training.corpus, training.split_column, training.group_column)
+    # Each attempt has its own folder, so a worker that lost the job cannot overwrite the winner.
+    stored = f"models/{training.pk}/{running.job.lease}"
+    with TemporaryDirectory() as scratch:
+        with TorchProcess() as child:
+            summaries = child.call(
+                "train",
+                progress=running.report,
+                corpus=frame.to_dict("list"),
+                folder=scratch,
+                models=training.model_names,
+                preset=training.preset,
+                folds=training.folds,
+                seed=training.seed,
+                knowledge=training.knowledge,
+                **training.options,
+            )
+        running.report(1, "Saving the models")
+        for name in summaries:
+            store_folder(Path(scratch, name), f"{stored}/{name}")
+        with running.finishing():
+            for name, summary in summaries.items():
+                model = training.trained.create(name=name, folder=f"{stored}/{name}", **summary)
+                _store_predictions(model, Path(scratch, f"{name}.jsonl"), ids)
+
+
+def try_text(training: Training, text: str) -> dict[str, Reading]:
+    """What each model of the first fold makes of a new text."""
+    if not training.job.done:
+        raise Refused("These models have not finished training.")
+    with one_try_at_a_time(), TemporaryDirectory() as scratch, TorchProcess() as child:
+        readings = {}
+        for model in training.trained.all():
+            fetch_folder(f"{model.folder}/fold-0", Path(scratch))
+            found = child.call("read_text", folder=scratch, text=text)
+            readings[model.name] = Reading.from_json(found)
+        return readings
+
+
+@transaction.atomic
+def delete_training(*, training: Training) -> None:
+    if training.explanation_sets.exists():
+        raise Refused("Explanations were built from these models. Delete them first.")
+    for model in training.trained.all():
+        transaction.on_commit(partial(delete_folder, model.folder))
+    cancel_job(job=training.job)
+    training.delete()
+
+
+def _store_predictions(model: TrainedModel, path: Path, document_ids: Sequence[int]) -> None:
+    with path.open() as lines:
+        rows = (
+            Prediction(model=model, document_id=document_ids[found.pop("row")], **found)
+            for found in map(json.loads, lines)
+        )
+        while batch := list(islice(rows, 500)):
+            Prediction.objects.bulk_create(batch)
+
+
+def collapse_warnings(training: Training) -> list[str]:
+    return [
+        f"{model}'s balancing weight p has collapsed: KW-replacement replaces "
+        f"{model.balance['replaced_share']:.0%} of the tagged words shown, so its explanations "
+        "do not weigh each word against its concept. "
+        + ("Try a larger corpus." if training.preset == "best" else "Try the best preset.")
+        for model in training.trained.all()
+        if model.balance and model.balance["collapsed"]
+    ]

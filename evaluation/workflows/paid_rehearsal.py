@@ -1,0 +1,98 @@
+"""A whole paid study against a recruiter's simulator, with no account and at no cost."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from evaluation.design.recruiting import LINK
+from evaluation.errors import Refused
+from evaluation.models import Study
+from evaluation.models.recruiting import Action, Recruitment
+from evaluation.recruiting.attention import needs_attention
+from evaluation.recruiting.checklist import FAIR_HOURLY, launch_checklist
+from evaluation.recruiting.connection import simulating
+from evaluation.recruiting.launching import confirm
+from evaluation.recruiting.review import approve, finished_and_waiting
+from evaluation.recruiting.steering import completed
+from evaluation.recruiting.upkeep import tend
+from evaluation.studies.launch import close_study
+from evaluation.studies.recruiting_settings import paid_recruitment, parse_plan, plan_of
+from evaluation.workflows.simulated_crowd import Crowd
+from hits.catalog import RECRUITERS
+from hits.money import divide_up, to_decimal
+from hits.simulators.visitors import MISHAPS, Visitors
+
+SECONDS_A_TRIAL = 12
+ARRIVALS_A_ROUND = 20
+GOES_EACH = 10
+# Rounds in which nobody completes, after which the study is taken to be stuck.
+IDLE_ROUNDS = 5
+
+
+def rehearsal_plan(study: Study, recruiter: str) -> dict[str, Any]:
+    """The study's own pay where it has any. Simulated people have no country or history."""
+    if recruiter == LINK:
+        return {}
+    own = plan_of(study)
+    minutes = own.minutes or min(600, 1 + math.ceil(study.design.block_size * SECONDS_A_TRIAL / 60))
+    plan = {
+        "recruiter": recruiter,
+        "minutes": minutes,
+        "reward": own.reward or to_decimal(divide_up(FAIR_HOURLY["USD"] * minutes, 60)),
+        "repeat": own.repeat,
+    }
+    if own.recruiter == recruiter:
+        plan |= {"currency": own.currency, "budget": own.budget, "approve": own.approve}
+        plan |= {"masters": own.audience.masters, "title": own.title}
+    return parse_plan(plan).chosen
+
+
+def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], None]) -> None:
+    if paid_recruitment(study):
+        close_study(study=study)
+        raise Refused("This rehearsal's simulator has stopped. Rehearse the original study again.")
+    plan, blocks = plan_of(study), study.planned_blocks
+    simulator = RECRUITERS[plan.recruiter].simulator(
+        funds=10**10, currency=plan.currency, seed=study.design.seed
+    )
+    with simulator, simulating(study, simulator):
+        checklist = launch_checklist(study)
+        if checklist.blockers:
+            raise Refused(" ".join(checklist.blockers))
+        recruitment = confirm(study, checklist, blocks)
+        visitors = Visitors(
+            simulator,
+            crowd.site,
+            crowd.rater,
+            seed=study.design.seed,
+            goes_each=GOES_EACH if plan.repeat else 1,
+            first_mishaps=MISHAPS,
+        )
+        _catch_up(recruitment)
+        idle = done = 0
+        while done < blocks and idle < IDLE_ROUNDS:
+            for _ in range(max(ARRIVALS_A_ROUND, blocks // 20)):
+                report(completed(recruitment) / blocks, f"Simulated raters from {plan.label}")
+                visitors.send_next()
+            visitors.bring_back_late()
+            _catch_up(recruitment)
+            before, done = done, completed(recruitment)
+            idle = idle + 1 if done == before else 0
+        reasons = [f"{concern.title}." for concern in needs_attention(recruitment)]
+        close_study(study=study)
+        for _ in range(2):  # The first stops the listing, and the second finds its places free.
+            _catch_up(recruitment)
+    if done < blocks:
+        raise Refused(" ".join([f"The study stopped at {done} of {blocks} places.", *reasons[-1:]]))
+
+
+def _catch_up(recruitment: Recruitment) -> None:
+    """Do now what the sweep and a lenient researcher would do in the next minutes."""
+    recruitment.wake()
+    tend(recruitment.pk)
+    if people := finished_and_waiting(recruitment):
+        approve(recruitment=recruitment, people=people, by="rehearsal")
+    planned, before = recruitment.actions.filter(state=Action.State.PLANNED), -1
+    while (left := planned.count()) and left != before:
+        tend(recruitment.pk)
+        before = left

@@ -1,0 +1,61 @@
+"""Running a copy of a study with simulated raters."""
+
+from collections.abc import Callable
+from itertools import count
+
+from django.db import transaction
+
+from evaluation.errors import Refused
+from evaluation.jobs.queue import submit_job
+from evaluation.jobs.runner import RunningJob
+from evaluation.models import Job, Study
+from evaluation.recruiting.launching import freeze_for_recruiter
+from evaluation.studies.drafts import copy_study
+from evaluation.studies.launch import close_study, launch_study
+from evaluation.studies.progress import study_progress
+from evaluation.studies.recruiting_settings import apply_plan, plan_of
+from evaluation.workflows.paid_rehearsal import rehearsal_plan, run_on_simulator
+from evaluation.workflows.simulated_crowd import Crowd, simulated_crowd
+
+
+@transaction.atomic
+def start_rehearsal(*, study: Study, recruiter: str = "") -> Study:
+    """Returns the copy, which goes through the study's own recruiter unless another is named.
+
+    The study itself is untouched, and can still be launched.
+    """
+    study = Study.objects.select_for_update().get(pk=study.pk)
+    if study.simulated:
+        raise Refused("This study is itself a rehearsal. Rehearse the original, or a copy.")
+    if under_way := study.rehearsals.filter(rehearsal_job__state__in=Job.UNFINISHED).first():
+        return under_way
+    rehearsal = copy_study(study=study, name=f"{study.name[:180]} (simulated)")
+    rehearsal.simulated, rehearsal.rehearsal_of = True, study
+    rehearsal.rehearsal_job = submit_job(project=study.project, kind="rehearse")
+    rehearsal.save()
+    apply_plan(rehearsal, rehearsal_plan(study, recruiter or plan_of(study).recruiter))
+    if plan_of(rehearsal).paid:
+        return freeze_for_recruiter(rehearsal)
+    return launch_study(study=rehearsal)
+
+
+def run_rehearsal(running: RunningJob) -> None:
+    study = Study.objects.get(rehearsal_job=running.job)
+    with simulated_crowd(study) as crowd:
+        run = run_on_simulator if plan_of(study).paid else _run_by_link
+        run(study, crowd, running.report)
+    with running.finishing():
+        close_study(study=study)
+
+
+def _run_by_link(study: Study, crowd: Crowd, report: Callable[[float, str], None]) -> None:
+    blocks = study.planned_blocks
+    # The same ids in the same order, so a rehearsal that was interrupted just continues.
+    for number in count(1):
+        finished = (progress := study_progress(study)).people["completed"]
+        if progress.full:
+            return
+        if number > 2 * blocks + 10:
+            raise Refused("The study did not fill: its rules exclude most simulated raters.")
+        report(finished / blocks, f"Simulated rater {finished + 1} of {blocks}")
+        crowd.rater(number).work(crowd.site, f"{study.entry_path}?id=simulated-{number}")
