@@ -60,6 +60,15 @@ STATIC_URL = "/static/"
 # Static files are served from the installed packages, so there is no step to collect them.
 WHITENOISE_USE_FINDERS = True
 
+# Each kind of job's function, and its queue.
+JOB_KINDS = {
+    "train": ("evaluation.training.crossfit.run_training", "training"),
+    "experiment": ("evaluation.training.experiments.jobs.run", "training"),
+    "ksat": ("evaluation.training.ksat.jobs.run", "training"),
+    "attribution": ("evaluation.training.attribution.run_attribution", "training"),
+    "report": ("evaluation.reports.prepared.run", "default"),
+    "rehearse": ("evaluation.workflows.rehearsal.run_rehearsal", "default"),
+}
 EMBEDDED_JOBS = not env.str("CELERY_BROKER_URL", "")
 CELERY_BROKER_URL = "memory://localhost/" if EMBEDDED_JOBS else env.str("CELERY_BROKER_URL")
 CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.2} if EMBEDDED_JOBS else {}

@@ -10,10 +10,10 @@ from evaluation.collection.pages import Pages
 from evaluation.collection.sittings import Sitting, make_sitting
 from evaluation.errors import Refused
 from evaluation.models import Study
-from evaluation.recruiting.exits import Exit
 from evaluation.studies.checks import launch_blockers
 from evaluation.studies.materials import load_materials
 from evaluation.studies.planning import Planner
+from hits.recruiter import Exit
 
 
 @csrf_exempt  # It changes nothing, and participants' forms carry no token.

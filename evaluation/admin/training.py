@@ -12,7 +12,6 @@ from evaluation.models import Corpus, Training
 from evaluation.training.crossfit import (
     DEFAULT_FOLDS,
     MAX_FOLDS,
-    collapse_warnings,
     delete_training,
     start_training,
     try_text,
@@ -192,7 +191,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         balances=[
             (model, max(1, *model.balance["histogram"])) for model in models if model.balance
         ],
-        warnings=collapse_warnings(training),
+        warnings=training.collapse_warnings,
     )
 
 

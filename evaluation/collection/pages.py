@@ -17,8 +17,8 @@ from evaluation.collection.markup import TEMPLATES
 from evaluation.collection.sittings import Step
 from evaluation.design.wording import fill
 from evaluation.models import Participation, Study
-from evaluation.recruiting.exits import Exit
 from hits.link import new_visit
+from hits.recruiter import Exit
 
 # Nothing from third parties, and no script that is not one of our files.
 CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'"

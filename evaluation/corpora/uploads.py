@@ -1,6 +1,5 @@
 """Bringing a corpus in: store the file, then import the chosen columns."""
 
-import hashlib
 from pathlib import PurePath
 from typing import BinaryIO, cast
 
@@ -10,6 +9,7 @@ from django.db.models import ProtectedError
 
 from analysis.corpus import guess_columns, read_corpus
 from analysis.tables import read_table
+from evaluation.core.files import file_hash
 from evaluation.errors import Refused
 from evaluation.models import Corpus, Document, Project, Study
 from evaluation.studies.launch import pause_study
@@ -33,13 +33,6 @@ def upload_corpus(
     corpus.sensitive = project.corpus_set.filter(sha256=corpus.sha256, sensitive=True).exists()
     corpus.file.save(corpus.sha256[:16], file)
     return corpus
-
-
-def file_hash(file: File) -> str:
-    digest = hashlib.sha256()
-    for chunk in file.chunks():
-        digest.update(chunk)
-    return digest.hexdigest()
 
 
 def import_documents(*, corpus: Corpus, text_column: str, label_column: str) -> Corpus:

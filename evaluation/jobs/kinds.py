@@ -1,5 +1,7 @@
 from dataclasses import dataclass
 
+from django.conf import settings
+
 # Each queue, and how many jobs the embedded server runs from it at once. Training has its
 # own, so that hours of it never delay short work.
 QUEUES = {"default": 2, "training": 1}
@@ -8,14 +10,8 @@ QUEUES = {"default": 2, "training": 1}
 @dataclass(frozen=True)
 class JobKind:
     function: str
-    queue: str = "default"
+    queue: str
 
 
-JOB_KINDS = {
-    "train": JobKind("evaluation.training.crossfit.run_training", queue="training"),
-    "experiment": JobKind("evaluation.training.experiments.jobs.run", queue="training"),
-    "ksat": JobKind("evaluation.training.ksat.jobs.run", queue="training"),
-    "attribution": JobKind("evaluation.training.attribution.run_attribution", queue="training"),
-    "report": JobKind("evaluation.reports.prepared.run"),
-    "rehearse": JobKind("evaluation.workflows.rehearsal.run_rehearsal"),
-}
+def job_kind(name: str) -> JobKind:
+    return JobKind(*settings.JOB_KINDS[name])

@@ -10,7 +10,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from evaluation.errors import Refused
-from evaluation.jobs.kinds import JOB_KINDS
+from evaluation.jobs.kinds import job_kind
 from evaluation.models import Job, Project
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def _send(job: Job) -> None:
         current_app.send_task(
             "evaluation.tasks.run_job",
             args=[job.pk],
-            queue=JOB_KINDS[job.kind].queue,
+            queue=job_kind(job.kind).queue,
             ignore_result=True,
         )
     except OperationalError:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from evaluation.errors import USER_ERRORS
-from evaluation.jobs.kinds import JOB_KINDS
+from evaluation.jobs.kinds import job_kind
 from evaluation.models import Job
 
 logger = logging.getLogger(__name__)
@@ -111,7 +111,7 @@ def run_job(job_id: int) -> None:
     running = RunningJob(job)
     try:
         with running.heartbeat():
-            import_string(JOB_KINDS[job.kind].function)(running)
+            import_string(job_kind(job.kind).function)(running)
         running.end(Job.State.DONE)
     except LeaseLost:
         pass

@@ -31,6 +31,17 @@ class Training(ProjectRecord):
     def source_title(self) -> str:
         return SOURCES[self.knowledge.get("source", "wordnet")].title
 
+    @property
+    def collapse_warnings(self) -> list[str]:
+        return [
+            f"{model}'s balancing weight p has collapsed: KW-replacement replaces "
+            f"{model.balance['replaced_share']:.0%} of the tagged words shown, so its explanations "
+            "do not weigh each word against its concept. "
+            + ("Try a larger corpus." if self.preset == "best" else "Try the best preset.")
+            for model in self.trained.all()
+            if model.balance and model.balance["collapsed"]
+        ]
+
 
 class TrainedModel(models.Model):
     training = models.ForeignKey(Training, on_delete=models.CASCADE, related_name="trained")

@@ -5,8 +5,6 @@ from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Recruitment, Submission
 from hits.recruiter import Exit
 
-__all__ = ["Exit", "exit_for"]
-
 
 def exit_for(study: Study, participation: Participation | None, outcome: str) -> Exit:
     """`outcome` is one of `hits.recruiter.OUTCOMES`."""

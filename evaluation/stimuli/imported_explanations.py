@@ -12,7 +12,7 @@ from django.db import transaction
 
 from analysis._wording import listed, quoted
 from analysis.explanations import read_explanations
-from evaluation.corpora.uploads import file_hash
+from evaluation.core.files import file_hash
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Item, Project, Stimulus
 

@@ -8,7 +8,6 @@ from evaluation.models.explanations import stimulus_text
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import false_labels
 from evaluation.studies.recruiting_settings import plan_of
-from evaluation.training.crossfit import collapse_warnings
 
 MOSTLY = 0.5
 MAX_OPTIONS = 50
@@ -77,7 +76,7 @@ def launch_warnings(study: Study) -> list[str]:
             "Only people who come with an id can be kept out. Require an id, or use invitations."
         )
     if study.explanations.training:
-        warnings += collapse_warnings(study.explanations.training)
+        warnings += study.explanations.training.collapse_warnings
     return warnings
 
 

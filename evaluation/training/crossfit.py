@@ -168,14 +168,3 @@ def _store_predictions(model: TrainedModel, path: Path, document_ids: Sequence[i
         )
         while batch := list(islice(rows, 500)):
             Prediction.objects.bulk_create(batch)
-
-
-def collapse_warnings(training: Training) -> list[str]:
-    return [
-        f"{model}'s balancing weight p has collapsed: KW-replacement replaces "
-        f"{model.balance['replaced_share']:.0%} of the tagged words shown, so its explanations "
-        "do not weigh each word against its concept. "
-        + ("Try a larger corpus." if training.preset == "best" else "Try the best preset.")
-        for model in training.trained.all()
-        if model.balance and model.balance["collapsed"]
-    ]

@@ -3,13 +3,13 @@ from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
+from django.conf import settings
 from django.db import OperationalError, connection
 from django.utils import timezone
 
 from evaluation.core.projects import project_named
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
-from evaluation.jobs.kinds import JOB_KINDS, JobKind
 from evaluation.jobs.queue import cancel_job, retry_job, submit_job, sweep_jobs
 from evaluation.jobs.runner import run_job
 from evaluation.models import Job, Project
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.fixture
 def job_doing(monkeypatch):
     def submit(function):
-        monkeypatch.setitem(JOB_KINDS, "test", JobKind("any"))
+        monkeypatch.setitem(settings.JOB_KINDS, "test", ("any", "default"))
         monkeypatch.setattr("evaluation.jobs.runner.import_string", lambda _: function)
         return submit_job(project=project_named(), kind="test")
 

@@ -11,7 +11,7 @@ from evaluation.management.model_flags import (
     stored_columns,
     stored_corpus,
 )
-from evaluation.training.crossfit import DEFAULT_FOLDS, collapse_warnings, start_training
+from evaluation.training.crossfit import DEFAULT_FOLDS, start_training
 
 
 class Command(StudyplatformCommand):
@@ -32,7 +32,7 @@ class Command(StudyplatformCommand):
         settings |= stored_columns(corpus, options)
         training = start_training(corpus=corpus, knowledge=knowledge, **settings)
         wait_for(training.job)
-        models, warnings = list(training.trained.all()), collapse_warnings(training)
+        models, warnings = list(training.trained.all()), training.collapse_warnings
         self.show(
             {
                 "training": training.pk,
