@@ -30,6 +30,10 @@ def choice_values(
     values = stated.where(stated.notna(), values)
     is_code = are_codes(cells, columns.missing)
     is_stray = values.isna() & (cells != "") & ~is_code
+    if not (values.count() or is_stray.any()):
+        raise InputError(
+            f"{file} has no choices under {quoted(str(cells.name))}. Name their column (--outcome)."
+        )
     if is_stray.sum() > values.count():
         raise InputError(
             f"{file}: the choices under {quoted(str(cells.name))} are not first, second, tie or "

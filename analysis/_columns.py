@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis._suspects import repeated_rows
 from analysis._wide import to_long
-from analysis._wording import quoted
+from analysis._wording import quoted, row_numbers
 from analysis.errors import InputError
 from analysis.options import Columns
 from analysis.tables import read_table
@@ -106,4 +106,6 @@ def answer_rows(export: Export, item: str, outcomes: list[str], notes: list[str]
         )
     if is_other.any():
         notes.append(f"Other trials, with no item or no answer, left out: {is_other.sum():,}.")
+    if len(unanswered := frame.index[is_empty & (frame[item] != "")]):
+        notes[-1] += f" Some of them have an item: {row_numbers(unanswered)}."
     return frame[~is_other]

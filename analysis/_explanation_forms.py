@@ -98,6 +98,11 @@ def _pair(entry: object) -> Pair | None:
     return None
 
 
+def _is_place(value: object) -> bool:
+    """An array that also holds weights makes its offsets floats."""
+    return isinstance(value, int) or (isinstance(value, float) and value.is_integer())
+
+
 def _offsets(entry: object) -> tuple[Span, str] | None:
     """The span, and the token that it is said to hold, if any."""
     token = ""
@@ -107,6 +112,7 @@ def _offsets(entry: object) -> tuple[Span, str] | None:
         weights = [named[key] for key in ("weight", "score", "attribution") if key in named]
         entry = [named.get("start"), named.get("end"), *weights[:1]]
     match entry:
-        case [int() as start, int() as end, value] if (weight := _weight(value)) is not None:
-            return Span(start, end, weight), str(token)
+        case [start, end, value] if _is_place(start) and _is_place(end):
+            weight = _weight(value)
+            return None if weight is None else (Span(int(start), int(end), weight), str(token))
     return None

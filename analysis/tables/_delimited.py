@@ -63,7 +63,7 @@ def _has_row_names(rows: list[Row], text: str, separator: str) -> bool:
     # A row is short only where its last value is written as nothing.
     short = sum(len(cells) <= len(rows[0][1]) for _, cells in rows[1:])
     looks_like_r = is_quoted or (are_numbers and separator in " \t")
-    is_full = short == text.count(f"{separator}\n") and 2 * short < len(names)
+    is_full = short <= text.count(f"{separator}\n") and 2 * short < len(names)
     return looks_like_r and is_full and len(set(names)) == len(names)
 
 

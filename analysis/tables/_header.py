@@ -11,12 +11,14 @@ Row = tuple[int, list[str]]
 SAMPLE_ROWS = 200
 _SEARCH_ROWS = 30
 _LONGEST_HEADER = 60
-# Of a corpus, a ratings file, an MTurk batch and pairwise choices.
 _USUAL_HEADERS = (
     ("text", "label"),
     ("worker", "item", "condition"),
-    ("WorkerId", "HITId"),
     ("worker", "item", "choice"),
+    ("WorkerId", "HITId"),  # MTurk
+    ("StartDate", "ResponseId"),  # Qualtrics
+    ("trial_type", "trial_index"),  # jsPsych
+    ("user", "instance_id"),  # Potato
 )
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 

@@ -11,6 +11,7 @@ import pandas as pd
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
 from analysis.tables import Table
+from analysis.tables._header import header_key
 from analysis.tables._limits import check_shape
 
 
@@ -54,10 +55,14 @@ class Export:
 
 
 def table_of(rows: Sequence[dict[str, str]], numbers: Sequence[object], name: str) -> Table:
-    check_shape(name, rows=len(rows), columns=(width := len(set().union(*rows))))
-    check_shape(name, cells=len(rows) * width)
+    """Keys that differ only in case or spacing are one column, as headers are."""
+    first: dict[str, str] = {}
+    keys = dict.fromkeys(key for row in rows for key in row)
+    headers = {key: first.setdefault(header_key(key), key) for key in keys}
+    check_shape(name, rows=len(rows), columns=len(first), cells=len(rows) * len(first))
+    records = [{headers[key]: cell for key, cell in row.items()} for row in rows]
     index = pd.Index(numbers, name="row")
-    return Table(name, pd.DataFrame(list(rows), index=index, dtype=str).fillna(""))
+    return Table(name, pd.DataFrame(records, index=index, dtype=str).fillna(""))
 
 
 def with_columns(table: Table, rows: Sequence[dict[str, str]]) -> Table:

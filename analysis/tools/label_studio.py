@@ -53,7 +53,8 @@ def _annotations(table: Table) -> tuple[Table, list[str], int]:
                 f"{table.name}, row {number}: the annotations are not as Label Studio writes "
                 "them. Export the project again, as JSON."
             ) from None
-    return table_of(rows, numbers, table.name), list(questions), cancelled
+    unpacked = table_of(rows, numbers, table.name)
+    return unpacked, [each for each in questions if each in unpacked.frame], cancelled
 
 
 def _about(annotation: dict[str, Any]) -> dict[str, str]:

@@ -68,4 +68,4 @@ def _label_cells(cell: str) -> dict[str, str]:
 def _answers(label: str, cells: pd.Series) -> list[str]:
     if label in _TYPED or cells[cells != ""].nunique() > 1:
         return list(cells)
-    return [label.removeprefix("scale_")] * len(cells)
+    return [re.sub("(?i)^scale_", "", label)] * len(cells)

@@ -205,6 +205,7 @@ def test_a_word_that_lost_its_accent_is_found(tmp_path):
     "spans",
     [
         "[[33, 36, 0.5]]",
+        "[[33.  36.   0.5]]",
         "[[0, 0, 9], [32, 34, 0.25], [34, 36, 0.25]]",
         '[{"weight": 0.5, "end": 36, "start": 33, "token": "cat"}]',
     ],

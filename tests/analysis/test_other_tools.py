@@ -78,6 +78,13 @@ def test_qualtrics_leaves_out_spam_and_unfinished_work_however_it_is_coded():
     assert "spam: 1. Left out as unfinished responses: 1." in ratings.notes[0]
 
 
+def test_empty_rows_and_trailing_spaces_change_nothing():
+    lines = QUALTRICS.splitlines(keepends=True)
+    for at in (1, 2, 3):
+        assert_same_answers(read("".join([*lines[:at], "\n", *lines[at:]]), wide=PATTERN))
+    assert_same_answers(read((CASES / "from_r.txt").read_text().replace("\n", " \n")))
+
+
 def test_qualtrics_with_one_or_two_header_rows():
     lines = QUALTRICS.splitlines(keepends=True)
     for headers in (1, 2):
@@ -134,9 +141,10 @@ def test_a_map_names_the_columns():
         (QUALTRICS, {"wide": "{item}_{system}"}, "{condition}"),
         (QUALTRICS.replace("IP Address", "Spam"), {"wide": PATTERN}, "no answers.*spam: 3"),
         ("worker,item,first,second,choice\nw,i,a,b,a\n", {}, r"\(--pairwise\)"),
+        ("worker,item,first,second,choice\nw,i,a,b,\n", {"pairwise": True}, "no choices"),
         ([{"data": {}, "annotations": [1]}], {}, "row 1: the annotations"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_layout_that_cannot_be_read_names_the_way_to_read_it(content, columns, cause):
     with pytest.raises(InputError, match=cause):
@@ -149,6 +157,12 @@ def test_jspsych_as_csv_as_version_6_wrote_it_and_as_an_array_for_each_person():
     table["responses"] = table.pop("response").map(json.dumps, na_action="ignore")
     assert_same_answers(read(table.fillna("null")))
     assert_same_answers(read("\n".join(json.dumps(trials[at : at + 9]) for at in (0, 9, 18))))
+
+
+def test_a_jspsych_trial_with_an_item_and_no_answer_is_named():
+    trials = json.loads((CASES / "jspsych.json").read_text())
+    trials[2]["response"] = "damaged"
+    assert "Some of them have an item: row 3." in read(trials).notes[-1]
 
 
 def test_jspsych_buttons_beside_a_continue_button():
