@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from analysis._highlights import from_offsets, from_tokens
 from analysis._word_pieces import Pair, Span
@@ -94,11 +94,11 @@ def _weight(value: object) -> float | None:
 def _pair(entry: object) -> Pair | None:
     match list(entry.values()) if isinstance(entry, dict) else entry:
         case [token, value] if _is_text(token) and (weight := _weight(value)) is not None:
-            return token, weight
+            return str(token), weight
     return None
 
 
-def _is_place(value: object) -> bool:
+def _is_place(value: object) -> TypeGuard[float]:
     """An array that also holds weights makes its offsets floats."""
     return isinstance(value, int) or (isinstance(value, float) and value.is_integer())
 

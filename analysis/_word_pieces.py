@@ -108,7 +108,8 @@ def _decoded(pairs: Sequence[Pair], byte_level: bool) -> list[Pair]:
 
 def _aligned(pairs: Sequence[Pair], folded: Folded) -> list[Span] | None:
     spans: list[Span] = []
-    end, unknown, has_specials = 0, [], False
+    unknown: list[float] = []
+    end, has_specials = 0, False
     for token, weight in pairs:
         bare = _MARKER.sub("", token)
         if folded.text.startswith(fold(token), end) and not unknown:

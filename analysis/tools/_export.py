@@ -54,7 +54,7 @@ class Export:
         )
 
 
-def table_of(rows: Sequence[dict[str, str]], numbers: Sequence[object], name: str) -> Table:
+def table_of(rows: Sequence[dict[str, str]], numbers: Sequence[Any], name: str) -> Table:
     """Keys that differ only in case or spacing are one column, as headers are."""
     first: dict[str, str] = {}
     keys = dict.fromkeys(key for row in rows for key in row)
