@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis.classical import two_way_robust
 from analysis.estimates import Estimate, Untestable
-from analysis.outcomes import both_sides
 from analysis.plan import Outcome, Plan, on_model_scale, outcome_answers
+from analysis.preference import both_sides
 
 MOST_GROUPS = 30
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import stats
+from statsmodels.stats.sandwich_covariance import cov_cluster
+from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
 from analysis._wording import quoted
 from analysis.estimates import Estimate, Untestable
@@ -24,26 +26,27 @@ class RankTest:
 
 
 def student(first: pd.Series, second: pd.Series) -> Estimate:
-    variance = pooled_sd(first, second) ** 2 * (1 / len(first) + 1 / len(second))
-    difference = float(first.mean() - second.mean())
-    return Estimate(difference, float(np.sqrt(variance)), len(first) + len(second) - 2)
+    means = _compared(first, second)
+    se, df = means.std_meandiff_pooledvar, len(first) + len(second) - 2
+    return Estimate(float(means.d1.mean - means.d2.mean), float(se), df)
 
 
 def pooled_sd(first: pd.Series, second: pd.Series) -> float:
-    if first.empty or second.empty or not (_varies(first) or _varies(second)):
-        raise Untestable(_NO_VARIATION)
-    squares = sum(len(group) * np.var(group.to_numpy()) for group in (first, second))
-    return float(np.sqrt(squares / (len(first) + len(second) - 2)))
+    return student(first, second).se / (1 / len(first) + 1 / len(second)) ** 0.5
 
 
 def welch(first: pd.Series, second: pd.Series) -> Estimate:
-    pooled_sd(first, second)
+    means = _compared(first, second)
     if min(len(first), len(second)) < 2:
         raise Untestable("a condition has only one answer")
-    sizes = np.array([len(first), len(second)])
-    parts = np.array([np.var(group.to_numpy(), ddof=1) for group in (first, second)]) / sizes
-    df = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
-    return Estimate(float(first.mean() - second.mean()), float(np.sqrt(parts.sum())), float(df))
+    se, df = means.std_meandiff_separatevar, means.dof_satt()
+    return Estimate(float(means.d1.mean - means.d2.mean), float(se), float(df))
+
+
+def _compared(first: pd.Series, second: pd.Series) -> CompareMeans:
+    if first.empty or second.empty or not (_varies(first) or _varies(second)):
+        raise Untestable(_NO_VARIATION)
+    return CompareMeans(*(DescrStatsW(group.to_numpy(dtype=float)) for group in (first, second)))
 
 
 def paired(differences: pd.Series, *, scale: float) -> Estimate:
@@ -52,8 +55,7 @@ def paired(differences: pd.Series, *, scale: float) -> Estimate:
         raise Untestable("fewer than two items have answers in both conditions")
     if not _varies(differences, scale):
         raise Untestable("every item differs by the same amount")
-    se = differences.std() / np.sqrt(len(differences))
-    return Estimate(float(differences.mean()), float(se), len(differences) - 1)
+    return Estimate(float(differences.mean()), float(stats.sem(differences)), len(differences) - 1)
 
 
 def rank_sum(first: pd.Series, second: pd.Series) -> RankTest:
@@ -144,8 +146,10 @@ def clustered_covariance(influence: np.ndarray, answers: pd.DataFrame) -> tuple[
         raise Untestable(f"there is only one {'item' if worker.max() else 'rater'}")
 
     def one_way(cluster: np.ndarray) -> np.ndarray:
-        sums = pd.DataFrame(influence).groupby(cluster).sum().to_numpy()
-        return sums.T @ sums * len(sums) / (len(sums) - 1)
+        # statsmodels' own correction also counts the coefficients, which R's HC0 does not.
+        groups = len(np.unique(cluster))
+        meat = cov_cluster((influence, np.eye(influence.shape[1])), cluster, use_correction=False)
+        return meat * groups / (groups - 1)
 
     return one_way(worker) + one_way(item) - one_way(worker * (item.max() + 1) + item), fewest - 1
 

@@ -10,8 +10,10 @@ from analysis.breakdowns import Slice, breakdown
 from analysis.classical import RankTest
 from analysis.detection import Figures, confidence_by_correctness, signal_detection
 from analysis.estimates import Estimate
-from analysis.outcomes import Comparison, OutcomeResult, analyse_outcome
+from analysis.outcomes import analyse_outcome
 from analysis.plan import Outcome, Plan, numbers, outcome_answers
+from analysis.ranking import Ranking
+from analysis.results import Comparison, OutcomeResult
 from analysis.table8 import Table8, table8
 
 __all__ = ["Findings", "analyse", "counted"]
@@ -42,6 +44,11 @@ class Findings:
     distributions: dict[str, dict[str, dict[float, int]]] = field(default_factory=dict)
     breakdowns: dict[str, list[Slice]] = field(default_factory=dict)
 
+    @property
+    def ranking(self) -> Ranking | None:
+        """By the first of the preference outcomes."""
+        return next((each.ranking for each in self.outcomes if each.ranking), None)
+
     def to_json(self) -> dict[str, Any]:
         """The keys that docs/statistics.md lists. What cannot be computed is None."""
         plan = self.plan
@@ -56,6 +63,7 @@ class Findings:
             "outcomes": _by_condition(self.outcomes, plan),
             "outcomes_with_excluded": _by_condition(self.with_excluded, plan),
             "models": {each.outcome.name: _model(each) for each in self.outcomes},
+            **(_ranking(self.ranking) if plan.pairwise else {}),
             "table8": self.table8.to_records() if self.table8 else None,
             "detection": _figures(self.detection),
             "confidence_by_correctness": _figures(self.confidence),
@@ -84,7 +92,9 @@ def analyse(
         fits += [(findings.with_excluded, widened, outcome) for outcome in plan.outcomes]
     for done, (results, rows, outcome) in enumerate(fits):
         progress(done / (len(fits) + 1), f"Fitting {outcome.title} to {len(rows):,} answers")
-        results.append(analyse_outcome(rows, outcome, plan))
+        # An ordinal model takes several times as long, so only the main outcome gets it unasked.
+        checked = rows is answers and (done == 0 or plan.family != "linear")
+        results.append(analyse_outcome(rows, outcome, plan, checked=checked))
     progress(len(fits) / (len(fits) + 1), "Working out breakdowns and checks")
     if answers.empty:
         return findings
@@ -159,14 +169,32 @@ def _by_condition(results: list[OutcomeResult], plan: Plan) -> dict[str, Any]:
 
 
 def _headline(comparison: Comparison, margin: float | None) -> dict[str, Any]:
-    test = comparison.headline
+    test, equivalence = comparison.headline, comparison.equivalence
     return {
         **(_test(test) if test else dict.fromkeys(["estimate", "se", "df", "t", "p", "ci95"])),
         "p_holm": comparison.headline_holm,
         "p_ttest": comparison.p_ttest,
         "effect_size": comparison.effect_size,
-        "p_equivalence": test.equivalence_p(margin) if test and margin else None,
+        "p_equivalence": equivalence.equivalence_p(margin) if equivalence and margin else None,
+        **_in_units(comparison),
     }
+
+
+def _in_units(comparison: Comparison) -> dict[str, Any]:
+    if not (found := comparison.in_units):
+        return {}
+    return {"difference": found.estimate, "difference_ci95": list(found.interval())}
+
+
+def _ranking(ranking: Ranking | None) -> dict[str, Any]:
+    if not ranking:
+        return {"ranking": [], "sides": None}
+    sides = {
+        "first_share": ranking.first_share,
+        "tie_share": ranking.tie_share,
+        "bias": _test(ranking.side_bias) if ranking.side_bias else None,
+    }
+    return {"ranking": [asdict(row) for row in ranking.rows], "sides": sides}
 
 
 def _test(test: Estimate | RankTest) -> dict[str, Any]:
@@ -178,7 +206,7 @@ def _test(test: Estimate | RankTest) -> dict[str, Any]:
 def _model(result: OutcomeResult) -> dict[str, Any]:
     return {
         "method": result.method,
-        "scale": {"seconds": "log", "preference": "log odds"}.get(result.outcome.kind, "plain"),
+        "scale": result.scale,
         "means": {
             name: summary.modelled.estimate if summary.modelled else None
             for name, summary in result.summaries.items()
@@ -189,6 +217,7 @@ def _model(result: OutcomeResult) -> dict[str, Any]:
             {
                 "condition": each.condition,
                 "against": each.against,
+                **_in_units(each),
                 "tests": {
                     method: {**_test(test), "p_holm": each.p_holm[method]}
                     for method, test in each.tests.items()
@@ -197,6 +226,8 @@ def _model(result: OutcomeResult) -> dict[str, Any]:
             for each in result.comparisons
         ],
         "notes": result.notes,
+        **(_ranking(result.ranking) if result.outcome.kind == "preference" else {}),
+        **({"check": _model(result.check)} if result.check else {}),
     }
 
 

@@ -1,9 +1,9 @@
 """One outcome, compared between conditions by every test."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 
 import pandas as pd
 
@@ -12,69 +12,27 @@ from analysis._wording import listed, quoted
 from analysis.agreement import krippendorff_alpha, pairwise_alpha
 from analysis.classical import ClusteredFit, RankTest
 from analysis.estimates import Estimate, Untestable, holm
-from analysis.headline import headline_fit
-from analysis.mixed import MixedFit
+from analysis.headline import Fit, headline_fit, logit_fit
+from analysis.mixed import MixedFit, OrdinalFit
+from analysis.mixed.ordinal import MOST_POINTS
 from analysis.plan import TIE, Outcome, Plan, numbers, on_model_scale, outcome_answers
-from analysis.preference import bradley_terry
+from analysis.preference import both_sides, bradley_terry
+from analysis.ranking import rank
+from analysis.results import LOGIT_METHODS, METHODS, Comparison, OutcomeResult, Summary
 
-METHODS = {
-    "full_mixed": "Full mixed model",
-    "bradley_terry": "Bradley-Terry",
-    "cluster_robust": "Two-way robust",
-    "paired_item_means": "Paired t, item means",
-    "wilcoxon_signed_rank": "Wilcoxon, item means",
-    "student": "Student's t, answers",
-    "welch": "Welch's t, answers",
-    "wilcoxon_rank_sum": "Wilcoxon, answers",
-}
+__all__ = ["METHODS", "Comparison", "OutcomeResult", "analyse_outcome"]
+
 _FEW_LEVELS = 10
+_MOST_CHECKED = 100_000
 
 
-@dataclass
-class Summary:
-    """Plain figures in the outcome's own units, and the model's mean or score on its scale."""
+def analyse_outcome(
+    answers: pd.DataFrame, outcome: Outcome, plan: Plan, *, checked: bool = False
+) -> OutcomeResult:
+    """Analyse counted answers. What they cannot give is left None, and a note says why.
 
-    n: int
-    raters: int
-    mean: float | None = None
-    sd: float | None = None
-    median: float | None = None
-    modelled: Estimate | None = None
-
-
-@dataclass
-class Comparison:
-    """`tests` and `p_holm` are by method. `sd` is what the effect size divides by."""
-
-    condition: str
-    against: str
-    headline: Estimate | None = None
-    headline_holm: float | None = None
-    sd: float | None = None
-    p_ttest: float | None = None
-    tests: dict[str, Estimate | RankTest] = field(default_factory=dict)
-    p_holm: dict[str, float | None] = field(default_factory=dict)
-
-    @property
-    def effect_size(self) -> float | None:
-        return self.headline.estimate / self.sd if self.headline and self.sd else None
-
-
-@dataclass
-class OutcomeResult:
-    """`method` is the headline's, or None if nothing could be tested. `notes` explain each gap."""
-
-    outcome: Outcome
-    summaries: dict[str, Summary]
-    comparisons: list[Comparison]
-    method: str | None = None
-    variances: dict[str, float] = field(default_factory=dict)
-    alpha: dict[str, float] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-
-def analyse_outcome(answers: pd.DataFrame, outcome: Outcome, plan: Plan) -> OutcomeResult:
-    """Analyse counted answers. What they cannot give is left None, and a note says why."""
+    `checked` adds the other family's model, where the outcome has one.
+    """
     relevant = outcome_answers(answers, outcome)
     rows = relevant.dropna(subset="value").reset_index(drop=True)
     is_preference = outcome.kind == "preference"
@@ -96,23 +54,20 @@ def analyse_outcome(answers: pd.DataFrame, outcome: Outcome, plan: Plan) -> Outc
         result.notes.append(f"There are no answers for {listed(empty)}, so no comparison with it.")
 
     scaled = on_model_scale(rows, outcome)
-    testable = [
-        each
-        for each in result.comparisons
-        if result.summaries[each.condition].n and result.summaries[each.against].n
-    ]
-    _add_headline(result, scaled, testable)
-    if not is_preference:
-        _add_other_tests(result, scaled, testable)
-        for each in testable:
+    is_discrete = outcome.kind in ("rating", "rate")
+    if is_preference:
+        fit = _add_headline(result, rows, bradley_terry)
+        result.ranking = rank(rows, fit if isinstance(fit, ClusteredFit) else None)
+    else:
+        family = plan.family if is_discrete else "linear"
+        _add_headline(result, scaled, partial(headline_fit, family=family))
+        _add_other_tests(result, scaled)
+        for each in result.testable:
             with suppress(Untestable):
                 each.p_ttest = classical.student(*(g["value"] for g in _groups(rows, each))).p
-    for method in METHODS:
-        made = [each for each in testable if method in each.tests]
-        for each, p in zip(made, holm([each.tests[method].p for each in made]), strict=True):
-            each.p_holm[method] = p
-            if method == result.method:
-                each.headline_holm = p
+    _add_holm(result)
+    if checked and is_discrete:
+        result.check = _check(result, rows, plan)
     # In a preference study, raters of one pair are spread over the conditions that they chose.
     if outcome.kind != "seconds" and not outcome.credited_by:
         try:
@@ -123,10 +78,30 @@ def analyse_outcome(answers: pd.DataFrame, outcome: Outcome, plan: Plan) -> Outc
     return result
 
 
-def both_sides(choices: pd.DataFrame) -> pd.DataFrame:
-    """Each choice twice: a win for one condition, and a loss for the other."""
-    mirrored = choices.assign(condition=choices["other"], value=1 - choices["value"])
-    return pd.concat([choices, mirrored], ignore_index=True)
+def _check(result: OutcomeResult, rows: pd.DataFrame, plan: Plan) -> OutcomeResult | None:
+    model: Callable[[pd.DataFrame], tuple[Fit, list[str]]] = headline_fit
+    if result.method not in LOGIT_METHODS:
+        has_logit = rows["value"].nunique() <= MOST_POINTS and len(rows) <= _MOST_CHECKED
+        if plan.family != "linear" or result.method != "full_mixed" or not has_logit:
+            return None
+        model = logit_fit
+    if not result.testable:
+        return None
+    summaries = {name: replace(each, modelled=None) for name, each in result.summaries.items()}
+    check = OutcomeResult(result.outcome, summaries, [Comparison(*pair) for pair in plan.pairs])
+    _add_headline(check, rows, model)
+    _add_holm(check)
+    check.notes = [note for note in check.notes if note not in result.notes]
+    return check
+
+
+def _add_holm(result: OutcomeResult) -> None:
+    for method in METHODS:
+        made = [each for each in result.comparisons if method in each.tests]
+        for each, p in zip(made, holm([each.tests[method].p for each in made]), strict=True):
+            each.p_holm[method] = p
+            if method == result.method:
+                each.headline_holm = p
 
 
 def _summary(rows: pd.DataFrame) -> Summary:
@@ -142,53 +117,65 @@ def _groups(rows: pd.DataFrame, comparison: Comparison) -> list[pd.DataFrame]:
     return [rows[rows["condition"] == name] for name in (comparison.condition, comparison.against)]
 
 
-def _add_headline(result: OutcomeResult, rows: pd.DataFrame, testable: list[Comparison]) -> None:
-    fit: MixedFit | ClusteredFit
+def _add_headline(
+    result: OutcomeResult,
+    rows: pd.DataFrame,
+    model: Callable[[pd.DataFrame], tuple[Fit, list[str]]],
+) -> Fit | None:
     try:
-        if result.outcome.kind == "preference":
-            fit, notes = bradley_terry(rows)
-            result.method = "bradley_terry"
-        else:
-            fit, notes = headline_fit(rows)
-            result.method = "full_mixed" if isinstance(fit, MixedFit) else "cluster_robust"
-        result.notes += notes
+        fit, notes = model(rows)
     except Untestable as refusal:
         reason = str(refusal)
         said = rows["value"].unique()
         if len(said) == 1 and said[0] in result.outcome.labels:
             reason = f"everyone said {result.outcome.labels[said[0]]}"
         result.notes.append(f"No model can be fitted: {reason}.")
-        return
-    if isinstance(fit, MixedFit):
-        result.variances = fit.variances
-    shown = both_sides(rows) if result.outcome.kind == "preference" else rows
-    for factor, noun in (("worker", "rater"), ("item", "item")):
-        fewest = shown.groupby("condition")[factor].nunique().min()
-        if 1 < (levels := rows[factor].nunique()) < _FEW_LEVELS:
-            result.notes.append(f"With only {levels} {noun}s, intervals and p values are rough.")
-        elif fewest < _FEW_LEVELS <= levels:
-            result.notes.append(
-                f"A condition has only {fewest} {noun}{'s' * int(fewest > 1)}, so its intervals "
-                "and p values are rough."
-            )
+        return None
+    result.method = _method(fit, result.outcome)
+    result.variances = {} if isinstance(fit, ClusteredFit) else fit.variances
+    result.notes += [*notes, *_few_levels(rows, result.outcome)]
     for name, summary in result.summaries.items():
         with suppress(Untestable):
             summary.modelled = fit.mean(name) if summary.n else None
-    for each in testable:
+    for each in result.testable:
         try:
             each.headline = each.tests[result.method] = fit.difference(each.condition, each.against)
+            if isinstance(fit, OrdinalFit):
+                each.in_units = fit.difference_in_units(each.condition, each.against)
             if result.variances:
                 each.sd = sum(result.variances.values()) ** 0.5
             elif result.method == "cluster_robust":
                 each.sd = classical.pooled_sd(*(group["value"] for group in _groups(rows, each)))
         except Untestable as reason:
             result.notes.append(f"Some comparisons have no test: {reason}.")
+    return fit
 
 
-def _add_other_tests(result: OutcomeResult, rows: pd.DataFrame, testable: list[Comparison]) -> None:
+def _method(fit: Fit, outcome: Outcome) -> str:
+    if isinstance(fit, OrdinalFit):
+        return "logistic_mixed" if len(fit.points) == 2 else "ordinal_mixed"
+    if isinstance(fit, MixedFit):
+        return "full_mixed"
+    return "bradley_terry" if outcome.kind == "preference" else "cluster_robust"
+
+
+def _few_levels(rows: pd.DataFrame, outcome: Outcome) -> Iterator[str]:
+    shown = both_sides(rows) if outcome.kind == "preference" else rows
+    for factor, noun in (("worker", "rater"), ("item", "item")):
+        fewest = shown.groupby("condition")[factor].nunique().min()
+        if 1 < (levels := rows[factor].nunique()) < _FEW_LEVELS:
+            yield f"With only {levels} {noun}s, intervals and p values are rough."
+        elif fewest < _FEW_LEVELS <= levels:
+            yield (
+                f"A condition has only {fewest} {noun}{'s' * int(fewest > 1)}, so its intervals "
+                "and p values are rough."
+            )
+
+
+def _add_other_tests(result: OutcomeResult, rows: pd.DataFrame) -> None:
     robust = cache(lambda: classical.two_way_robust(rows))
     gaps: dict[str, dict[str, None]] = {}
-    for each in testable:
+    for each in result.testable:
         for method, test in _other_tests(rows, each, robust).items():
             try:
                 each.tests[method] = test()

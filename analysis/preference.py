@@ -1,4 +1,8 @@
-"""Bradley-Terry scores from pairwise choices, with errors clustered by rater and by item."""
+"""Bradley-Terry scores from pairwise choices, with errors clustered by rater and by item.
+
+`choices` has `worker`, `item`, `condition`, `other`, and `value`: 1 where `condition` won, 0 where
+it lost, and 0.5 for a tie, which is half a win for each side.
+"""
 
 import numpy as np
 import pandas as pd
@@ -6,55 +10,98 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from analysis.classical import ClusteredFit, clustered_covariance, single_clusters
-from analysis.estimates import Untestable
+from analysis.estimates import Estimate, Untestable
 
-_NEWTON_STEPS = 100
 _ONE_SIDED = (
     "Some conditions always won or always lost, which makes their scores infinite. So each side "
     "of each pair is given half a win, and the errors are widened. The direction is clear, but "
     "the size and p are rough."
 )
+# Fitted log odds beyond this are on their way to infinity.
+_SEPARATED = 15
+
+
+def both_sides(choices: pd.DataFrame) -> pd.DataFrame:
+    """Each choice twice: a win for one condition, and a loss for the other."""
+    mirrored = choices.assign(
+        condition=choices["other"], other=choices["condition"], value=1 - choices["value"]
+    )
+    return pd.concat([choices, mirrored], ignore_index=True)
 
 
 def bradley_terry(choices: pd.DataFrame) -> tuple[ClusteredFit, list[str]]:
-    """Scores that sum to zero, and notes. A difference is the log odds of being preferred.
-
-    `choices` has `worker`, `item`, `condition`, `other`, and `value`: 1 where `condition` won.
-    """
-    sides, names = pd.factorize(pd.concat([choices["condition"], choices["other"]]))
-    first, second = sides.reshape(2, -1)
+    """Scores that sum to zero, and notes. A difference is the log odds of being preferred."""
+    choices, notes = _clusters(choices)
+    names, design = _design(choices)
     won = choices["value"].to_numpy(dtype=float)
-    wins = np.zeros((len(names), len(names)))
-    np.add.at(wins, (first, second), won)
-    np.add.at(wins, (second, first), 1 - won)
+    wins = (design.T > 0) * won @ (design < 0) + (design.T < 0) * (1 - won) @ (design > 0)
     if connected_components(wins, connection="weak")[0] > 1:
         raise Untestable("some conditions were never compared with the others, even indirectly")
     one_sided = connected_components(wins, connection="strong")[0] > 1
-    scores, bread = _scores(wins + 0.5 * (wins + wins.T > 0) if one_sided else wins)
-
-    design = np.eye(len(names))[first] - np.eye(len(names))[second]
-    influence = (design * (won - expit(design @ scores))[:, None]) @ bread
-    covariance, df = clustered_covariance(influence, choices)
-    if one_sided:
-        # Unanimous choices leave no residuals, so the sandwich alone would claim certainty.
-        covariance += bread
-    shown = pd.concat([choices, choices.assign(condition=choices["other"])], ignore_index=True)
+    leads, covariance, df = _logistic(design[:, 1:], choices, smoothed=one_sided)
+    centring = (np.eye(len(names)) - 1 / len(names))[:, 1:]
     fit = ClusteredFit(
-        dict(zip(names, scores, strict=True)), covariance, df, single_clusters(shown)
+        dict(zip(names, centring @ leads, strict=True)),
+        centring @ covariance @ centring.T,
+        df,
+        single_clusters(both_sides(choices)),
     )
-    return fit, [_ONE_SIDED] if one_sided else []
+    return fit, notes + [_ONE_SIDED] * one_sided
 
 
-def _scores(wins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The maximum of the likelihood, and the inverse of its information there."""
-    games, scores = wins + wins.T, np.zeros(len(wins))
-    for _ in range(_NEWTON_STEPS):
-        chance = expit(scores[:, None] - scores)
-        weights = games * chance * (1 - chance)
-        # The pseudo-inverse keeps the scores' sum at zero.
-        inverse = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights, 1e-10, hermitian=True)
-        step = inverse @ (wins - games * chance).sum(axis=1)
-        scores += step / max(1, np.abs(step).max())
-        if np.abs(step).max() < 1e-10:
-            return scores, inverse
-    raise Untestable("the Bradley-Terry model did not converge on these choices")
+def side_bias(choices: pd.DataFrame) -> Estimate:
+    """The log odds of choosing the first side, between two conditions of equal strength."""
+    choices, _ = _clusters(choices)
+    design = np.column_stack([np.ones(len(choices)), _design(choices)[1][:, 1:]])
+    if np.linalg.matrix_rank(design.T @ design) < design.shape[1]:
+        raise Untestable("the sides cannot be told from the conditions that were shown on them")
+    found, covariance, df = _logistic(design, choices, smoothed=False)
+    if np.abs(design @ found).max() > _SEPARATED:
+        found, covariance, df = _logistic(design, choices, smoothed=True)
+    return ClusteredFit({"side": found[0]}, covariance[:1, :1], df, {}).mean("side")
+
+
+def _clusters(choices: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """With one rater, errors are clustered by item alone, and with one item, by rater."""
+    for factor, noun, other in (("worker", "rater", "item"), ("item", "item", "worker")):
+        if choices[factor].nunique() == 1 < choices[other].nunique():
+            note = f"There is one {noun}, so the results describe that {noun} alone."
+            return choices.assign(**{factor: choices[other]}), [note]
+    return choices, []
+
+
+def _design(choices: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
+    """A column for each condition: 1 where it was shown first, and −1 where second."""
+    sides, names = pd.factorize(pd.concat([choices["condition"], choices["other"]]))
+    if len(names) < 2:
+        raise Untestable("no choice is between two different conditions")
+    first, second = np.eye(len(names))[sides.reshape(2, -1)]
+    return pd.Index(names), first - second
+
+
+def _logistic(
+    design: np.ndarray, choices: pd.DataFrame, *, smoothed: bool
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Coefficients, their clustered covariance and its degrees of freedom.
+
+    `smoothed` adds half a win for each side of each pair, which keeps the coefficients finite.
+    """
+    # Imported here, because it is slow to load and most commands fit no choices.
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    won = choices["value"].to_numpy(dtype=float)
+    screen = choices.groupby(["condition", "other"]).ngroup().to_numpy()
+    rows = design[np.unique(screen, return_index=True)[1]]
+    # A pair that was shown in both orders shares its half win between them.
+    orders = np.unique(np.abs(rows), axis=0, return_inverse=True)[1].ravel()
+    extra = 0.5 * smoothed / np.bincount(orders)[orders]
+    counts = np.r_[np.bincount(screen, won) + extra, np.bincount(screen, 1 - won) + extra]
+    outcome = np.repeat([1.0, 0.0], len(rows))
+    model = GLM(outcome, np.vstack([rows, rows]), Binomial(), var_weights=counts)
+    found = model.fit(tol=1e-12).params
+    bread = np.linalg.pinv(-model.hessian(found, scale=1, observed=False), hermitian=True)
+    influence = (design * (won - expit(design @ found))[:, None]) @ bread
+    covariance, df = clustered_covariance(influence, choices)
+    # Unanimous choices leave no residuals, so the sandwich alone would claim certainty.
+    return found, covariance + bread * smoothed, df

@@ -1,29 +1,55 @@
-"""Finding the variance ratios that minimise the REML criterion."""
+"""Finding the parameters that minimise a criterion. The first four are variances."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 import numpy as np
 from scipy.linalg import LinAlgError
-from scipy.optimize import minimize
 
-from analysis.mixed._likelihood import Likelihood, Point
+from analysis.mixed._design import Design
 
+TERMS = 4
 # Stands for a variance of zero, at which the gradient's formula would divide by zero.
 FLOOR = 1e-8
-# At this ratio, the residual variance has vanished.
-CEILING = 1e5
-_NEWTON_STEPS = 40
-_HALVINGS = 6
+# A variance this small counts as zero.
+SINGULAR = 1e-7
+_MOST_STEPS = 100
+_HALVINGS = 12
+# A longer step, in squared standard errors, says little about the curvature at its end.
+_NEAR = 4
+# A search that can get no further is still accepted where it expects to gain less than this.
+_ACCEPTABLE_GAIN = 0.01
 
 
-def moment_ratios(likelihood: Likelihood) -> np.ndarray:
-    """A start, from the covariance of answers that share a level or a cell."""
-    design, values = likelihood.data[:, :-1], likelihood.data[:, -1]
-    centred = values - design @ (design.T @ values / design.sum(axis=0))
-    estimates = np.zeros(4)
+@dataclass(frozen=True)
+class Point:
+    """`criterion` is −2 log likelihood, or NaN. `information` is near its second derivatives."""
+
+    parameters: np.ndarray
+    criterion: float
+    gradient: np.ndarray
+    information: np.ndarray
+
+
+PointT = TypeVar("PointT", bound=Point, covariant=True)
+
+
+class Criterion(Protocol[PointT]):
+    ceiling: float
+
+    def at(self, parameters: np.ndarray) -> PointT: ...
+
+
+def moment_ratios(design: Design, values: np.ndarray) -> np.ndarray:
+    """A start for the variances over the residual's, from answers that share a level or cell."""
+    condition = design.condition
+    centred = values - (np.bincount(condition, values) / np.bincount(condition))[condition]
+    estimates = np.zeros(TERMS)
     effects = np.zeros((2, len(values)))
     # Taking out the other factor's predicted effects makes each pass less noisy than the last.
     for side in (0, 1, 0, 1):
         rest = centred - effects[1 - side]
-        level, cell = likelihood.codes[2 * side : 2 * side + 2]
+        level, cell = design.codes[2 * side : 2 * side + 2]
         size, cell_size = np.bincount(level)[level], np.bincount(cell)[cell]
         total, cell_total = np.bincount(level, rest)[level], np.bincount(cell, rest)[cell]
         shared = _pair_mean(rest * (total - cell_total), size - cell_size)
@@ -41,74 +67,92 @@ def _pair_mean(products: np.ndarray, partners: np.ndarray) -> float:
     return max(float(products @ weights / pairs), 0.0) if pairs else 0.0
 
 
-def best_point(likelihood: Likelihood, active: np.ndarray, tolerance: float) -> Point:
-    """Newton steps on the average information; L-BFGS-B where they do not settle."""
-    point = likelihood.at(np.where(active, moment_ratios(likelihood), FLOOR))
-    for _ in range(_NEWTON_STEPS):
-        step = _bounded_step(point, active)
-        if point.ratios.max() == CEILING or -point.gradient @ step < tolerance:
+def best_point(
+    criterion: Criterion[PointT], start: np.ndarray, active: np.ndarray, tolerance: float
+) -> PointT:
+    """Newton's method, until a step promises less than `tolerance` or a variance is unbounded."""
+    point = criterion.at(np.r_[np.where(active, start[:TERMS], FLOOR), start[TERMS:]])
+    history: list[tuple[np.ndarray, np.ndarray]] = []
+    for _ in range(_MOST_STEPS):
+        step = _bounded_step(point, _curvature(point, history), active)
+        gain = -point.gradient @ step
+        if point.parameters[:TERMS].max() >= criterion.ceiling or gain < tolerance:
             return point
-        for halving in range(_HALVINGS):
-            trial = likelihood.at(np.clip(point.ratios + step / 2**halving, FLOOR, CEILING))
-            if trial.criterion < point.criterion + 1e-9:
-                break
+        if better := _downhill(criterion, point, step):
+            moved = (better.parameters - point.parameters, better.gradient - point.gradient)
+            history, point = [*history[-len(start) :], moved], better
+        elif history:
+            history = []
         else:
             break
-        point = trial
-    return _quasi_newton(likelihood, point, active)
+    if gain > _ACCEPTABLE_GAIN:
+        raise LinAlgError("the search did not converge")
+    return point
 
 
-def _bounded_step(point: Point, active: np.ndarray) -> np.ndarray:
-    """The minimum of the local quadratic among ratios that are not negative."""
+def _curvature(point: Point, history: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """The point's information, corrected by BFGS to match how the gradient has really changed."""
     curvature = point.information + np.diag(1e-9 * np.abs(point.information.diagonal()) + 1e-12)
-    lowest = FLOOR - point.ratios
-    best, best_change = np.zeros(4), 0.0
-    for pattern in range(16):
-        pinned = (pattern >> np.arange(4)) % 2 == 1
+    for step, change in history:
+        expected = curvature @ step
+        length = expected @ step
+        if length < _NEAR and length / 20 < change @ step < 20 * length:
+            curvature = curvature + np.outer(change, change) / (change @ step)
+            curvature -= np.outer(expected, expected) / length
+    return curvature
+
+
+def _downhill(criterion: Criterion[PointT], point: PointT, step: np.ndarray) -> PointT | None:
+    for halving in range(_HALVINGS):
+        parameters = point.parameters + step / 2**halving
+        parameters[:TERMS] = parameters[:TERMS].clip(FLOOR, criterion.ceiling)
+        try:
+            trial = criterion.at(parameters)
+        except LinAlgError:
+            continue
+        change = trial.criterion - point.criterion
+        if np.isnan(change):
+            # A large design has only the gradient, whose mean along the step gives the change.
+            change = (point.gradient + trial.gradient) @ (parameters - point.parameters) / 2
+        if change < 1e-9:
+            return trial
+    return None
+
+
+def _bounded_step(point: Point, curvature: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """The minimum of the local quadratic among variances that are not negative."""
+    lowest = FLOOR - point.parameters[:TERMS]
+    best, best_change = np.zeros(len(curvature)), 0.0
+    for pattern in range(2**TERMS):
+        pinned = (pattern >> np.arange(TERMS)) % 2 == 1
         if (pinned & ~active).any():
             continue
-        free = active & ~pinned
-        step = np.where(pinned, lowest, 0.0)
+        free, step = np.ones(len(curvature), dtype=bool), np.zeros(len(curvature))
+        free[:TERMS], step[:TERMS] = active & ~pinned, np.where(pinned, lowest, 0.0)
         pull = (point.gradient + curvature @ step)[free]
         step[free] = -np.linalg.solve(curvature[np.ix_(free, free)], pull)
         change = point.gradient @ step + step @ curvature @ step / 2
-        if (step >= lowest).all() and change < best_change:
+        if (step[:TERMS] >= lowest).all() and change < best_change:
             best, best_change = step, change
             if not pattern:
                 break
     return best
 
 
-def _quasi_newton(likelihood: Likelihood, start: Point, active: np.ndarray) -> Point:
-    def point_at(ratios: np.ndarray) -> Point:
-        complete = np.full(4, FLOOR)
-        complete[active] = ratios
-        return likelihood.at(complete)
-
-    def objective(ratios: np.ndarray) -> tuple[float, np.ndarray]:
-        point = point_at(ratios)
-        return point.criterion, point.gradient[active]
-
-    found = minimize(
-        objective,
-        start.ratios[active],
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(FLOOR, CEILING)] * int(active.sum()),
-        options={"ftol": 1e-13, "gtol": 1e-7, "maxfun": 200},
-    )
-    point = point_at(found.x)
-    if -point.gradient @ _bounded_step(point, active) > 0.01:
-        raise LinAlgError("the search did not converge")
-    return point
-
-
-def observed_information(likelihood: Likelihood, point: Point, free: np.ndarray) -> np.ndarray:
-    """The criterion's second derivatives in the free ratios, by differences of its gradient."""
+def observed_information(
+    criterion: Criterion[Point], point: Point, free: np.ndarray, steps: np.ndarray
+) -> np.ndarray:
+    """The second derivatives in the free parameters, by differences of the gradient."""
     rows = []
     for index in np.flatnonzero(free):
-        step = 1e-6 * (point.ratios[index] + 0.05)
-        moved = likelihood.at(point.ratios + step * (np.arange(4) == index))
-        rows.append((moved.gradient - point.gradient)[free] / step)
+        moved = criterion.at(point.parameters + steps * (np.arange(len(free)) == index))
+        rows.append((moved.gradient - point.gradient)[free] / steps[index])
     hessian = np.reshape(rows, (len(rows), len(rows)))
     return (hessian + hessian.T) / 2
+
+
+def inverse_where_curved(information: np.ndarray) -> np.ndarray:
+    """Directions in which the likelihood is flat are left out, as lmerTest leaves them."""
+    curvatures, directions = np.linalg.eigh(information)
+    curved = curvatures > 1e-8
+    return directions[:, curved] / curvatures[curved] @ directions[:, curved].T

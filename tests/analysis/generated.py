@@ -51,12 +51,21 @@ def choices():
     return pd.DataFrame(rows, columns=["worker", "item", "condition", "other", "value"])
 
 
+def tied_choices():
+    """With ties, and with "c" seldom shown first."""
+    answers = choices()
+    answers.loc[answers.index % 5 == 0, "value"] = 0.5
+    answers.loc[answers.index % 7 == 0, "value"] = 1.0
+    return answers[(answers["condition"] != "c") | (answers.index % 4 == 0)]
+
+
 SETS = {
     "crossed": ratings,
     "many_raters": lambda: ratings(workers=40, items=12, seed=5),
     "singular": lambda: ratings(interaction=0, seed=4),
     "between": lambda: ratings(workers=18, between=True),
     "choices": choices,
+    "tied_choices": tied_choices,
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # Writes reference.json from the files of generated.py, whose first lines give the command.
-# It needs lmerTest, sandwich and jsonlite.
+# It needs lmerTest, ordinal, sandwich and jsonlite.
 suppressMessages(library(lmerTest))
 read <- function(name) read.csv(file.path(commandArgs(TRUE)[1], paste0(name, ".csv")))
 estimate <- function(estimate, se, df) {
@@ -21,6 +21,28 @@ mixed <- function(name, terms) {
   )
 }
 full <- c("worker", "item", "worker:condition", "item:condition")
+
+logit <- function(name, family) {
+  d <- type.convert(read(name), as.is = FALSE)
+  terms <- c("condition", sprintf("(1|%s)", if (name == "between") full[-3] else full))
+  fit <- if (family == "ordinal") {
+    ordinal::clmm(reformulate(terms, "factor(value)"), data = d)
+  } else {
+    # With its default tolerance, glmer's Laplace approximation is off in the third decimal.
+    control <- glmerControl("bobyqa", tolPwrss = 1e-12, optCtrl = list(rhoend = 1e-9))
+    glmer(reformulate(terms, "value > 4"), d, binomial, control = control)
+  }
+  effects <- c("conditionb", "conditionc")
+  contrast <- function(weights) {
+    variance <- weights %*% as.matrix(vcov(fit))[effects, effects] %*% weights
+    list(estimate = sum(weights * coef(summary(fit))[effects, 1]), se = sqrt(variance[1]))
+  }
+  list(
+    b_a = contrast(c(1, 0)), c_b = contrast(c(-1, 1)),
+    variances = lapply(VarCorr(fit), function(part) part[1]), deviance = -2 * c(logLik(fit))
+  )
+}
+sets <- c("crossed", "many_raters", "singular", "between")
 
 d <- read("crossed")
 means <- tapply(d$value, d[c("item", "condition")], mean)
@@ -53,13 +75,24 @@ x <- sapply(c("b", "c"), function(name) (p$condition == name) - (p$other == name
 fit <- glm(p$value ~ x - 1, family = binomial, control = glm.control(epsilon = 1e-14))
 se <- sqrt(diag(sandwich::vcovCL(fit, cluster = p[c("worker", "item")], type = "HC0")))
 
+tied <- read("tied_choices")
+systems <- sapply(c("b", "c"), function(name) (tied$condition == name) - (tied$other == name))
+clustered <- function(x, at) {
+  fit <- suppressWarnings(glm(tied$value ~ x - 1, family = binomial, control = glm.control(epsilon = 1e-14)))
+  variance <- sandwich::vcovCL(fit, cluster = tied[c("worker", "item")], type = "HC0")[at, at]
+  estimate(coef(fit)[[at]], sqrt(variance), 11)
+}
+
 jsonlite::write_json(list(
-  versions = c(R.version.string, sapply(c("lme4", "lmerTest", "sandwich"), function(name) paste(name, packageVersion(name)), USE.NAMES = FALSE)),
+  versions = c(R.version.string, sapply(c("lme4", "lmerTest", "ordinal", "sandwich"), function(name) paste(name, packageVersion(name)), USE.NAMES = FALSE)),
   mixed = list(
     crossed = mixed("crossed", full), many_raters = mixed("many_raters", full),
     singular = mixed("singular", full), between = mixed("between", full[-3]),
     intercepts = mixed("crossed", full[1:2])
   ),
+  ordinal = sapply(sets, logit, "ordinal", simplify = FALSE),
+  logistic = sapply(sets, logit, "logistic", simplify = FALSE),
+  tied_choices = list(b = clustered(systems, 1), c = clustered(systems, 2), side = clustered(cbind(1, systems), 1)),
   classical = classical,
   equivalence_within_1 = max(one_sided(mu = 1, alternative = "less"), one_sided(mu = -1, alternative = "greater")),
   bradley_terry = list(b = estimate(coef(fit)[[1]], se[[1]], 11), c = estimate(coef(fit)[[2]], se[[2]], 11))

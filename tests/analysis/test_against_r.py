@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import mixed
 from analysis.agreement import krippendorff_alpha
 from analysis.classical import student
 from analysis.estimates import holm
 from analysis.findings import analyse
-from analysis.mixed import _likelihood, _search, fit_mixed
+from analysis.mixed import _effects, _exact, fit_mixed, fit_ordinal
 from analysis.plan import Outcome, Plan
-from analysis.preference import bradley_terry
+from analysis.preference import bradley_terry, side_bias
 from tests.analysis.generated import CONDITIONS, SETS, choices, ratings
 
 R = json.loads(Path(__file__).with_name("reference.json").read_text())
@@ -48,18 +47,34 @@ def test_intercepts_alone_agree_with_lmertest():
     assert_agrees(fit_mixed(ratings(), interactions=False), R["mixed"]["intercepts"])
 
 
-@pytest.mark.parametrize("name", ["crossed", "singular"])
-def test_the_fallback_search_finds_the_same_fit(name, monkeypatch):
-    monkeypatch.setattr(_search, "_NEWTON_STEPS", 0)
-    assert_agrees(fit_mixed(SETS[name]()), R["mixed"][name])
+def test_the_exact_method_gives_the_same_fit_in_small_pieces(monkeypatch):
+    monkeypatch.setattr(_exact, "_CHUNK", 500)
+    assert_agrees(fit_mixed(ratings()), R["mixed"]["crossed"])
 
 
-def test_the_path_for_large_data_is_close(monkeypatch):
-    monkeypatch.setattr(mixed, "_LARGE_BLOCK", 1)
-    monkeypatch.setattr(_likelihood, "_CHUNK", 500)
-    found, expected = fit_mixed(ratings()).difference("b", "a"), R["mixed"]["crossed"]["b_a"]
-    assert found.se == pytest.approx(expected["se"], rel=0.02)
-    assert found.p == pytest.approx(expected["p"], abs=0.01)
+@pytest.mark.parametrize("name", ["crossed", "singular", "between"])
+def test_the_path_for_large_data_is_close(name, monkeypatch):
+    monkeypatch.setattr(_effects, "QUICK_CELLS", 1)
+    found = fit_mixed(SETS[name](), rough=True).difference("b", "a")
+    assert found.se == pytest.approx(R["mixed"][name]["b_a"]["se"], rel=0.02)
+    assert found.p == pytest.approx(R["mixed"][name]["b_a"]["p"], abs=0.01)
+    found, expected = fit_ordinal(SETS[name]()).difference("b", "a"), R["ordinal"][name]["b_a"]
+    assert {"estimate": found.estimate, "se": found.se} == pytest.approx(expected, rel=0.03)
+
+
+@pytest.mark.parametrize("name", ["crossed", "many_raters", "singular", "between"])
+@pytest.mark.parametrize("family", ["ordinal", "logistic"])
+def test_logit_models_agree_with_clmm_and_glmer(family, name):
+    answers, expected = SETS[name](), R[family][name]
+    fit = fit_ordinal(answers if family == "ordinal" else answers.assign(value=answers.value > 4))
+    for key, pair in (("b_a", "ba"), ("c_b", "cb")):
+        found = fit.difference(*pair)
+        assert {"estimate": found.estimate, "se": found.se} == pytest.approx(
+            expected[key], rel=2e-3
+        )
+    variances = expected["variances"] | {"residual": np.pi**2 / 3}
+    assert fit.variances == pytest.approx(variances, rel=2e-3, abs=1e-3)
+    assert fit.deviance == pytest.approx(expected["deviance"], abs=1e-3)
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e12])
@@ -118,6 +133,14 @@ def test_bradley_terry_agrees_with_a_clustered_logistic_regression():
     for name, expected in R["bradley_terry"].items():
         assert figures(fit.difference(name, "a")) == pytest.approx(expected, rel=1e-6)
     assert sum(fit.coefficients.values()) == pytest.approx(0, abs=1e-9)
+
+
+def test_ties_and_side_bias_agree_with_a_clustered_logistic_regression():
+    answers = SETS["tied_choices"]()
+    fit, _ = bradley_terry(answers)
+    found = {"b": fit.difference("b", "a"), "c": fit.difference("c", "a")}
+    for name, estimate in (found | {"side": side_bias(answers)}).items():
+        assert figures(estimate) == pytest.approx(R["tied_choices"][name], rel=1e-6)
 
 
 def test_alpha_agrees_with_its_definition():
