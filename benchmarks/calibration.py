@@ -1,8 +1,9 @@
-"""How often the default analysis finds a difference where there is none, and where there is one.
+"""How often each analysis finds a difference where there is none, and where there is one.
 
 Every study is seeded, is dealt by the platform's own allocation, and has raters and items that
 interact with condition. Rates are per comparison with the baseline, at 5%. A study's comparisons
-share their baseline, so Monte Carlo intervals treat the study as the unit.
+share their baseline, so Monte Carlo intervals treat the study as the unit. Studies whose model
+could not be fitted are counted apart, as `unfitted`, and are in no rate.
 """
 
 import argparse
@@ -21,17 +22,23 @@ from tqdm import tqdm
 from analysis.power import forecast
 from benchmarks import calibration_studies as studies
 
-PARTS = ("verification", "tasks", "power")
+PARTS = ("verification", "tasks", "families", "power")
 
 
-def rate(trial: Callable[[int], list[bool]], count: int, jobs: int, name: str) -> dict[str, Any]:
+def rate(
+    trial: Callable[[int], studies.Verdicts], count: int, jobs: int, name: str
+) -> dict[str, Any]:
     with ProcessPoolExecutor(jobs, initializer=threadpool_limits, initargs=(1,)) as pool:
         results = pool.map(trial, range(count), chunksize=10)
-        shares = [np.mean(r) for r in tqdm(results, name, count, file=sys.stderr, mininterval=10)]
+        shown = tqdm(results, name, count, file=sys.stderr, mininterval=10)
+        shares = [np.mean(verdicts) for verdicts in shown if verdicts is not None]
+    counts = {"studies": len(shares), "unfitted": count - len(shares)}
+    if len(shares) < 2:
+        return {"rate": None, "interval": None, **counts}
     mean = float(np.mean(shares))
-    margin = 1.96 * float(np.std(shares, ddof=1)) / count**0.5
+    margin = 1.96 * float(np.std(shares, ddof=1)) / len(shares) ** 0.5
     interval = [round(max(0, mean - margin), 4), round(min(1, mean + margin), 4)]
-    return {"rate": round(mean, 4), "interval": interval, "studies": count}
+    return {"rate": round(mean, 4), "interval": interval, **counts}
 
 
 def measure(parts: list[str], *, count: int, others: int, jobs: int) -> dict[str, Any]:
@@ -41,10 +48,17 @@ def measure(parts: list[str], *, count: int, others: int, jobs: int) -> dict[str
             found = rate(partial(studies.verification, name), count, jobs, name)
             result[f"false_positive_rate{suffix}"] = found["rate"]
             result[f"interval{suffix}"] = found["interval"]
+            result[f"unfitted{suffix}"] = found["unfitted"]
         result["studies"] = count
     if "tasks" in parts:
         result["tasks"] = {
             name: rate(trial, others, jobs, name) for name, trial in studies.NULL_TASKS.items()
+        }
+    if "families" in parts:
+        result["families"] = {
+            name: rate(trial, size, jobs, name)
+            for trials, size in ((studies.FAMILIES, count), (studies.HARD_FAMILIES, others))
+            for name, trial in trials.items()
         }
     if "power" in parts:
         result["power"] = {}

@@ -1,4 +1,7 @@
-"""The simulated studies of benchmarks.calibration. Each gives a verdict for each comparison."""
+"""The simulated studies of benchmarks.calibration.
+
+Each gives a verdict for each comparison, or None if its model could not be fitted.
+"""
 
 import zlib
 from collections.abc import Callable
@@ -12,12 +15,15 @@ from scipy.special import ndtr, ndtri, roots_hermitenorm
 
 from analysis.estimates import ALPHA, Untestable
 from analysis.headline import headline_fit
-from analysis.plan import outcome_answers
+from analysis.mixed import fit_ordinal
+from analysis.plan import TIE, outcome_answers
 from analysis.power import Question
 from analysis.preference import bradley_terry
 from analysis.presets import task_outcomes
 from analysis.simulation import TYPICAL_SHARES, Variances, draw_scores, layout_of
 from evaluation.design.allocation import allocate, mark_share
+
+Verdicts = list[bool] | None
 
 CONDITIONS = 4
 # Cuts a standard normal score into 1 to 5, with a mean of 4.15 and an SD of 0.95.
@@ -27,7 +33,7 @@ YES_RATE = 0.94
 DIVIDED_RATERS = Variances(0.07, 0.0, 0.41, 0.07, 0.45)
 
 
-def verdicts(answers: pd.DataFrame) -> list[bool]:
+def verdicts(answers: pd.DataFrame) -> Verdicts:
     """A rough fit settles clear cases; any p near 5% is settled by the exact one."""
 
     def p_values(rough: bool) -> list[float]:
@@ -39,7 +45,7 @@ def verdicts(answers: pd.DataFrame) -> list[bool]:
         if any(abs(p - ALPHA) < 0.005 for p in found):
             found = p_values(rough=False)
     except Untestable:
-        return [False] * (CONDITIONS - 1)
+        return None
     return [p < ALPHA for p in found]
 
 
@@ -61,7 +67,7 @@ def dealt(
     return layout_of(blocks)
 
 
-def verification(outcome: str, seed: int) -> list[bool]:
+def verification(outcome: str, seed: int) -> Verdicts:
     """The paper's study: 200 items, 4 conditions and 5 raters each, in blocks of 20."""
     layout = dealt(200, seed)
     scores = draw_scores(layout, TYPICAL_SHARES, chance_for(outcome, seed))
@@ -74,20 +80,20 @@ def verification(outcome: str, seed: int) -> list[bool]:
     return verdicts(layout.assign(value=values[outcome].astype(float)))
 
 
-def confidence(variances: Variances, between: bool, seed: int) -> list[bool]:
+def confidence(variances: Variances, between: bool, seed: int) -> Verdicts:
     layout = dealt(100, seed, between=between)
     scores = draw_scores(layout, variances, chance_for(f"confidence {between}", seed))
     return verdicts(layout.assign(value=1.0 + np.searchsorted(CONFIDENCE_CUTS, scores)))
 
 
-def simulation(seed: int) -> list[bool]:
+def simulation(seed: int) -> Verdicts:
     """Raters guess the model's label 70% of the time."""
     layout = dealt(100, seed)
     scores = draw_scores(layout, TYPICAL_SHARES, chance_for("simulation", seed))
     return verdicts(layout.assign(value=(scores < ndtri(0.7)).astype(float)))
 
 
-def decision(name: str, seed: int) -> list[bool]:
+def decision(name: str, seed: int) -> Verdicts:
     """Three items in ten have wrong advice. Raters follow 85% of right advice and 50% of wrong."""
     layout = dealt(100, seed)
     advice_right = layout["item"] % 10 >= 3
@@ -100,8 +106,22 @@ def decision(name: str, seed: int) -> list[bool]:
     return verdicts(outcome_answers(answers, outcome))
 
 
-def preference(seed: int) -> list[bool]:
-    """Each rater and each item has favourites, and raters lean to the first side."""
+def logit(cuts: np.ndarray, variances: Variances, seed: int) -> Verdicts:
+    """The ordinal model, which with one cut is the logistic one, on 60 items and 60 raters."""
+    layout = dealt(60, seed).astype({"condition": str})
+    scores = draw_scores(layout.astype(int), variances, chance_for(f"logit {len(cuts)}", seed))
+    try:
+        fit = fit_ordinal(layout.assign(value=np.searchsorted(cuts, scores)))
+    except Untestable:
+        return None
+    return [fit.difference(str(other), "0").p < ALPHA for other in range(1, CONDITIONS)]
+
+
+def preference(tie_within: float, seed: int) -> Verdicts:
+    """Each rater and each item has favourites, and raters lean to the first side.
+
+    Two sides whose appeal is closer than `tie_within` are called a tie.
+    """
     pairs = list(combinations(range(CONDITIONS), 2))
     blocks = allocate(range(100), pairs, raters=3, block_size=20, seed=seed)
     choices = pd.DataFrame(
@@ -116,11 +136,15 @@ def preference(seed: int) -> list[bool]:
     appeal = draw_scores(shown, Variances(0, 0, 0.2, 0.2, 0.6), chance_for("preference", seed))
     first, second = appeal.reshape(2, -1)
     named = choices.astype({"condition": str, "other": str})
-    fit, _ = bradley_terry(named.assign(value=first + 0.2 > second))
-    return [fit.difference(str(other), "0").p < ALPHA for other in range(1, CONDITIONS)]
+    lead = first + 0.2 - second
+    try:
+        fit, _ = bradley_terry(named.assign(value=np.where(abs(lead) < tie_within, TIE, lead > 0)))
+        return [fit.difference(str(other), "0").p < ALPHA for other in range(1, CONDITIONS)]
+    except Untestable:
+        return None
 
 
-def planted(question: Question, items: int, seed: int) -> list[bool]:
+def planted(question: Question, items: int, seed: int) -> Verdicts:
     """Five-point confidence, in which every condition beats the baseline by the difference."""
     layout = dealt(
         items,
@@ -163,14 +187,24 @@ def on_five_points(shares: Variances) -> Variances:
     return Variances(worker, item, of_worker - worker, of_item - item, total - of_worker - of_item)
 
 
-NULL_TASKS: dict[str, Callable[[int], list[bool]]] = {
+NULL_TASKS: dict[str, Callable[[int], Verdicts]] = {
     "simulation": simulation,
     "decision": partial(decision, "correct"),
     "over_reliance": partial(decision, "over_reliance"),
     "under_reliance": partial(decision, "under_reliance"),
-    "preference": preference,
+    "preference": partial(preference, 0),
     "between_raters": partial(confidence, TYPICAL_SHARES, True),
     "divided_raters": partial(confidence, DIVIDED_RATERS, False),
+}
+FAMILIES: dict[str, Callable[[int], Verdicts]] = {
+    "ordinal": partial(logit, CONFIDENCE_CUTS, TYPICAL_SHARES),
+    "logistic": partial(logit, ndtri([0.3]), TYPICAL_SHARES),
+    # About a quarter of the choices are ties.
+    "pairwise_ties": partial(preference, 0.45),
+}
+HARD_FAMILIES: dict[str, Callable[[int], Verdicts]] = {
+    "ordinal_divided_raters": partial(logit, CONFIDENCE_CUTS, DIVIDED_RATERS),
+    "logistic_rare": partial(logit, ndtri([1 - YES_RATE]), TYPICAL_SHARES),
 }
 # Variances here are those of the score before it is rounded.
 POWER_CASES = {

@@ -32,6 +32,7 @@ class LaplacePoint(Point):
 class Laplace:
     # An SD of 10 on the logit scale: every rater or item always gives the same answer.
     ceiling = 100.0
+    plain_steps = 0
 
     def __init__(self, design: Design, points: np.ndarray, *, exact: bool) -> None:
         """`points` numbers the scale's points from 0, and each of them occurs."""

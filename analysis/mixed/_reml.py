@@ -24,6 +24,7 @@ class RemlPoint(Point):
 class Reml:
     # At this ratio, the residual variance has vanished.
     ceiling = 1e5
+    plain_steps = 40
 
     def __init__(self, design: Design, values: np.ndarray, *, exact: bool) -> None:
         self.design, self.effects = design, effects_of(design, exact=exact)

@@ -36,6 +36,8 @@ PointT = TypeVar("PointT", bound=Point, covariant=True)
 
 class Criterion(Protocol[PointT]):
     ceiling: float
+    # Steps for which the information is trusted as it is.
+    plain_steps: int
 
     def at(self, parameters: np.ndarray) -> PointT: ...
 
@@ -73,7 +75,8 @@ def best_point(
     """Newton's method, until a step promises less than `tolerance` or a variance is unbounded."""
     point = criterion.at(np.r_[np.where(active, start[:TERMS], FLOOR), start[TERMS:]])
     history: list[tuple[np.ndarray, np.ndarray]] = []
-    for _ in range(_MOST_STEPS):
+    for number in range(_MOST_STEPS):
+        history = history if number > criterion.plain_steps else []
         step = _bounded_step(point, _curvature(point, history), active)
         gain = -point.gradient @ step
         if point.parameters[:TERMS].max() >= criterion.ceiling or gain < tolerance:

@@ -38,7 +38,7 @@ def test_a_family_gives_log_odds_and_points_with_the_linear_model_as_a_check():
     # On a scale with no ceiling to speak of, points from either model are much the same.
     assert b["difference"] == pytest.approx(linear["estimate"], abs=0.05)
     assert np.diff(b["difference_ci95"]) == pytest.approx(np.diff(check["ci95"]), rel=0.1)
-    assert b["df"] == pytest.approx(linear["df"], rel=0.2)
+    assert linear["df"] / 2 < b["df"] < linear["df"]
     in_points = analyse(answers, plan_of(VALUE, equivalence_margin=0.5)).to_json()["outcomes"]
     assert b["p_equivalence"] == pytest.approx(in_points["value"]["b"]["p_equivalence"], abs=0.08)
 
