@@ -34,7 +34,9 @@ def test_a_slip_is_settled_by_a_flag(capsys, flags):
 def test_wide_tables_and_choices_are_read_by_their_flags(capsys, tmp_path):
     (names := tmp_path / "map.csv").write_text("column,item,condition\nt1_a,1,x\nt2_a,2,x\n")
     assert analyze(capsys, "qualtrics_wide.csv", f"--columns {names}")["answers"] == 6
-    flags = "--wide {item}_{condition} --baseline a --family linear"
-    assert analyze(capsys, "qualtrics_wide.csv", flags)["answers"] == 24
+    flags = "--wide {item}_{condition} --baseline a --family ordinal"
+    found = analyze(capsys, "qualtrics_wide.csv", flags)
+    assert (found["answers"], found["models"]["value"]["scale"]) == (24, "log odds")
     (pairs := tmp_path / "pairs.csv").write_text("worker,item,first,second,choice\nw,i,a,b,b\n")
-    assert analyze(capsys, pairs, "--pairwise")["outcomes"]["preference"]["b"]["mean"] == 1
+    ranking = analyze(capsys, pairs, "--pairwise")["ranking"]
+    assert [(row["condition"], row["wins"]) for row in ranking] == [("b", 1), ("a", 0)]
