@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,17 +9,14 @@ from typing import Any, BinaryIO
 import pandas as pd
 
 from analysis._explanation_forms import explanation_content, typed_keywords
-from analysis._wording import quoted
+from analysis._item_rows import MAX_NAME, ItemRows, column_key
 from analysis.errors import InputError
 from analysis.tables import Table, read_table
 
 _REQUIRED = ("item", "condition", "label", "explanation")
 _OF_THE_ITEM = ("document", "true_label")
 _OPTIONAL = (*_OF_THE_ITEM, "probability")
-_MAX_NAME = 200
 _MAX_TEXT = 100_000
-_MAX_ITEMS = 10_000
-_MAX_CONDITIONS = 50
 
 
 def write_explanations(path: str | Path, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -67,7 +63,10 @@ def read_explanations(
     frame = pd.DataFrame({name: table.frame[header] for name, header in headers.items()})
     frame = frame.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="")
     reader = _Reader(table.name, frame)
-    reader.check_names(labels)
+    reader.check_names(required=["item", "condition", "label"], labels=labels)
+    reader.check_length("probability", MAX_NAME)
+    reader.check_length("document", _MAX_TEXT)
+    reader.check_length("explanation", 10 * _MAX_TEXT)  # Weights take room.
     for column in _OF_THE_ITEM:
         reader.spread_over_item(column)
     if items is not None:
@@ -84,7 +83,7 @@ def read_explanations(
 
 def _headers(table: Table) -> dict[str, str]:
     """Each of our columns that the table has, and its header there."""
-    present = {re.sub(r"[\s_-]+", "_", header.casefold()): header for header in table.frame.columns}
+    present = {column_key(header): header for header in table.frame.columns}
     if "text" in present:  # What a corpus calls it.
         present.setdefault("document", present["text"])
     if lacking := [name for name in _REQUIRED if name not in present]:
@@ -95,69 +94,10 @@ def _headers(table: Table) -> dict[str, str]:
     return {name: present[name] for name in (*_REQUIRED, *_OPTIONAL) if name in present}
 
 
-def _without_punctuation(name: str) -> str:
-    """Signs that can tell names apart stay, as in C++, -1 and .5."""
-    bare = re.sub(r"""^["'“‘]+|[.,;:!?。"'”’]+$""", "", name.casefold())
-    return " ".join(bare.split()) or name
-
-
-class _Reader:
-    def __init__(self, name: str, frame: pd.DataFrame) -> None:
-        self._name, self._frame = name, frame
-
-    def _problem(self, row: object, cause: str) -> InputError:
-        return InputError(f"{self._name}, row {row}: {cause}")
-
-    def _refuse(self, rows: pd.Series, cause: str) -> None:
-        if rows.any():
-            first = self._frame[rows].iloc[0]
-            raise self._problem(first.name, cause.format_map(dict(first)))
-
-    def check_names(self, labels: Collection[str]) -> None:
-        frame = self._frame
-        for column in ("item", "condition", "label"):
-            self._refuse(frame[column] == "", f"the {column} is empty. Fill it in.")
-        for column in (*_REQUIRED, *_OPTIONAL):
-            limit = _MAX_TEXT if column in ("document", "explanation") else _MAX_NAME
-            limit *= 10 if column == "explanation" else 1  # Weights take room.
-            self._refuse(
-                frame[column].str.len() > limit, f"the {column} is over {limit:,} characters."
-            )
-        # A column with gaps leaves pandas as 1.0, and a Mac may spell é in two parts.
-        for column in ("item", "condition", "label", "true_label"):
-            composed = frame[column].str.normalize("NFC")
-            frame[column] = composed.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
-        self._spell_one_way(["condition"], ())
-        self._spell_one_way(["label", "true_label"], labels)
-        for column, limit in (("item", _MAX_ITEMS), ("condition", _MAX_CONDITIONS)):
-            if (count := frame[column].nunique()) > limit:
-                raise InputError(f"{self._name} has {count:,} {column}s; the limit is {limit:,}.")
-
-    def _spell_one_way(self, columns: list[str], known: Collection[str]) -> None:
-        """Case is settled by the known or commonest spelling. A stray full stop may be meant."""
-        frame = self._frame
-        counts = pd.concat([frame[column] for column in columns]).value_counts()
-        usual: dict[str, str] = {}
-        for text in map(str, [*known, *counts.index]):
-            usual.setdefault(text.casefold(), text)
-        first: dict[str, str] = {}
-        for text in known:
-            first.setdefault(_without_punctuation(text), text)
-        for column in columns:
-            frame[column] = frame[column].str.casefold().map(usual)
-            for row, text in frame[column].drop_duplicates().items():
-                other = first.setdefault(_without_punctuation(text), text)
-                if other != text and text not in known:
-                    raise self._problem(
-                        row,
-                        f"the {column} {quoted(text)} differs from {quoted(other)} only in "
-                        "punctuation or spacing. Spell it one way, or give the two clearly "
-                        "different names.",
-                    )
-
+class _Reader(ItemRows):
     def join(self, items: Mapping[str, Mapping[str, str]]) -> None:
         frame = self._frame
-        self._refuse(
+        self.refuse(
             ~frame["item"].isin(list(items)),
             "item {item} is not in this set. Download the set's table to see its items.",
         )
@@ -165,31 +105,20 @@ class _Reader:
             given, own = frame[column], frame["item"].map({k: v[column] for k, v in items.items()})
             # Cells are trimmed, so a document that merely went out and came back is the same.
             same = own.str.replace("\r\n", "\n").str.strip()
-            self._refuse(
+            self.refuse(
                 (given != "") & (own != "") & (given != same),
                 f"item {{item}} has another {column} in this set. Correct it, or leave it empty.",
             )
             frame[column] = given.where(given != "", own)
 
-    def spread_over_item(self, column: str) -> None:
-        """It may be given on just one of an item's rows, but not differently on two."""
-        frame = self._frame
-        given = frame[column].where(frame[column] != "")
-        first = given.groupby(frame["item"]).transform("first")
-        self._refuse(
-            given.notna() & (given != first),
-            f"item {{item}} has another {column} on an earlier row. Give each item one.",
-        )
-        frame[column] = first.fillna("")
-
     def check_cells(self) -> None:
         frame = self._frame
-        self._refuse(
+        self.refuse(
             frame.duplicated(["item", "condition"]),
             "item {item} already has an explanation under {condition}. Keep one of the two.",
         )
         blank = frame["explanation"] == ""
-        self._refuse(
+        self.refuse(
             blank & ~blank.groupby(frame["condition"]).transform("all"),
             "the explanation is empty. Fill it in, or remove the row. Only a control condition, "
             "with no explanation on any row, may leave it empty.",
@@ -203,7 +132,7 @@ class _Reader:
         except ValueError:
             value = math.nan
         if not 0 <= value <= 1:
-            raise self._problem(row, f"the probability {text!r} is not a number from 0 to 1.")
+            raise self.problem(row, f"the probability {text!r} is not a number from 0 to 1.")
         return value
 
     def contents(self, written: Mapping[str, str]) -> pd.Series:
@@ -214,7 +143,7 @@ class _Reader:
                     explanation, document, written.get(document, "")
                 )
             except InputError as error:
-                raise self._problem(row, str(error)) from None
+                raise self.problem(row, str(error)) from None
         for _, texts in frame["explanation"].groupby(frame["condition"]):
             all_text = all("text" in contents[row] for row in texts.index)
             if all_text and (lists := typed_keywords(list(texts))):

@@ -1,4 +1,4 @@
-"""Writers under which users' text stays text, in a spreadsheet and in LaTeX."""
+"""Writers under which users' text stays text, in a spreadsheet, in LaTeX and in Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from numbers import Number
 
 import pandas as pd
 
-__all__ = ["csv_lines", "latex_escape"]
+__all__ = ["csv_lines", "latex_escape", "markdown_escape"]
 
 # Excel also takes the full-width forms of these signs as the start of a formula.
 _SIGN = r"[=+\-@＝＋－＠]"
@@ -107,3 +107,7 @@ def _csv_cell(value: object) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     return str(value) if isinstance(value, Number) else _csv_cell(str(value))
+
+
+def markdown_escape(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&$~#!@])", r"\\\1", " ".join(text.split()))

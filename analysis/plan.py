@@ -36,6 +36,8 @@ class Outcome(BaseModel):
     # Answers count only where these columns have these values, and never where those have those.
     where: dict[str, float] = {}
     unless: dict[str, float] = {}
+    # Subtract the same rater's value for the same item, from the row where these hold instead.
+    minus: dict[str, float] = {}
     # For a rate: count the zeros.
     complement: bool = False
     # Which end wins. Less time always does.
@@ -107,6 +109,8 @@ class Plan(BaseModel):
 
 def outcome_answers(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """The answers that bear on an outcome, with its `value`, which is NaN where it is missing."""
+    if outcome.minus:
+        return _differences(answers, outcome)
     for column, wanted in outcome.where.items():
         answers = answers[numbers(answers, column) == wanted]
     for column, unwanted in outcome.unless.items():
@@ -122,6 +126,16 @@ def outcome_answers(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     elif outcome.kind == "preference":
         values = values.where(values.isin([0, TIE, 1]))
     return answers.assign(value=1 - values if outcome.complement else values)
+
+
+def _differences(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    later, earlier = (
+        outcome_answers(answers, outcome.model_copy(update={"minus": {}, "where": where}))
+        for where in (outcome.where, outcome.where | outcome.minus)
+    )
+    keys = ["worker", "item"]
+    before = later[keys].merge(earlier.drop_duplicates(keys), on=keys, how="left")["value"]
+    return later.assign(value=later["value"] - before.to_numpy())
 
 
 def on_model_scale(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:

@@ -16,8 +16,8 @@ PRED = Outcome(
 PREFERENCE = Outcome(
     name="preference", title="Preference", kind="preference", column="first_chosen"
 )
-_ACCURACY = Outcome(name="correct", title="Accuracy", kind="rate")
-_OVER_RELIANCE = Outcome(
+ACCURACY = Outcome(name="correct", title="Accuracy", kind="rate")
+OVER_RELIANCE = Outcome(
     name="over_reliance",
     title="Over-reliance",
     kind="rate",
@@ -26,7 +26,7 @@ _OVER_RELIANCE = Outcome(
     lower_is_better=True,
     meaning="Over-reliance is the share of wrong advice that was followed.",
 )
-_UNDER_RELIANCE = Outcome(
+UNDER_RELIANCE = Outcome(
     name="under_reliance",
     title="Under-reliance",
     kind="rate",
@@ -38,8 +38,8 @@ _UNDER_RELIANCE = Outcome(
 )
 _OUTCOMES = {
     "verification": [PRED],
-    "simulation": [_ACCURACY],
-    "decision": [_ACCURACY, _OVER_RELIANCE, _UNDER_RELIANCE],
+    "simulation": [ACCURACY],
+    "decision": [ACCURACY, OVER_RELIANCE, UNDER_RELIANCE],
     "preference": [PREFERENCE],
 }
 

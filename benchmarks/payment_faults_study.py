@@ -264,7 +264,11 @@ def _send_again_blindly(recruitment: object, client: object, action: Action) -> 
 
 
 def _rater(number: int) -> SimulatedRater:
-    return SimulatedRater(seed=str(number), similarity=lambda first, second: 0.2)
+    return SimulatedRater(
+        seed=str(number),
+        similarity=lambda first, second: 0.2,
+        answering=lambda *_: {"confidence": "3"},
+    )
 
 
 def _draft(recruiter: str, budget: int, rule: str) -> Study:

@@ -1,7 +1,6 @@
 """Simulated raters. They read and fill in the real participant pages."""
 
-import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
 
 import httpx
@@ -9,18 +8,17 @@ from lxml import html
 
 from hits.judgement import Judge, Scene, Similarity, Verdict
 
-WRITTEN_ANSWER = "A simulated answer."
+Fields = Mapping[str, str | list[str]]
+# From a page's address, its step, and what the rater made of its explanations, if anything.
+Answering = Callable[[httpx.URL, int, Verdict | None], Fields]
 
 
 class SimulatedRater:
-    """`understood` maps comprehension questions to answers: raters cannot read instructions."""
+    """With a `similarity` they read a trial's explanations. `answering` fills in the rest."""
 
-    def __init__(
-        self, *, seed: str, similarity: Similarity, understood: Mapping[str, str] | None = None
-    ) -> None:
-        self._seed = seed
-        self._judge = Judge(seed=seed, similarity=similarity)
-        self._understood = understood or {}
+    def __init__(self, *, seed: str, similarity: Similarity | None, answering: Answering) -> None:
+        self._answering = answering
+        self._judge = Judge(seed=seed, similarity=similarity) if similarity else None
 
     def work(
         self, browser: httpx.Client, url: str | httpx.URL, max_pages: int | None = None
@@ -32,38 +30,23 @@ class SimulatedRater:
             forms = page.xpath("//form[@id='consent' or @id='step']")
             if not forms or sent == max_pages:
                 break
-            fields = dict(forms[0].form_values()) | self._fill(forms[0])
+            fields = {**dict(forms[0].form_values()), **self._fill(response.url, forms[0])}
             response = browser.post(response.url, data=fields, follow_redirects=True)
         return response
 
-    def _fill(self, form: html.FormElement) -> dict[str, str]:
+    def _fill(self, url: httpx.URL, form: html.FormElement) -> Fields:
         if form.get("id") == "consent":
             return {"consent": "yes"}
-        answers: dict[str, str] = {}
-        verdict = None
-        for question in form.xpath("fieldset"):
-            name, text = question.xpath("string(.//@name)"), question.xpath("string(legend)")
-            options = question.xpath(".//input/@value")
-            if name in ("fits", "label", "side"):
-                verdict = self._verdict(name, _scene(form), options)
-                answers |= {
-                    name: options[verdict.option],
-                    "page_ms": f"{verdict.seconds * 1000:.0f}",
-                }
-            elif verdict and question.xpath("*[contains(@class, 'points')]"):
-                # Every rating of a trial follows how convincing they found it.
-                answers[name] = options[round((verdict.confidence - 1) / 4 * (len(options) - 1))]
-            elif options:
-                any_option = random.Random(f"{self._seed} {answers} {text}").choice(options)
-                answers[name] = self._understood.get(text, any_option)
-            else:
-                answers[name] = WRITTEN_ANSWER
-        return answers
-
-    def _verdict(self, question: str, scene: Scene, options: list[str]) -> Verdict:
-        if question == "label":
-            return self._judge.choose_label(scene, options)
-        return self._judge.verify(scene) if question == "fits" else self._judge.prefer(scene)
+        step, name = int(form.fields["step"]), form.xpath("string(fieldset//@name)")
+        if not self._judge or name not in ("fits", "label", "side"):
+            return self._answering(url, step, None)
+        options, scene = form.xpath("fieldset[1]//input/@value"), _scene(form)
+        if name == "label":
+            verdict = self._judge.choose_label(scene, options)
+        else:
+            verdict = self._judge.verify(scene) if name == "fits" else self._judge.prefer(scene)
+        own = {name: options[verdict.option], "page_ms": f"{verdict.seconds * 1000:.0f}"}
+        return {**self._answering(url, step, verdict), **own}
 
 
 def _scene(form: html.FormElement) -> Scene:

@@ -1,7 +1,6 @@
 """A report's tables as text, Markdown, CSV and xlsx."""
 
 import io
-import re
 from collections.abc import Sequence
 
 from openpyxl import Workbook
@@ -10,7 +9,7 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
 from analysis._layout import text_paragraph, text_table
-from analysis.export import csv_lines
+from analysis.export import csv_lines, markdown_escape
 from analysis.number_text import is_tiny
 from analysis.report.document import (
     SIMULATED,
@@ -126,7 +125,3 @@ def _notes(table: Table, document: Document) -> list[str]:
 
 def _value(cell: Cell) -> str | float | None:
     return cell.value if isinstance(cell, Number) else cell
-
-
-def markdown_escape(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&$~#!@])", r"\\\1", " ".join(text.split()))

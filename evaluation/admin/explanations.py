@@ -19,15 +19,15 @@ from evaluation.admin.pages import (
     visible,
 )
 from evaluation.admin.projects import UploadForm
-from evaluation.collection.display import pieces
-from evaluation.collection.markup import marked
+from evaluation.collection.display import content_of
+from evaluation.design.screens import Part
 from evaluation.models import ExplanationSet
 from evaluation.stimuli.imported_explanations import (
     add_conditions,
     describe_import,
-    explanation_lines,
     import_explanations,
 )
+from evaluation.studies.study_file import set_lines
 from evaluation.training.explanations import delete_explanations, held_out_readings
 from modeling.catalog import MODELS
 from modeling.readings import Reading, Token
@@ -78,7 +78,13 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         cards=[
             (
                 item,
-                [(each, marked(pieces(each.content))) for each in item.stimuli.all()],
+                [
+                    (
+                        each,
+                        content_of(Part(column="explanation"), {"explanation": each.content}).html,
+                    )
+                    for each in item.stimuli.all()
+                ],
                 {
                     model.title: heat_map(item.text, reading)
                     for name, model in MODELS.items()
@@ -123,7 +129,7 @@ def _imported(request: HttpRequest, explanations: ExplanationSet) -> HttpRespons
 
 
 def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
-    lines = explanation_lines(fetch(request, ExplanationSet, pk))
+    lines = set_lines(fetch(request, ExplanationSet, pk))
     return attachment(lines, f"explanations-{pk}.jsonl", "application/jsonl; charset=utf-8")
 
 

@@ -6,7 +6,7 @@ from django.utils.html import format_html
 from analysis.any_file import Columns
 from analysis.report.pages import to_html_fragment
 from evaluation.admin.pages import page, route
-from evaluation.design.study import parse_design
+from evaluation.design.presets import TASKS
 from evaluation.errors import USER_ERRORS
 from evaluation.reports.power import PowerForm, outcome_named
 
@@ -29,8 +29,8 @@ def _answer(request: HttpRequest) -> HttpResponse:
     """A piece of a page, so that the form keeps its pilot file."""
     named, main = (request.POST.get(name, "").strip() for name in ("outcome", "main_outcome"))
     try:
-        if task := request.POST.get("task"):
-            main = main or parse_design({"task": task}).main_outcome
+        if preset := TASKS.get(request.POST.get("task", "")):
+            main = main or preset.main_outcome or next((o.name for o in preset.outcomes), "")
         report = PowerForm(request.POST.dict()).report(
             request.FILES.get("pilot"),  # type: ignore[arg-type]
             Columns(outcomes=[named] if named else []),

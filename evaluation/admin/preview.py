@@ -7,7 +7,7 @@ from evaluation.admin.pages import explains_refusals, fetch, route
 from evaluation.collection.answers import following_step
 from evaluation.collection.forms import StepForm
 from evaluation.collection.pages import Pages
-from evaluation.collection.sittings import Sitting, make_sitting
+from evaluation.collection.sittings import make_sitting
 from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.studies.checks import launch_blockers
@@ -20,9 +20,10 @@ from hits.recruiter import Exit
 @explains_refusals
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk, changes=False)
-    if blockers := launch_blockers(study):
+    materials = load_materials(study)
+    if blockers := launch_blockers(study, materials):
         raise Refused(f"There is nothing to preview yet. {blockers[0]}")
-    study.design = study.design.model_copy(update={"sensitive": study.sensitive})
+    study.design = study.design.changed(sensitive=study.sensitive)
     pages = Pages(study, preview_exit=study.get_absolute_url())
     if request.method != "POST":
         return pages.consent()
@@ -31,26 +32,21 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     if request.POST.get("leave"):
         return pages.finished(Exit("PREVIEW"), withdrawn=True)
 
-    sitting = _first_sitting(study)
+    sitting = make_sitting(study, list(enumerate(next(Planner(study.design, materials).blocks()))))
     places = {str(place): place for place in range(len(sitting.steps))}
     following: int | None = 0
-    chosen = request.POST.get(study.design.task_type.field, "")
+    answered = None
     if (place := places.get(request.POST.get("step", ""))) is not None:
         form = StepForm(request.POST, study=study, step=sitting.steps[place])
-        if not form.is_valid():
+        if form.errors:
             return pages.step(sitting.steps[place], place, form)
-        following = following_step(sitting, place, form.cleaned_data)
+        following, answered = following_step(sitting, place, form.values), form.values
     if following is None:
         return pages.notice("screened_out")
     if following == len(sitting.steps):
         return pages.finished(Exit("PREVIEW"))
     step = sitting.steps[following]
-    return pages.step(step, following, StepForm(None, study=study, step=step), chosen=chosen)
-
-
-def _first_sitting(study: Study) -> Sitting:
-    materials = load_materials(study.explanations, study.design.conditions)
-    return make_sitting(study, list(enumerate(next(Planner(study.design, materials).blocks()))))
+    return pages.step(step, following, StepForm(None, study=study, step=step), answered=answered)
 
 
 routes = [route("studies/<int:pk>/preview/", preview, "study-preview")]

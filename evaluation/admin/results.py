@@ -43,7 +43,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         sections=mark_safe(sections),
         job=job,
         all_pairs=report.all_pairs,
-        published=PUBLISHED if study.design.task == "verification" and not hidden else None,
+        published=PUBLISHED if study.design.gives_paper_table and not hidden else None,
         downloads=downloads,
     )
 

@@ -6,13 +6,15 @@ from typing import Any
 from django import forms
 from pydantic import BaseModel
 
+from evaluation.design.parsing import parse_design
 from evaluation.design.presets import TASKS
-from evaluation.design.study import FLAGS, Design, Question, QuizQuestion, parse_design
+from evaluation.design.questions.base import Question
+from evaluation.design.study import FLAGS, Design, QuizQuestion
 from evaluation.models import ExplanationSet, Study
 
 # Each section's settings. The first two are open; the rest unfold.
 SECTIONS = {
-    "Task": ["task", "show_document", "foil_share"],
+    "Task": ["task", "show_document", "foil_share", "ties"],
     "Size": ["conditions", "baseline", "raters", "block_size", "between"],
     "What participants read": ["word_title", "word_consent", "word_instructions", "word_debrief"],
     "Practice and quality": ["practice", "checks", "exclude_when", "min_seconds", "keep_out"],
@@ -22,7 +24,7 @@ SECTIONS = {
         "content_warning",
         "support_contacts",
     ],
-    "Analysis plan": ["main_outcome", "equivalence_margin"],
+    "Analysis plan": ["main_outcome", "family", "equivalence_margin"],
     "More settings": ["lease_minutes", "seed", "skip_incomplete"],
 }
 LISTS: dict[str, type[BaseModel]] = {
@@ -140,6 +142,7 @@ class StudyForm(forms.Form):
             "exclude_when": _ticks("exclude_when", FLAGS.items()),
             "keep_out": _ticks("keep_out", earlier.values_list("pk", "name"), int),
         }
+        del self.fields["confidence"]
         for name in ("content_warning", "support_contacts"):
             self.fields[name].widget = forms.Textarea({"rows": 3})
         for key, default in design.default_words.items():

@@ -83,7 +83,7 @@ def _settle(
     if current.stage == Stage.FINISHED:
         current.finished_at = timezone.now()
         current.state = State.COMPLETED if current.state == State.WORKING else State.SURPLUS
-        current.flags = raised_flags(current, sitting.study.design, measures.signals)
+        current.flags = raised_flags(current, sitting, measures.signals)
         apply_rules(current, sitting.study.design)
     current.save()
     if current.state not in Participation.HOLDING:

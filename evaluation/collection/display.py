@@ -1,110 +1,185 @@
 """What a trial puts on the page. Whatever the design hides is dropped here, not in a template."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from string import ascii_uppercase
+from typing import Any
 
+from markupsafe import Markup, escape
+
+from evaluation.design.formats import FORMATS
+from evaluation.design.formats.highlights import strongest
+from evaluation.design.markup import stimulus_attributes
+from evaluation.design.screens import Part
 from evaluation.design.study import Design
 from evaluation.studies.planning import PlannedTrial
 
-# Without their document, highlights become a list as long as the KW-ATTN paper's.
-LISTED_HIGHLIGHTS = 6
-# Lighter weights, as a share of the document's heaviest, are not marked.
-FAINTEST = 0.1
-STRENGTHS = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Piece:
-    text: str
-    # From -3 (strongly against the label) to 3. Zero is plain text.
-    strength: int = 0
+# Style sheets, and simulated raters who read the page, find these columns by their markup.
+_ANCHORS = {
+    "document": Markup(' id="document"'),
+    "label": Markup(' id="label"'),
+    "explanation": Markup(' class="explanation"'),
+}
+_PANEL = Markup('<div class="{}"><dt>{}</dt>{}</div>')
 
 
 @dataclass(frozen=True)
-class ShownExplanation:
-    pieces: tuple[Piece, ...]
-    # Only where the two sides of a pair explain different labels.
-    label: str = ""
+class Content:
+    """One cell of a stimulus, ready to show."""
 
-    @property
-    def text(self) -> str:
-        return "".join(piece.text for piece in self.pieces)
+    html: Markup
+    text: str
+    legend: str = ""
+    # The column whose whole text this one repeats, with marks.
+    covers: str = ""
 
 
 @dataclass(frozen=True)
 class ShownTrial:
+    """It names no condition, so nothing that is made from it can."""
+
     id: int
     role: str
-    expected: str
+    phase: int
+    panels: tuple[Markup, ...]
+    # The heading of each stimulus, where there are several.
+    sides: tuple[str, ...]
     label: str
-    document: str
-    explanations: list[ShownExplanation]
-
-    @property
-    def highlighted(self) -> bool:
-        return any(piece.strength for each in self.explanations for piece in each.pieces)
-
-    def words(self, design: Design) -> dict[str, str]:
-        explained = any(each.pieces for each in self.explanations)
-        return design.words if explained else design.unexplained_words
+    introduction: str
+    question: str
+    legends: tuple[str, ...]
+    # By field, the answers that are right. For feedback and checks.
+    accepted: Mapping[str, str]
+    feedback: str
 
 
 def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTrial:
-    content = trial.content or {
-        "document": trial.item.text if trial.item else "",
-        "explanations": [stimulus.content for stimulus in trial.stimuli],
+    parts, rows = design.screens[trial.phase].parts, _rows(trial)
+    looks_like = trial.details.get("like") or trial.conditions or [""] * len(rows)
+    whole = design.show_document or any(part.column == "document" for part in parts)
+    contents = {
+        part: [
+            None if part.column in design.hide.get(name, ()) else content_of(part, row, whole=whole)
+            for row, name in zip(rows, looks_like, strict=True)
+        ]
+        for part in parts
     }
-    explanations = content["explanations"]
-    labels = [stimulus.label for stimulus in trial.stimuli]
-    disagree = len(set(labels)) > 1
-    # Highlights already are the document.
-    needs_document = design.show_document and not all("highlights" in e for e in explanations)
+    contents = {
+        part: sides
+        for part, sides in contents.items()
+        if any(sides) and not _is_covered(part, contents)
+    }
+    by_column = {part.column: sides[0] for part, sides in contents.items() if _same(sides)}
+    explained = any(
+        c and c.text for p, s in contents.items() if p.column == "explanation" for c in s
+    )
+    words = design.words if explained else design.unexplained_words
+    label_is_hidden = design.preset.shows_label and not any(p.column == "label" for p in contents)
+    sides = _side_headings(len(rows), words)
+    accepted = {design.preset.field: trial.expected} if trial.expected else {}
     return ShownTrial(
         id=trial_id,
         role=trial.role,
-        expected=trial.expected,
-        label=trial.label if design.task_type.shows_label and not disagree else "",
-        document=content["document"] if needs_document else "",
-        explanations=[
-            _shared(tuple(pieces(each, design.show_document)), labels[side] if disagree else "")
-            for side, each in enumerate(explanations)
-        ],
+        phase=trial.phase,
+        panels=tuple(map(_shared, _panels(contents, _compared(trial, contents), sides, design))),
+        sides=sides,
+        label=trial.label if "label" in by_column else "",
+        # The usual introduction speaks of the label.
+        introduction="" if label_is_hidden and not design.show else words["introduction"],
+        question=words["question"],
+        legends=tuple(
+            {words[c.legend]: 0 for s in contents.values() for c in s if c and c.legend}.keys()
+        ),
+        accepted=accepted | trial.details.get("accepted", {}),
+        feedback=rows[0].get("feedback", ""),
+    )
+
+
+def content_of(part: Part, row: Mapping[str, Any], *, whole: bool = True) -> Content:
+    """Unless `whole`, highlights are listed without the text that they mark."""
+    cell, covers = row[part.column], part.of
+    if isinstance(cell, dict):  # An explanation knows its own format.
+        [(name, value)] = cell.items()
+        covers = "document" if name == "highlights" else ""
+        value = strongest(value) if covers and not whole else value
+    elif cell:
+        name, value = part.format, FORMATS[part.format].read(cell, row[covers] if covers else "")
+    else:
+        return Content(Markup(), "")
+    html, text = FORMATS[name].render(value), FORMATS[name].plain(value)
+    return Content(html, text, FORMATS[name].legend if html != escape(text) else "", covers)
+
+
+def _rows(trial: PlannedTrial) -> list[dict[str, Any]]:
+    if trial.content:
+        shared = {"document": trial.content["document"], "label": trial.label}
+        return [shared | {"explanation": each} for each in trial.content["explanations"]]
+    rows = [stimulus.cells for stimulus in trial.stimuli]
+    return [rows[0] | {"label": trial.label}] if len(rows) == 1 else rows
+
+
+def _is_covered(part: Part, contents: Mapping[Part, list[Content | None]]) -> bool:
+    return any(
+        all(each and each.covers == part.column for each in sides) for sides in contents.values()
+    )
+
+
+def _same(sides: list[Content | None]) -> bool:
+    return len(set(sides)) == 1
+
+
+def _compared(trial: PlannedTrial, contents: Mapping[Part, Any]) -> Part | None:
+    """The part that is being judged: the last one that belongs to a stimulus, not to its item."""
+    own = {column for stimulus in trial.stimuli for column in stimulus.own_columns}
+    own = {"explanation"} if trial.content else own
+    return next((part for part in reversed(list(contents)) if part.column in own), None)
+
+
+def _side_headings(count: int, words: Mapping[str, str]) -> tuple[str, ...]:
+    if count == 1:
+        return ()
+    return (words["first"], words["second"]) if count == 2 else tuple(ascii_uppercase[:count])
+
+
+def _panels(
+    contents: Mapping[Part, list[Content | None]],
+    compared: Part | None,
+    sides: tuple[str, ...],
+    design: Design,
+) -> list[Markup]:
+    """A part that is the same on every side is shown once, unless it is the one being judged."""
+    apart = [part for part, each in contents.items() if part == compared or not _same(each)]
+    apart = (apart or list(contents)[-1:]) if sides else []
+    empty, panels = design.words["no_explanation"], []
+    for part, (first, *_) in contents.items():
+        if part not in apart:
+            if first and (first.html or (part == compared and design.show)):
+                panels.append(_PANEL.format("wide", part.heading, _value(part, first, empty)))
+        elif part == apart[-1]:
+            for number, heading in enumerate(sides):
+                values = [
+                    _value(each, content, empty, beside=True, captioned=len(apart) > 1)
+                    for each in apart
+                    if (content := contents[each][number])
+                ]
+                values = values or [Markup("<dd>{}</dd>").format(empty)]
+                panels.append(_PANEL.format("side", heading, Markup().join(values)))
+    return panels
+
+
+def _value(
+    part: Part, content: Content, empty: str, *, beside: bool = False, captioned: bool = False
+) -> Markup:
+    anchor = "" if beside and part.column != "explanation" else _ANCHORS.get(part.column, "")
+    caption = Markup('<dd class="caption">{}</dd>').format(part.heading) if captioned else Markup()
+    html = content.html or Markup('<span class="muted">{}</span>').format(empty)
+    return caption + Markup("<dd{} {}>{}</dd>").format(
+        anchor, stimulus_attributes(content.text), html
     )
 
 
 @lru_cache(maxsize=4000)
-def _shared(parts: tuple[Piece, ...], label: str) -> ShownExplanation:
-    """Sittings stay in memory, so those that show the same explanation hold one copy of it."""
-    return ShownExplanation(parts, label)
-
-
-def pieces(content: dict, show_document: bool = True) -> list[Piece]:
-    if "highlights" not in content:
-        text = ", ".join(content["keywords"]) if "keywords" in content else content["text"]
-        return [Piece(text)] if text else []
-    spans = content["highlights"]
-    heaviest = max((abs(weight) for _, weight in spans), default=0) or 1
-    if show_document:
-        return _plain_joined([Piece(text, _strength(weight / heaviest)) for text, weight in spans])
-    listed: dict[str, Piece] = {}
-    for text, weight in sorted(spans, key=lambda span: -abs(span[1])):
-        if strength := _strength(weight / heaviest):
-            listed.setdefault(text.casefold(), Piece(text, strength))
-    top = list(listed.values())[:LISTED_HIGHLIGHTS]
-    return [part for piece in top for part in (Piece(", "), piece)][1:]
-
-
-def _plain_joined(parts: list[Piece]) -> list[Piece]:
-    joined: list[Piece] = []
-    for is_marked, group in groupby(parts, lambda piece: bool(piece.strength)):
-        run = list(group)
-        joined += run if is_marked else [Piece("".join(piece.text for piece in run))]
-    return joined
-
-
-def _strength(share: float) -> int:
-    if abs(share) < FAINTEST:
-        return 0
-    return int(math.copysign(math.ceil(abs(share) * STRENGTHS), share))
+def _shared(panel: Markup) -> Markup:
+    """Sittings stay in memory, so those that show the same thing hold one copy of it."""
+    return panel

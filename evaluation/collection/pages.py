@@ -3,18 +3,23 @@
 Templates get plain text, never a study or a stimulus, so they cannot give away a condition.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django.http import HttpResponse
+from django.templatetags.static import static
 from django.utils import timezone
+from jinja2 import PackageLoader
+from markupsafe import Markup
 
 from evaluation.collection.clocks import page_ms, shown_stamp
 from evaluation.collection.display import ShownTrial
-from evaluation.collection.forms import MAX_TEXT, StepForm
-from evaluation.collection.markup import TEMPLATES
+from evaluation.collection.forms import StepForm, verdicts
 from evaluation.collection.sittings import Step
+from evaluation.design.markup import JINJA
 from evaluation.design.wording import fill
 from evaluation.models import Participation, Study
 from hits.link import new_visit
@@ -22,6 +27,8 @@ from hits.recruiter import Exit
 
 # Nothing from third parties, and no script that is not one of our files.
 CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'"
+TEMPLATES = JINJA.overlay(loader=PackageLoader(__package__))
+TEMPLATES.globals["static"] = cache(static)
 
 
 @dataclass(frozen=True)
@@ -45,15 +52,15 @@ class Pages:
         place: int,
         form: StepForm,
         *,
-        chosen: str = "",
+        answered: Mapping[str, Any] | None = None,
         since: datetime | None = None,
     ) -> HttpResponse:
-        """`chosen` is the answer that a feedback page is about, and `since` when they got here."""
-        words = self.study.design.words
-        counter = words["practice" if step.stage == Participation.Stage.PRACTICE else "progress"]
-        context = self._trial(step.trial) if step.trial else {}
-        if step.trial and step.page == "feedback":
-            context["feedback"] = self._feedback(step.trial, chosen)
+        """`answered` is what a feedback page is about, and `since` when they got here."""
+        design = self.study.design
+        counter = design.words[
+            "practice" if step.stage == Participation.Stage.PRACTICE else "progress"
+        ]
+        judged = step.trial if step.page == "feedback" else None
         return self._render(
             step.page,
             status=400 if form.errors else 200,
@@ -63,12 +70,14 @@ class Pages:
             progress=fill(counter, number=step.number, total=step.total),
             questions=form.questions(),
             refused=bool(form.errors),
-            max_text=MAX_TEXT,
+            trial=step.trial,
+            instructions=step.instructions,
+            document_hidden=not (design.show_document or design.show),
+            feedback=self._feedback(judged, answered or {}) if judged else [],
             # What was measured runs on through a refused answer.
             shown=form.data.get("shown") or shown_stamp(since or timezone.now()),
             earlier_ms=page_ms(form.data) or 0,
             signals=form.data.get("signals", ""),
-            **context,
         )
 
     def finished(self, way_out: Exit, *, withdrawn: bool = False) -> HttpResponse:
@@ -82,32 +91,18 @@ class Pages:
         return self._render("notice", status=status, text=text, exit=way_out)
 
     def _consent(self, **context: Any) -> HttpResponse:
-        design = self.study.design
-        trials = min(design.block_size, self.study.item_count) + design.checks + design.practice
-        return self._render("consent", length=fill(design.words["length"], total=trials), **context)
+        length = fill(self.study.design.words["length"], total=self.study.most_trials)
+        return self._render("consent", length=length, **context)
 
-    def _trial(self, trial: ShownTrial) -> dict[str, Any]:
-        design = self.study.design
-        headings = ["explanation"] if len(trial.explanations) == 1 else ["first", "second"]
-        return {
-            "introduction": trial.words(design)["introduction"],
-            "labels": self.study.labels,
-            "label": trial.label,
-            "document": trial.document,
-            "document_hidden": not design.show_document,
-            "highlighted": trial.highlighted,
-            "explanations": [
-                (design.words[heading], explanation)
-                for heading, explanation in zip(headings, trial.explanations, strict=True)
-            ],
-        }
-
-    def _feedback(self, trial: ShownTrial, chosen: str) -> str:
-        words = self.study.design.words
-        if not trial.expected:
-            return words["no_right_answer"]
-        answer = dict(self.study.design.task_type.options(words, self.study.labels))[trial.expected]
-        return fill(words["right" if chosen == trial.expected else "wrong"], answer=answer)
+    def _feedback(self, trial: ShownTrial, answered: Mapping[str, Any]) -> list[str]:
+        """A line for each question that has a right answer, which names it if there are several."""
+        words, judged = self.study.design.words, verdicts(self.study, trial, answered)
+        lines = []
+        for prompt, is_right in judged:
+            answer = prompt.question.spoken(prompt, trial.accepted[prompt.field])
+            line = fill(words["right" if is_right else "wrong"], answer=answer)
+            lines.append(Markup("{} {}").format(prompt.text, line) if len(judged) > 1 else line)
+        return lines or ([] if trial.feedback else [words["no_right_answer"]])
 
     def _render(self, template: str, *, status: int = 200, **context: Any) -> HttpResponse:
         design = self.study.design

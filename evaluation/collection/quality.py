@@ -6,6 +6,8 @@ from typing import Any
 
 from django.db import transaction
 
+from evaluation.collection.forms import verdicts
+from evaluation.collection.sittings import Sitting
 from evaluation.design.study import FLAGS, Design
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study, Trial
@@ -22,12 +24,12 @@ HIDDEN_SHARE = 0.25
 FAILED_CHECKS = 2
 
 
-def raised_flags(participation: Participation, design: Design, signals: list[str]) -> list[str]:
+def raised_flags(participation: Participation, sitting: Sitting, signals: list[str]) -> list[str]:
     """`signals` are those of the last page, which may not be a trial."""
     answers: list[Any] = list(
         participation.answers.values_list(
             "trial__role",
-            "trial__expected",
+            "trial",
             "values",
             "page_ms",
             "server_ms",
@@ -36,17 +38,22 @@ def raised_flags(participation: Participation, design: Design, signals: list[str
         )
     )
     real = [each for each in answers if each.trial__role == Trial.Role.REAL]
-    checks = [each for each in answers if each.trial__role == Trial.Role.CHECK]
+    shown = {step.trial.id: step.trial for step in sitting.steps if step.trial}
+    passed = [
+        all(is_right for _, is_right in judged)
+        for each in answers
+        if each.trial__role == Trial.Role.CHECK
+        and (judged := verdicts(sitting.study, shown[each.trial], each.values))
+    ]
     seen = set(signals).union(*(each.signals for each in answers))
     # The server's clock stands in only for someone whose pages measured nothing.
     times = [each.page_ms for each in real if each.page_ms is not None] or [
         each.server_ms for each in real if each.server_ms is not None
     ]
-    failed = sum(each.values[design.task_type.field] != each.trial__expected for each in checks)
     raised = {
-        "speeding": bool(times) and median(times) < design.min_seconds * 1000,
+        "speeding": bool(times) and median(times) < sitting.study.design.min_seconds * 1000,
         "identical": len(real) >= IDENTICAL_FROM and all(a.values == real[0].values for a in real),
-        "failed_checks": bool(checks) and failed >= min(FAILED_CHECKS, len(checks)),
+        "failed_checks": bool(passed) and passed.count(False) >= min(FAILED_CHECKS, len(passed)),
         "hidden_tab": sum("hidden" in each.signals for each in real) > HIDDEN_SHARE * len(real),
         "pasted": "pasted" in seen,
         "automated": "automated" in seen,

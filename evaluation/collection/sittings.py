@@ -6,12 +6,15 @@ from functools import lru_cache
 from itertools import groupby
 
 from evaluation.collection.display import ShownTrial, shown_trial
-from evaluation.models import Item, Participation, Stimulus, Study, Trial
+from evaluation.design.study import Design
+from evaluation.models import Condition, Item, Participation, Stimulus, Study, Trial
 from evaluation.studies.planning import PlannedTrial
 
 Stage = Participation.Stage
 COMPREHENSION_TRIES = 2
-_TRIAL = ("pk", "role", "shown_label", "expected", "content", "item__text")
+_OF_THE_TRIAL = ("pk", "role", "shown_label", "expected", "content", "phase", "details")
+_OF_THE_ITEM = ("text", "true_label", "probability", "columns")
+_OF_A_SIDE = ("label", "content", "condition__name")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Step:
     number: int = 1
     total: int = 1
     trial: ShownTrial | None = None
+    instructions: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,26 +42,61 @@ def make_sitting(study: Study, trials: Sequence[tuple[int, PlannedTrial]]) -> Si
     design = study.design
     shown = [shown_trial(trial_id, trial, design) for trial_id, trial in trials]
     practice = [trial for trial in shown if trial.role == Trial.Role.PRACTICE]
-    others = shown[len(practice) :]
-    steps = [Step(Stage.INSTRUCTIONS, "instructions")]
-    steps += [
-        Step(Stage.PRACTICE, page, number, len(practice), trial)
-        for number, trial in enumerate(practice, start=1)
-        for page in ("trial", "feedback")
-    ]
+    real = next(trial for _, trial in trials if trial.role == Trial.Role.REAL)
+    instructions = design.instructions(real.conditions[0])
+    steps = [Step(Stage.INSTRUCTIONS, "instructions", instructions=instructions)]
+    steps += _trial_steps(design, Stage.PRACTICE, practice, design.main_run)
     if design.comprehension:
         # Each try is a step of its own, so a form that is sent twice cannot use up both.
         steps += [
-            Step(Stage.COMPREHENSION, "comprehension", attempt, COMPREHENSION_TRIES)
-            for attempt in range(1, COMPREHENSION_TRIES + 1)
+            Step(Stage.COMPREHENSION, "comprehension", n, COMPREHENSION_TRIES, None, instructions)
+            for n in range(1, COMPREHENSION_TRIES + 1)
         ]
-    steps += [
-        Step(Stage.TRIALS, "trial", number, len(others), trial)
-        for number, trial in enumerate(others, start=1)
-    ]
+    for run in design.runs:
+        if text := design.all_phases[run[0]].instructions:
+            steps.append(Step(Stage.TRIALS, "instructions", instructions=text))
+        own = [trial for trial in shown[len(practice) :] if trial.phase in run]
+        steps += _trial_steps(design, Stage.TRIALS, own, run)
     if design.questionnaire:
         steps.append(Step(Stage.QUESTIONNAIRE, "questionnaire"))
     return Sitting(study, steps)
+
+
+def _trial_steps(
+    design: Design, stage: str, trials: list[ShownTrial], run: list[int]
+) -> list[Step]:
+    """An item that is asked once in each phase of a run counts as one trial."""
+    steps = []
+    for place, trial in enumerate(trials):
+        phase = design.all_phases[trial.phase]
+        ends_practice = stage == Stage.PRACTICE and trial.phase == run[-1] and phase.asks
+        pages = ("trial", "feedback") if phase.feedback or ends_practice else ("trial",)
+        number, total = place // len(run) + 1, len(trials) // len(run)
+        steps += [Step(stage, page, number, total, trial) for page in pages]
+    return steps
+
+
+def stored_trials(block_id: int) -> list[tuple[int, PlannedTrial]]:
+    """In one query. Their items and stimuli hold only what a page needs."""
+    of_a_side = [f"slots__stimulus__{name}" for name in _OF_A_SIDE]
+    rows = (
+        Trial.objects.filter(block=block_id)
+        .order_by("position", "slots__side")
+        .values(*_OF_THE_TRIAL, "item", *(f"item__{name}" for name in _OF_THE_ITEM), *of_a_side)
+    )
+    trials = []
+    for pk, group in groupby(rows, lambda row: row["pk"]):
+        sides = list(group)
+        row, item, stimuli = sides[0], None, []
+        if row["item"]:
+            item = Item(pk=row["item"], **{name: row[f"item__{name}"] for name in _OF_THE_ITEM})
+            stimuli = [
+                Stimulus(item=item, label=label, content=content, condition=Condition(name=name))
+                for label, content, name in (map(side.get, of_a_side) for side in sides)
+            ]
+        rest = [row[name] for name in ("expected", "content", "phase", "details")]
+        trials.append((pk, PlannedTrial(row["role"], row["shown_label"], item, stimuli, *rest)))
+    return trials
 
 
 @lru_cache(maxsize=2000)
@@ -66,14 +105,4 @@ def frozen_sitting(study_id: int, block_id: int, token: str) -> Sitting:
 
     The participation's token is part of the key, because a restored database reuses ids.
     """
-    rows = (
-        Trial.objects.filter(block=block_id)
-        .order_by("position", "slots__side")
-        .values_list(*_TRIAL, "slots__stimulus__label", "slots__stimulus__content")
-    )
-    trials = []
-    for (pk, role, label, expected, content, text), slots in groupby(rows, lambda row: row[:-2]):
-        stimuli = [Stimulus(label=each[-2], content=each[-1]) for each in slots if not content]
-        item = None if content else Item(text=text)
-        trials.append((pk, PlannedTrial(role, label, item, stimuli, expected, content)))
-    return make_sitting(Study.objects.get(pk=study_id), trials)
+    return make_sitting(Study.objects.get(pk=study_id), stored_trials(block_id))

@@ -1,0 +1,1 @@
+"""A study's description: its screens, questions and presets. Nothing here touches the database."""

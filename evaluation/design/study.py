@@ -1,29 +1,38 @@
 """What a researcher chooses about a study. The admin's form and study.toml both describe this.
 
-The defaults are the KW-ATTN paper's study. A stored design names every setting, so a default
-that changes later cannot change a study.
+The defaults are the KW-ATTN paper's study.
 """
 
-import re
-from collections.abc import Mapping
-from difflib import get_close_matches
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
+from pydantic import Field, field_validator, model_validator
+
+from analysis.export import markdown_escape
+from analysis.plan import Family, Outcome
+from evaluation.design.outcomes import CONFIDENCE_FIELD, design_outcomes
+from evaluation.design.presets import DEFAULT_TASK, TASKS
+from evaluation.design.presets.base import UNEXPLAINED_KEYS, Preset
+from evaluation.design.questions import AnyQuestion
+from evaluation.design.questions.base import Question
+from evaluation.design.questions.rating import Rating
+from evaluation.design.screens import Part, Phase, Screen, by_field
+from evaluation.design.settings import (
+    MISPLACED,
+    Column,
+    Line,
+    Settings,
+    Text,
+    must_be_one_of,
+    sparse,
 )
-
-from evaluation.design.presets import TASKS, TaskType
-from evaluation.design.presets.base import UNEXPLAINED_KEYS
-from evaluation.design.wording import DEFAULT_WORDING, LATER_WORDING
-from evaluation.errors import Refused
+from evaluation.design.wording import (
+    DEFAULT_WORDING,
+    LATER_WORDING,
+    OWN_SCREEN_WORDING,
+    check_wording,
+    fill,
+)
 
 FLAGS = {
     "speeding": "Answered too fast",
@@ -33,62 +42,12 @@ FLAGS = {
     "pasted": "Pasted text",
     "automated": "Used an automated browser",
 }
-_MISPLACED = "this is a setting of the whole study, so move it above the first [table]"
+MOST_EXTRAS = 20
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
-
-# PostgreSQL cannot store NUL.
-Text = Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00]*$")]
-Line = Annotated[Text, Field(min_length=1, max_length=1000)]
+_ONLY_PHASE = Phase(name="trials")
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        str_strip_whitespace=True,
-        coerce_numbers_to_str=True,
-        allow_inf_nan=False,
-    )
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _true_is_not_one(cls, value: Any, info: ValidationInfo) -> Any:
-        if (
-            isinstance(value, bool)
-            and cls.model_fields[str(info.field_name)].annotation is not bool
-        ):
-            raise ValueError("this is not a setting that can be true or false")
-        return value
-
-
-class Question(_Strict):
-    text: Line
-    name: str = Field("", description="Its column in the exports. From the text, if left empty.")
-    kind: Literal["rating", "text", "choice"] = "rating"
-    options: list[Line] = Field([], max_length=50, description="For a choice; one on each line.")
-    points: int = Field(5, ge=2, le=11, description="For a rating.")
-    low: Text = Field("", title="Low end")
-    high: Text = Field("", title="High end")
-    required: bool = True
-
-    @model_validator(mode="before")
-    @classmethod
-    def _name_as_a_column(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        words = re.findall(r"\w+", str(given.get("name") or str(given.get("text")).lower()))
-        return given | {"name": "_".join(words)[:40] or "question"}
-
-    @model_validator(mode="after")
-    def _choices_have_options(self) -> Self:
-        if self.kind == "choice" and len(self.options) < 2:
-            raise ValueError("a choice needs at least two options")
-        if self.kind != "choice" and self.options:
-            raise ValueError('options need kind = "choice"')
-        return self
-
-
-class QuizQuestion(_Strict):
+class QuizQuestion(Settings):
     text: Line
     options: list[Line] = Field(min_length=2, max_length=10, description="One on each line.")
     answer: Line = Field(description="The right option, spelled the same.")
@@ -100,8 +59,8 @@ class QuizQuestion(_Strict):
         return self
 
 
-class Design(_Strict):
-    task: str = "verification"
+class Design(Settings):
+    task: str = DEFAULT_TASK
     conditions: list[Line] = []
     baseline: Text = Field("", description="The others are tested against this one.")
     show_document: bool = False
@@ -115,18 +74,22 @@ class Design(_Strict):
         ge=0,
         le=0.5,
         title="Share of trials with a false topic",
-        description="For verification. We recommend 0.5: without foils, a rater who always says "
-        "Yes scores perfectly. The paper had none.",
+        description="Where raters say whether a topic fits, we recommend 0.5: without foils, a "
+        "rater who always says Yes scores perfectly. The paper had none.",
     )
-    raters: int = Field(5, ge=1, le=1000, title="Raters per explanation")
+    raters: int = Field(5, ge=1, le=1000, title="Raters for each stimulus or pair")
     block_size: int = Field(
         20, ge=1, le=1000, title="Trials per person", description="Nobody sees an item twice."
     )
-    practice: int = Field(0, ge=0, le=20, title="Practice trials, with feedback")
+    practice: int = Field(0, ge=0, le=MOST_EXTRAS, title="Practice trials, with feedback")
     checks: int = Field(
-        0, ge=0, le=20, title="Attention checks", description="Obvious trials, among the others."
+        0,
+        ge=0,
+        le=MOST_EXTRAS,
+        title="Attention checks",
+        description="Obvious trials, among the others.",
     )
-    skip_incomplete: bool = Field(False, title="Leave out items that lack an explanation")
+    skip_incomplete: bool = Field(False, title="Leave out items that lack a condition")
     lease_minutes: int = Field(
         30,
         ge=1,
@@ -164,44 +127,202 @@ class Design(_Strict):
         description="A code such as en, de or ar. It also sets the writing direction.",
     )
     wording: dict[str, Text] = {}
-    questions: list[Question] = Field([], max_length=10, title="Extra questions on every trial")
+    questions: list[AnyQuestion] = Field([], max_length=10, title="Questions on every trial")
     comprehension: list[QuizQuestion] = Field([], max_length=10, title="Comprehension check")
-    questionnaire: list[Question] = Field([], max_length=50, title="Questionnaire at the end")
+    questionnaire: list[AnyQuestion] = Field([], max_length=50, title="Questionnaire at the end")
+
+    # With `show`, the screen is the researcher's own. Without, it is the task's, of explanations.
+    show: list[Part] = sparse([], max_length=20, title="What each trial shows")
+    hide: dict[Line, list[Column]] = sparse({}, title="Columns that a condition leaves out")
+    condition_instructions: dict[Line, Text] = sparse({})
+    phases: list[Phase] = sparse([], max_length=12, title="Phases")
+    ties: bool = sparse(False, title="Offer a tie between two sides")
+    confidence: bool | None = sparse(None, title="Ask for a confidence from 1 to 5")
+    family: Family = sparse("linear", title="Model for ratings and yes/no answers")
 
     @model_validator(mode="before")
     @classmethod
     def _defaults_of_the_task(cls, given: dict[str, Any]) -> dict[str, Any]:
-        name = str(given.get("task", "verification")).strip().lower()
-        _must_be_one_of(TASKS, name, "task")
-        task = TASKS[name]
-        defaults = {"show_document": task.shows_document, "main_outcome": task.outcomes[0]}
+        name = str(given.get("task") or DEFAULT_TASK).strip().lower()
+        must_be_one_of(TASKS, name, "task")
+        defaults = {"show_document": TASKS[name].shows_document}
         return defaults | {k: v for k, v in given.items() if v is not None} | {"task": name}
+
+    @field_validator("wording")
+    @classmethod
+    def _holds_no_settings(cls, wording: dict[str, str]) -> dict[str, str]:
+        for key in wording.keys() & cls.model_fields.keys() - DEFAULT_WORDING.keys():
+            raise ValueError(f"{key}: {MISPLACED}")
+        return wording
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        _must_be_one_of(self.task_type.outcomes, self.main_outcome, f"{self.task} outcome")
         for flag in self.exclude_when:
-            _must_be_one_of(FLAGS, flag, "flag")
+            must_be_one_of(FLAGS, flag, "flag")
         for key, text in self.wording.items():
-            _must_be_one_of(self.default_words, _not_a_setting(key), "wording")
-            _check_wording(key, text, self.default_words[key])
-        if self.foil_share and not self.task_type.takes_foils:
-            raise ValueError("Only verification can show false topics, so set foil_share to 0")
+            must_be_one_of(self.default_words, key, "wording")
+            check_wording(key, text, self.default_words[key])
+        if self.foil_share and not self.preset.takes_foils:
+            raise ValueError(f"A {self.task} study shows no false topics, so set foil_share to 0")
+        if self.ties and self.preset.sides != 2:
+            raise ValueError(f"A {self.task} study shows no pairs, so it has no ties")
         if "failed_checks" in self.exclude_when and not self.checks:
             raise ValueError("Nobody can fail attention checks while there are none. Add some")
-        for questions in (self.questions, self.questionnaire):
-            if len({question.name for question in questions}) < len(questions):
-                raise ValueError("Two questions have the same name")
+        if self.condition_instructions and not self.between:
+            raise ValueError("A condition can have its own instructions only with between = true")
+        self._check_questions()
+        self._check_phases()
+        # The model is frozen, and this default can be known only now.
+        vars(self)["main_outcome"] = self._chosen_outcome()
         return self
 
+    def _check_questions(self) -> None:
+        on_trials = [self.questions, *(phase.questions for phase in self.phases)]
+        for questions in (*on_trials, self.questionnaire):
+            if len(by_field(questions)) < len(questions):
+                raise ValueError("Two questions have the same name")
+            sides = 0 if questions is self.questionnaire else self.preset.sides
+            if lost := [each for each in questions if each.compares and sides < 2]:
+                raise ValueError(f"A question of kind {lost[0].kind} needs a trial with a pair")
+        for phase, screen in zip(self.all_phases, self.screens, strict=True):
+            if phase.asks and not screen.questions.keys() - {CONFIDENCE_FIELD}:
+                raise ValueError(f"A {self.task} study needs a question. Add one ([[questions]])")
+
+    def _check_phases(self) -> None:
+        if len({phase.name for phase in self.phases}) < len(self.phases):
+            raise ValueError("Two phases have the same name")
+        if not self.analysed_phases:
+            raise ValueError("At least one phase must ask about the person's own block of items")
+        for before, phase in zip([None, *self.phases], self.phases, strict=False):
+            same_items = before and (before.items, before.trials) == (phase.items, phase.trials)
+            if phase.follows and not same_items:
+                raise ValueError(f"The phase {phase.name} can only follow one on the same items")
+        asked: dict[str, Question] = {}
+        for field, question in (each for s in self.screens for each in s.questions.items()):
+            if asked.setdefault(field, question).answer_format != question.answer_format:
+                raise ValueError(f"The question {question.name} has other answers in another phase")
+
+    def _chosen_outcome(self) -> str:
+        names = [outcome.name for outcome in design_outcomes(self, every=True)]
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise ValueError(f"Two outcomes would be called {twice}. Rename a question")
+        if not self.main_outcome:
+            return self.preset.main_outcome if self.preset.main_outcome in names else names[0]
+        # A question's own name will do.
+        spellings = {name.casefold().removeprefix("q_"): name for name in reversed(names)}
+        spellings |= {name.casefold(): name for name in names}
+        chosen = self.main_outcome
+        chosen = chosen if chosen in names else spellings.get(chosen.casefold(), chosen)
+        must_be_one_of(names, chosen, f"{self.task} outcome")
+        return chosen
+
+    def changed(self, **settings: Any) -> "Design":
+        return Design.model_validate(self.model_dump() | settings)
+
     @property
-    def task_type(self) -> TaskType:
+    def preset(self) -> Preset:
         return TASKS[self.task]
 
     @property
+    def all_phases(self) -> list[Phase]:
+        """A study that names no phases has one."""
+        return self.phases or [_ONLY_PHASE]
+
+    @property
+    def analysed_phases(self) -> list[int]:
+        return [number for number, phase in enumerate(self.all_phases) if phase.analysed]
+
+    @cached_property
+    def runs(self) -> list[list[int]]:
+        """The phases' numbers, grouped where one follows another trial by trial."""
+        runs: list[list[int]] = []
+        for number, phase in enumerate(self.all_phases):
+            if not phase.follows:
+                runs.append([])
+            runs[-1].append(number)
+        return runs
+
+    @property
+    def main_run(self) -> list[int]:
+        """The one that holds the attention checks, and whose screens practice uses."""
+        return next(run for run in self.runs if self.analysed_phases[-1] in run)
+
+    @cached_property
+    def screens(self) -> list[Screen]:
+        """One for each phase."""
+        return [
+            Screen(
+                [part for part in phase.show or self.parts if part.column not in phase.hide],
+                self._asked(phase.questions or self.questions) if phase.asks else {},
+            )
+            for phase in self.all_phases
+        ]
+
+    @property
+    def parts(self) -> list[Part]:
+        if self.show:
+            return self.show
+        shown = {"document": self.show_document, "explanation": True}
+        shown["label"] = self.preset.shows_label
+        return [Part(column=name, label=self.words[name]) for name in shown if shown[name]]
+
+    def _asked(self, questions: list[Question]) -> dict[str, Question]:
+        words, preset, asked = self.words, self.preset, {}
+        if preset.field:
+            asked[preset.field] = preset.kind(text="?", name=preset.field).model_copy(
+                update={"text": words["question"]}
+            )
+        if not self.show if self.confidence is None else self.confidence:
+            ends = {"low": words["least_confident"], "high": words["most_confident"]}
+            asked[CONFIDENCE_FIELD] = Rating.model_construct(
+                text=words["confidence"], name=CONFIDENCE_FIELD, **ends
+            )
+        return {
+            field: question.model_copy(update={"ties": self.ties})
+            if getattr(question, "ties", False) is None
+            else question
+            for field, question in (asked | by_field(questions)).items()
+        }
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """The main one first."""
+        return sorted(design_outcomes(self), key=lambda each: each.name != self.main_outcome)
+
+    @property
+    def gives_paper_table(self) -> bool:
+        """Whether its answers make the KW-ATTN paper's Table 8."""
+        screens = [self.screens[number] for number in self.analysed_phases]
+        is_plain = len(screens) == 1 and CONFIDENCE_FIELD in screens[0].questions
+        return is_plain and self.task == DEFAULT_TASK
+
+    def instructions(self, condition: str) -> str:
+        """Markdown. Where the wording says {questions}, the questions are listed."""
+        asked = self.screens[self.analysed_phases[-1]].questions.values()
+        listed = "\n".join(f"- {markdown_escape(question.text)}" for question in asked)
+        own = self.condition_instructions.get(condition, "")
+        return "\n\n".join([fill(self.words["instructions"], questions=listed), own]).strip()
+
+    def trials_in_a_sitting(self, block_size: int) -> int:
+        """With practice, checks and every phase, for a block of so many items."""
+        extra = (self.practice + self.checks) * len(self.main_run)
+        return extra + sum(phase.trials if phase.items else block_size for phase in self.all_phases)
+
+    @cached_property
+    def _first_format_words(self) -> dict[str, str]:
+        words = {**DEFAULT_WORDING, **self.preset.wording}
+        if self.show or self.preset.needs_own_screen:
+            words |= {**OWN_SCREEN_WORDING, **self.preset.own_screen_wording}
+        return words
+
+    @cached_property
     def default_words(self) -> dict[str, str]:
-        task = self.task_type
-        return {**DEFAULT_WORDING, **task.wording, **LATER_WORDING, **task.later_wording}
+        words = self._first_format_words
+        unexplained = words | ({} if self.show else dict(self.preset.unexplained_wording))
+        return (
+            words | LATER_WORDING | {to: unexplained[key] for key, to in UNEXPLAINED_KEYS.items()}
+        )
 
     @cached_property
     def words(self) -> dict[str, str]:
@@ -219,7 +340,7 @@ class Design(_Strict):
 
     @property
     def frozen_words(self) -> dict[str, str]:
-        return {**DEFAULT_WORDING, **self.task_type.wording, **self.wording}
+        return self._first_format_words | self.wording
 
     @property
     def own_words(self) -> dict[str, str]:
@@ -228,52 +349,3 @@ class Design(_Strict):
     @property
     def direction(self) -> str:
         return "rtl" if self.language.lower().split("-")[0] in _RIGHT_TO_LEFT else "ltr"
-
-
-def parse_design(settings: Mapping[str, Any]) -> Design:
-    try:
-        return Design.model_validate(dict(settings))
-    except ValidationError as error:
-        raise Refused(" ".join(map(_plain_message, error.errors()))) from None
-
-
-def _plain_message(problem: Any) -> str:
-    place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
-    if problem["type"] == "extra_forbidden":
-        name = problem["loc"][-1]
-        if name in Design.model_fields:
-            return f"{place}: {_MISPLACED}."
-        return f"There is no setting called {place}.{_hint(Design.model_fields, place)}"
-    if problem["type"] == "string_pattern_mismatch":
-        cause = "give a code such as en or pt-BR" if place == "language" else "it holds a NUL"
-        return f"{place}: {cause}."
-    message = problem["msg"].removeprefix("Value error, ")
-    ending = "" if message.endswith((".", "?")) else "."
-    return f"{place}: {message}{ending}" if place else f"{message}{ending}"
-
-
-def _not_a_setting(key: str) -> str:
-    if key in Design.model_fields and key not in DEFAULT_WORDING:
-        raise ValueError(f"wording {key}: {_MISPLACED}")
-    return key
-
-
-def _check_wording(key: str, text: str, default: str) -> None:
-    if default and not text:
-        raise ValueError(f"The wording {key} is empty. Leave it out to keep the default")
-    known = re.findall(r"\{\w+\}", default)
-    if known and (unknown := set(re.findall(r"\{\w+\}", text)) - set(known)):
-        raise ValueError(f"The wording {key} can use {' and '.join(known)}, not {min(unknown)}")
-    if key == "check" and "{label}" not in text:
-        raise ValueError("The wording check needs {label}, or nobody can pass an attention check")
-
-
-def _hint(choices: Any, value: str) -> str:
-    close = get_close_matches(value.lower(), list(choices), n=1)
-    return f" Did you mean {close[0]}?" if close else ""
-
-
-def _must_be_one_of(choices: Any, value: str, what: str) -> None:
-    if value not in choices:
-        advice = _hint(choices, value) or f" Choose from {', '.join(choices)}."
-        raise ValueError(f"There is no {what} {value!r}.{advice}")

@@ -1,5 +1,7 @@
 """Every word that a participant reads, but for the few that each task supplies."""
 
+import re
+
 # Launch writes all of these into the frozen design, so changing one changes every design's hash.
 DEFAULT_WORDING = {
     "title": "Judge short explanations",
@@ -76,8 +78,38 @@ LATER_WORDING = {
     "keep_address": "To come back to your place later, keep the address of this page.",
     "find_address": "If you have already started, open your page from this browser's history.",
     "saving": "Saving your answer is taking longer than usual. Please keep this page open.",
+    "tie": "They are equally good",
+    "cannot_say": "Cannot say",
+    "tick_all": "Tick all that apply.",
+    "tick_one": "Tick at least one of these to continue.",
+    "write_number": "Enter a number.",
+    "number_between": "Enter a number from {min} to {max}.",
+    "number_steps": "Enter a number in steps of {step}.",
     "confirm_withdraw": "Do you want to leave? You cannot come back to the study afterwards.",
 }
+
+# A researcher's own screen may show anything, so these speak of neither explanations nor models.
+OWN_SCREEN_WORDING = {
+    "title": "Judge short cases",
+    "consent": DEFAULT_WORDING["consent"].replace(
+        "about how people understand short explanations", "in which you judge short cases"
+    ),
+    "introduction": "",
+    "no_explanation": "(This is empty.)",
+    "legend": "Solid underlines count in favour, and dashed ones against. Thicker means stronger.",
+    "first": "A",
+    "second": "B",
+}
+
+
+def check_wording(key: str, text: str, default: str) -> None:
+    if default and not text:
+        raise ValueError(f"The wording {key} is empty. Leave it out to keep the default")
+    known = re.findall(r"\{\w+\}", default) if key != "instructions" else []
+    if known and (unknown := set(re.findall(r"\{\w+\}", text)) - set(known)):
+        raise ValueError(f"The wording {key} can use {' and '.join(known)}, not {min(unknown)}")
+    if key == "check" and "{label}" not in text:
+        raise ValueError("The wording check needs {label}, or nobody can pass an attention check")
 
 
 def fill(text: str, **values: object) -> str:

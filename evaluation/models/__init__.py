@@ -1,7 +1,7 @@
 from evaluation.models import attribution, experiments, ksat, recruiting, reports  # noqa: F401
 from evaluation.models.answers import Answer, Participant, Participation
 from evaluation.models.corpora import Corpus, Document
-from evaluation.models.explanations import Condition, ExplanationSet, Item, Stimulus
+from evaluation.models.explanations import Condition, ExplanationSet, Item, PairList, Stimulus
 from evaluation.models.jobs import Job
 from evaluation.models.projects import AuditEntry, Membership, Project
 from evaluation.models.studies import Block, FrozenDesign, Study, Trial, TrialStimulus
@@ -19,6 +19,7 @@ __all__ = [
     "Item",
     "Job",
     "Membership",
+    "PairList",
     "Participant",
     "Participation",
     "Prediction",

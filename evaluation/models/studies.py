@@ -6,8 +6,9 @@ from django.db import models
 from django.urls import reverse
 
 from evaluation.design.allocation import block_count
+from evaluation.design.presets.base import Arm
 from evaluation.design.study import Design
-from evaluation.models.explanations import Condition, ExplanationSet, Item, Stimulus
+from evaluation.models.explanations import Condition, ExplanationSet, Item, PairList, Stimulus
 from evaluation.models.jobs import Job
 from evaluation.models.projects import ProjectRecord
 
@@ -33,11 +34,14 @@ class Study(ProjectRecord):
         ExplanationSet, on_delete=models.PROTECT, related_name="studies"
     )
     settings = models.JSONField(help_text="A Design. Read it through `design`.")
+    pair_list = models.ForeignKey(PairList, null=True, on_delete=models.PROTECT, related_name="+")
     # These follow from the design and the explanations, and are kept for queries.
     conditions = models.ManyToManyField(Condition, related_name="studies")
     baseline = models.ForeignKey(Condition, on_delete=models.PROTECT, related_name="+")
     item_count = models.PositiveIntegerField()
     labels = models.JSONField()
+    # Only where items lack some conditions or pairs: one round's cells, blocks and conditions.
+    layout = models.JSONField(null=True)
 
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     code = models.CharField(max_length=32, unique=True, default=unguessable)
@@ -70,22 +74,43 @@ class Study(ProjectRecord):
         return self.design.sensitive or self.explanations.sensitive
 
     @property
-    def arms(self) -> int:
-        """How many different trials there are of each item."""
-        return len(self.design.task_type.arms(self.design.conditions))
+    def arms(self) -> list[Arm]:
+        """The different trials that there can be of an item."""
+        return self.design.preset.arms(self.design.conditions)
+
+    @property
+    def cell_count(self) -> int:
+        """How many stimuli, or pairs of them, are rated."""
+        return int(self.layout["cells"]) if self.layout else self.item_count * len(self.arms)
 
     @property
     def planned_answers(self) -> int:
-        return self.item_count * self.arms * self.design.raters
+        return self.cell_count * self._answers_for_a_cell
+
+    def planned_answers_showing(self, condition: str) -> int:
+        cells = self.item_count * sum(condition in arm for arm in self.arms)
+        cells = self.layout["conditions"].get(condition, 0) if self.layout else cells
+        return cells * self._answers_for_a_cell
+
+    @property
+    def _answers_for_a_cell(self) -> int:
+        return self.design.raters * len(self.design.analysed_phases)
 
     @property
     def planned_blocks(self) -> int:
+        if self.layout:
+            return int(self.layout["blocks"]) * self.design.raters
         return block_count(
             items=self.item_count,
-            conditions=self.arms,
+            conditions=len(self.arms),
             raters=self.design.raters,
             block_size=self.design.block_size,
         )
+
+    @property
+    def most_trials(self) -> int:
+        """In one sitting, with practice and checks."""
+        return self.design.trials_in_a_sitting(min(self.design.block_size, self.item_count))
 
     @property
     def is_draft(self) -> bool:
@@ -141,6 +166,8 @@ class Trial(models.Model):
         REAL = "real"
         PRACTICE = "practice"
         CHECK = "check"
+        # Of a phase that teaches or trains, and is not analysed.
+        EXAMPLE = "example"
 
     block = models.ForeignKey(Block, on_delete=models.CASCADE, related_name="trials")
     position = models.PositiveSmallIntegerField()
@@ -150,11 +177,16 @@ class Trial(models.Model):
     stimuli = models.ManyToManyField(Stimulus, through="TrialStimulus")
     expected = models.CharField(max_length=200, blank=True, help_text="For practice and checks.")
     content = models.JSONField(null=True, help_text="What a check shows, since it has no item.")
+    phase = models.PositiveSmallIntegerField(default=0)
+    # "accepted": the researcher's right answers, by field. "like": the arm that it imitates.
+    details = models.JSONField(default=dict)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["block", "position"], name="one_trial_per_position"),
-            models.UniqueConstraint(fields=["block", "item"], name="no_item_twice_in_a_block"),
+            models.UniqueConstraint(
+                fields=["block", "phase", "item"], name="no_item_twice_in_a_phase"
+            ),
         ]
 
     def __str__(self) -> str:

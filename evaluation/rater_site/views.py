@@ -40,12 +40,12 @@ def participation(request: HttpRequest, signed: str) -> HttpResponse:
     if not current.is_over and request.POST.get("step") == str(current.step):
         step = sitting.steps[current.step]
         form = StepForm(request.POST, study=sitting.study, step=step)
-        if not form.is_valid():
+        if form.errors:
             return Pages(sitting.study).step(step, current.step, form)
         current = record_step(
             participation=current,
             sitting=sitting,
-            values=form.cleaned_data,
+            values=form.values,
             measures=measures(request),
         )
     return _next_page(current, sitting)
@@ -60,11 +60,11 @@ def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
         return pages.finished(exit_for(study, current, "finished"), withdrawn=withdrawn)
     if current.is_over:
         return pages.notice("screened_out", exit_for(study, current, "screened_out"))
-    step, chosen = sitting.steps[current.step], ""
+    step, answered = sitting.steps[current.step], None
     if step.trial and step.page == "feedback":
-        chosen = current.answers.get(trial=step.trial.id).values[study.design.task_type.field]
+        answered = current.answers.get(trial=step.trial.id).values
     form = StepForm(None, study=study, step=step)
-    return pages.step(step, current.step, form, chosen=chosen, since=current.active_at)
+    return pages.step(step, current.step, form, answered=answered, since=current.active_at)
 
 
 def _participation(signed: str) -> Participation:

@@ -57,7 +57,7 @@ def launch_paid(*, study: Study, budget: int, pilot: bool = False, version: str 
 def freeze_for_recruiter(study: Study) -> Study:
     """A block must not be given away while its holder still has time with the recruiter."""
     minutes = time_limit(study, plan_of(study))
-    study.design = study.design.model_copy(update={"lease_minutes": minutes})
+    study.design = study.design.changed(lease_minutes=minutes)
     study.save(update_fields=["settings"])
     return launch_study(study=study)
 

@@ -6,7 +6,8 @@ from itertools import islice
 import pandas as pd
 from django.db.models import FilteredRelation, Q
 
-from evaluation.design.study import Design
+from evaluation.design.outcomes import CONFIDENCE_FIELD, PHASE_COLUMN, is_analysed
+from evaluation.design.screens import by_field
 from evaluation.models import Answer, Participation, Study, Trial
 
 ROWS_PER_PART = 5000
@@ -25,6 +26,7 @@ _COLUMNS = {
     "answered_at": "created_at",
     "predicted": "first__stimulus__label",
     "other": "second__stimulus__condition__name",
+    PHASE_COLUMN: "trial__phase",
     "values": "values",
     "signals": "signals",
 }
@@ -44,40 +46,48 @@ def answer_parts(study: Study) -> Iterator[pd.DataFrame]:
     answers = Answer.objects.filter(participation__study=study, trial__role=Trial.Role.REAL)
     query = answers.alias(**sides).order_by("pk").values_list(*_COLUMNS.values())
     rows = query.iterator(ROWS_PER_PART)
-    yield _scored(list(islice(rows, ROWS_PER_PART)), study.design)
+    yield _scored(list(islice(rows, ROWS_PER_PART)), study)
     while part := list(islice(rows, ROWS_PER_PART)):
-        yield _scored(part, study.design)
+        yield _scored(part, study)
 
 
-def _scored(rows: list[tuple], design: Design) -> pd.DataFrame:
-    frame, task = pd.DataFrame(rows, columns=list(_COLUMNS)), design.task_type
+def _scored(rows: list[tuple], study: Study) -> pd.DataFrame:
+    frame, design = pd.DataFrame(rows, columns=list(_COLUMNS)), study.design
     values, signals = frame.pop("values").tolist(), frame.pop("signals").tolist()
     predicted, other = frame.pop("predicted"), frame.pop("other").fillna("")
+    phases = frame.pop(PHASE_COLUMN)
     frame[["time", "server_time"]] = frame[["time", "server_time"]].astype(float) / 1000
     frame["hidden"] = pd.Series(["hidden" in each for each in signals], dtype=bool)
-    frame["conf"] = pd.Series([each["confidence"] for each in values], dtype=int)
-    choices = [each[task.field] for each in values]
-    scored = frame.assign(choice=choices, predicted=predicted, other=other)
-    extras = {
-        (name := f"q_{question.name}"): pd.Series(
-            [each.get(name) for each in values],
-            dtype=float if question.kind == "rating" else object,
-        )
-        for question in design.questions
+    if design.phases:
+        frame["phase"] = phases.map(dict(enumerate(phase.name for phase in design.phases)))
+        frame[PHASE_COLUMN] = phases + 1
+    asked = {
+        field: question
+        for number in design.analysed_phases
+        for field, question in design.screens[number].questions.items()
     }
-    return frame.assign(**task.score(scored), **extras)
+    if asked.pop(CONFIDENCE_FIELD, None):
+        frame["conf"] = pd.Series([each[CONFIDENCE_FIELD] for each in values], dtype=int)
+    columns = {}
+    if asked.pop(own := design.preset.field, None):
+        choices = [each[own] for each in values]
+        columns = design.preset.score(
+            frame.assign(choice=choices, predicted=predicted, other=other)
+        )
+    for field, question in asked.items():
+        exported = question.columns(field, [each.get(field) for each in values])
+        columns |= exported if is_analysed(design, field, question) else {field: exported[field]}
+    unused = [] if study.labels else ["topic", "true_topic", "band"]
+    return frame.assign(**columns).drop(columns=unused)
 
 
 def questionnaire_frame(study: Study) -> pd.DataFrame:
     """One row for each person who reached the end."""
-    names = [f"q_{question.name}" for question in study.design.questionnaire]
     people = study.participations.filter(stage=Participation.Stage.FINISHED).order_by("pk")
-    return pd.DataFrame(
-        [
-            [worker, status, *(responses.get("questionnaire", {}).get(name) for name in names)]
-            for worker, status, responses in people.values_list(
-                "participant__pseudonym", "state", "responses"
-            )
-        ],
-        columns=["worker", "status", *names],
-    )
+    rows = list(people.values_list("participant__pseudonym", "state", "responses"))
+    frame = pd.DataFrame([row[:2] for row in rows], columns=["worker", "status"])
+    for field, question in by_field(study.design.questionnaire).items():
+        values = [responses.get("questionnaire", {}).get(field) for *_, responses in rows]
+        column = question.columns(field, values)[field]
+        frame[field] = column.convert_dtypes(convert_string=False)  # 3, not 3.0.
+    return frame

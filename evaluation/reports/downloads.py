@@ -110,7 +110,7 @@ def _with_outcomes(answers: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     derived = {
         outcome.name: outcome_answers(answers, outcome)["value"].reindex(answers.index)
         for outcome in plan.outcomes
-        if outcome.name not in answers
+        if outcome.name not in answers and not outcome.minus
     }
     return answers.assign(**derived, main_outcome=plan.outcomes[0].name)
 
@@ -135,22 +135,28 @@ def _design(report: StudyReport) -> str:
 def _archive(report: StudyReport) -> bytes:
     text, sensitive = _design(report), report.study.sensitive
     design = json.loads(text)
-    stimuli = pd.DataFrame(
-        [
-            (item["item"], condition, shown["label"], item["true_label"], stimulus_text(shown))
-            for item in design["items"]
-            for condition, shown in item["stimuli"].items()
-        ],
-        columns=["item", "condition", "label", "true_label", "explanation"],
-    )
     return write_archive(
         report.answers,
-        stimuli=stimuli.drop(columns="explanation") if sensitive else stimuli,
+        stimuli=_stimuli(design, with_texts=not sensitive),
         design=_without_texts(design) if sensitive else text,
         plan=report.plan,
         record=report.record,
         withheld=sensitive,
     )
+
+
+def _stimuli(design: dict, *, with_texts: bool) -> pd.DataFrame:
+    rows = []
+    for item in design["items"]:
+        for condition, shown in item["stimuli"].items():
+            row = {"item": item["item"], "condition": condition, "label": shown["label"]}
+            row["true_label"] = item["true_label"]
+            if "columns" in shown:
+                texts = {"role": item["role"], **item["columns"], **shown["columns"]}
+            else:
+                texts = {"explanation": stimulus_text(shown)}
+            rows.append(row | texts if with_texts else row)
+    return pd.DataFrame(rows)
 
 
 def _without_texts(design: dict) -> str:
@@ -163,15 +169,14 @@ def _without_texts(design: dict) -> str:
         "texts_withheld": True,
         "items": [only(item, "item", "true_label") for item in design["items"]],
         "blocks": [
-            [only(trial, "role", "label", "item", "conditions", "expected") for trial in block]
+            [
+                only(trial, "role", "phase", "label", "item", "conditions", "expected")
+                for trial in block
+            ]
             for block in design["blocks"]
         ],
     }
     return json.dumps(kept, sort_keys=True, ensure_ascii=False)
-
-
-def _is_verification(study: Study) -> bool:
-    return study.design.task == "verification"
 
 
 _TABLE8 = Download(
@@ -179,7 +184,7 @@ _TABLE8 = Download(
     "Table 8 (CSV)",
     "text/csv",
     lambda r: study_table8(r.study).to_csv(),
-    _is_verification,
+    lambda study: study.design.gives_paper_table,
 )
 DOWNLOADS = {
     **{

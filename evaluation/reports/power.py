@@ -10,7 +10,7 @@ from analysis.any_file import Columns
 from analysis.assumptions import KINDS, Assumptions, from_pilot, typical
 from analysis.plan import Outcome
 from analysis.power import MOST_ITEMS, Costs, Question
-from analysis.presets import task_outcomes
+from analysis.presets import CONFIDENCE, TIME
 from analysis.report.planning import PowerReport, power_report
 from evaluation.design.presets import TASKS
 from evaluation.errors import Refused
@@ -135,8 +135,8 @@ class PowerForm(forms.Form):
 
 def outcome_named(name: str) -> Outcome:
     """A name that no task knows is a researcher's own rating."""
-    known = (each for task in TASKS for each in task_outcomes(task) if each.name == name)
-    return next(known, Outcome(name=name, title=name))
+    known = [CONFIDENCE, TIME, *(each for preset in TASKS.values() for each in preset.outcomes)]
+    return next((each for each in known if each.name == name), Outcome(name=name, title=name))
 
 
 def _assumptions(

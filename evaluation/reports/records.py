@@ -7,7 +7,8 @@ from evaluation.models import Participation, Study
 from evaluation.recruiting.accounts import money_summary
 from evaluation.reports.deviations import deviations, moment
 from evaluation.reports.looks import counted_at_look, is_collecting
-from evaluation.reports.plans import design_paragraph, plan_facts
+from evaluation.reports.methods import design_paragraph
+from evaluation.reports.plans import plan_facts
 from evaluation.studies.progress import study_progress
 
 State = Participation.State
@@ -65,6 +66,11 @@ def study_record(study: Study) -> Record:
 
 def caveats(study: Study) -> list[str]:
     notes = list(study.explanations.notes)
+    if study.simulated and study.design.show:
+        notes.append(
+            "Simulated raters do not read these stimuli. An effect is planted in their answers, "
+            "which favour every condition over the baseline."
+        )
     progress = study_progress(study)
     if is_collecting(study) and (look := study.looks.last()):
         notes.append(

@@ -28,7 +28,7 @@ def findings_of(answers: pd.DataFrame, plan: Plan) -> Findings:
 
 
 def study_table8(study: Study) -> Table8:
-    if study.design.task != "verification":
-        raise Refused("Table 8 belongs to the verification task. See this study's report.")
+    if not study.design.gives_paper_table:
+        raise Refused("Table 8 belongs to the KW-ATTN paper's task. See this study's report.")
     table = plan_table8(counted(visible_answers(study)), study_plan(study))
     return replace(table, notes=[*table.notes, *caveats(study)])

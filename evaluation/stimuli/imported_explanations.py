@@ -52,6 +52,8 @@ def import_explanations(*, project: Project, file: File, name: str = "") -> Expl
 
 def add_conditions(*, explanations: ExplanationSet, file: File) -> ExplanationSet:
     """Further explanations of a set's own items, so that they can share a study."""
+    if explanations.is_table:
+        raise Refused("Add the rows to your table of stimuli, and import it again.")
     filename = PurePath(file.name or "explanations").name
     with transaction.atomic():
         explanations = ExplanationSet.objects.select_for_update(no_key=True).get(pk=explanations.pk)

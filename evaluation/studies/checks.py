@@ -1,9 +1,13 @@
 """What stops a launch, and what a researcher should know before one."""
 
 import math
+from collections import Counter
 from itertools import combinations
 
-from evaluation.models import Study
+from evaluation.design.presets.base import LabelChoice
+from evaluation.design.screens import OTHERS
+from evaluation.design.study import Design
+from evaluation.models import Stimulus, Study, Trial
 from evaluation.models.explanations import stimulus_text
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import false_labels
@@ -15,63 +19,86 @@ _LISTED = 20
 _CARE = ("ethics_approval", "content_warning", "support_contacts")
 
 
-def launch_blockers(study: Study) -> list[str]:
-    design, materials = study.design, _materials(study)
-    items, labels = materials.complete, materials.labels
+def launch_blockers(study: Study, materials: Materials | None = None) -> list[str]:
+    design, materials = study.design, materials or load_materials(study)
+    items = materials.real
     blockers = []
     if study.sensitive and (lacking := [name for name in _CARE if not getattr(design, name)]):
         blockers.append(f"A study of sensitive texts needs: {', '.join(lacking)}.")
-    if materials.missing and not design.skip_incomplete:
+    if materials.missing and not (design.skip_incomplete or design.show):
         blockers.append(
             f"{_missing_cells(materials)} Import a complete table, drop a condition, or choose to "
             "leave these items out (skip_incomplete)."
         )
     if not items:
-        return [*blockers, "No item has an explanation in every chosen condition."]
-    if design.show_document and (bare := sum(not item.text for item in items)):
+        return [*blockers, "No item has all that a trial of the chosen conditions needs."]
+    shows_documents = design.show_document and not design.show
+    if shows_documents and (bare := sum(not item.text for item in items)):
         blockers.append(
             f"The study shows documents, but {bare:,} of the items have none. Import a document "
             "column, or hide the document (show_document)."
         )
-    if design.task_type.needs_true_labels and not all(item.true_label for item in items):
+    return blockers + _label_blockers(design, materials) + _size_blockers(study, materials)
+
+
+def _label_blockers(design: Design, materials: Materials) -> list[str]:
+    preset, items, labels, blockers = design.preset, materials.real, materials.labels, []
+    if preset.needs_labels and not all(stimulus.label for stimulus in materials.stimuli):
+        return ["This task needs the model's label on every row. Import a label column."]
+    if preset.needs_true_labels and not all(item.true_label for item in items):
         blockers.append("This task needs every item's true label. Import a true_label column.")
-    elif design.task_type.needs_true_labels and {item.true_label for item in items}.isdisjoint(
+    elif preset.needs_true_labels and {item.true_label for item in items}.isdisjoint(
         stimulus.label for stimulus in materials.stimuli
     ):
         blockers.append("No predicted label is ever a true one. Spell both columns the same way.")
-    if design.task_type.field == "label" and not 2 <= len(labels) <= MAX_OPTIONS:
+    if preset.field and preset.kind is LabelChoice and not 2 <= len(labels) <= MAX_OPTIONS:
         blockers.append(f"Raters choose among 2 to {MAX_OPTIONS} labels; these have {len(labels)}.")
-    if design.checks and len(labels) < 2:
+    if design.checks and not design.show and len(labels) < 2:
         blockers.append("Attention checks need explanations of at least two labels.")
-    if design.foil_share and not all(false_labels(*row, labels) for row in items.items()):
+    if design.foil_share and materials.uneven_cells:
+        blockers.append("False topics need every item under every condition (skip_incomplete).")
+    elif design.foil_share and not all(false_labels(*row, labels) for row in items.items()):
         blockers.append("Some items have no false topic left to show. Set foil_share to 0.")
-    longest = math.ceil(len(items) / math.ceil(len(items) / design.block_size))
-    if longest + design.practice > len(items):
-        blockers.append(
-            f"Practice uses items that a person does not meet later, but {longest} trials and "
-            f"{design.practice} for practice are more than the {len(items)} items. "
-            "Give each person fewer trials (block_size)."
-        )
     return blockers
 
 
-def launch_warnings(study: Study) -> list[str]:
-    materials = _materials(study)
+def _size_blockers(study: Study, materials: Materials) -> list[str]:
+    design, items = study.design, len(materials.real)
+    drawn = [phase.trials for phase in design.phases if phase.items == OTHERS]
+    drawn += [0 if Trial.Role.PRACTICE in materials.by_role else design.practice]
+    if max(drawn) and materials.uneven_cells:
+        return [
+            "Where items lack conditions or pairs, practice and examples must be rows of the "
+            "stimuli. Add rows with that role."
+        ]
+    longest = math.ceil(items / math.ceil(items / design.block_size))
+    if longest + max(drawn) > items:
+        return [
+            f"Practice uses items that a person does not meet later, but {longest} trials and "
+            f"{max(drawn)} for practice are more than the {items} items. "
+            "Give each person fewer trials (block_size)."
+        ]
+    return []
+
+
+def launch_warnings(study: Study, materials: Materials | None = None) -> list[str]:
+    design, materials = study.design, materials or load_materials(study)
     warnings = _lookalike_conditions(study, materials)
-    if materials.missing and study.design.skip_incomplete:
+    if materials.missing and design.skip_incomplete:
         warnings.append(f"{_missing_cells(materials)} These items are left out.")
-    if study.design.task_type.needs_true_labels and all(
-        stimulus.label == item.true_label
-        for item, row in materials.complete.items()
-        for stimulus in row.values()
+    elif materials.missing and design.show:
+        warnings.append(f"{_missing_cells(materials)} The items' other conditions are rated.")
+    if design.preset.needs_true_labels and all(
+        stimulus.label == stimulus.item.true_label for stimulus in materials.stimuli
     ):
         warnings.append(
             "The advice is right on every item, so over-reliance cannot be measured. "
             "Use explanations that include some of the model's mistakes."
         )
-    warnings += _doubtful_forms(study, materials)
+    is_table = study.explanations.is_table
+    warnings += (_doubtful_cells if is_table else _doubtful_forms)(study, materials)
     plan = plan_of(study)
-    if study.design.keep_out and not (plan.paid or plan.invitations or plan.require_id):
+    if design.keep_out and not (plan.paid or plan.invitations or plan.require_id):
         warnings.append(
             "Only people who come with an id can be kept out. Require an id, or use invitations."
         )
@@ -80,14 +107,24 @@ def launch_warnings(study: Study) -> list[str]:
     return warnings
 
 
-def _materials(study: Study) -> Materials:
-    return load_materials(study.explanations, study.design.conditions)
-
-
 def _missing_cells(materials: Materials) -> str:
     cells = [f"{key} × {name}" for key, names in materials.missing.items() for name in names]
     more = f", and {len(cells) - _LISTED:,} more" if len(cells) > _LISTED else ""
     return f"These item × condition cells are missing: {', '.join(cells[:_LISTED])}{more}."
+
+
+def _doubtful_cells(study: Study, materials: Materials) -> list[str]:
+    warnings, rows = [], [stimulus.cells for stimulus in materials.stimuli]
+    for part in study.design.show if rows else ():
+        cells = [row[part.column] for row in rows]
+        if part.format == "text" and any(cell.startswith(('["', '[["')) for cell in cells):
+            warnings.append(
+                f"The column {part.column} holds lists, and shows them as they are written. Give "
+                "it the format keywords or highlights."
+            )
+    if study.design.show and (empty := sum(not row[study.design.show[-1].column] for row in rows)):
+        warnings.append(f"Stimuli whose {study.design.show[-1].column} is empty: {empty:,}.")
+    return warnings
 
 
 def _doubtful_forms(study: Study, materials: Materials) -> list[str]:
@@ -98,7 +135,7 @@ def _doubtful_forms(study: Study, materials: Materials) -> list[str]:
             "document, true_label and probability."
         )
     for name in study.design.conditions:
-        contents = [row[name].content for row in materials.complete.values()]
+        contents = [row[name].content for row in materials.real.values() if name in row]
         if len(forms := {form for content in contents for form in content}) > 1:
             warnings.append(f"{name} mixes {' and '.join(sorted(forms))}. Check that you meant it.")
         if contents and not study.design.show_document and not any(map(stimulus_text, contents)):
@@ -110,12 +147,31 @@ def _doubtful_forms(study: Study, materials: Materials) -> list[str]:
 
 
 def _lookalike_conditions(study: Study, materials: Materials) -> list[str]:
-    rows, warnings = materials.complete.values(), []
-    for first, second in combinations(study.conditions.all(), 2):
-        same = sum(row[first.name].content == row[second.name].content for row in rows)
-        if same > MOSTLY * len(rows):
-            warnings.append(
-                f"{first} and {second} show the same text for {same / len(rows):.0%} of the items, "
-                "so raters cannot tell them apart there. Consider leaving one of them out."
-            )
-    return warnings
+    shown = list({part.column for screen in study.design.screens for part in screen.parts})
+    pairs: Counter[tuple[str, str]] = Counter()
+    items = 0
+    for row in materials.real.values():
+        alike: dict[str, list[str]] = {}
+        for stimulus in sorted(row.values(), key=lambda each: each.condition_id):
+            look = _look(stimulus, shown, study.design.hide.get(stimulus.condition.name, []))
+            alike.setdefault(look, []).append(stimulus.condition.title)
+        items += len(alike) < len(row)
+        pairs.update(pair for titles in alike.values() for pair in combinations(titles, 2))
+    if not items:
+        return []
+    total, [((first, second), same)] = len(materials.real), pairs.most_common(1)
+    return [
+        f"{items:,} of the {total:,} items ({items / total:.0%}) look the same under two "
+        f"conditions, so raters cannot tell those apart there. {first} and {second} show the same "
+        f"text for {same / total:.0%} of the items."
+        + " Consider leaving one of them out."
+        * (same > MOSTLY * total)
+    ]
+
+
+def _look(stimulus: Stimulus, shown: list[str], hidden: list[str]) -> str:
+    """Keywords that differ only in their order look the same."""
+    cells = stimulus.cells
+    if keywords := stimulus.content.get("keywords"):
+        cells["explanation"] = sorted(keywords)
+    return repr([None if column in hidden else cells[column] for column in shown])

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from django.core.files import File
 from django.db import transaction
 
-from evaluation.design.study import Design, parse_design
 from evaluation.errors import Refused
-from evaluation.models import Condition, ExplanationSet, Study
+from evaluation.models import ExplanationSet, PairList, Study
+from evaluation.stimuli.tables import import_pairs
+from evaluation.studies.fitting import check_fit, fitted_design
 from evaluation.studies.materials import load_materials
 from evaluation.studies.recruiting_settings import apply_plan, export_plan
 
@@ -15,7 +17,7 @@ MAX_ANSWERS = 1_000_000
 
 @transaction.atomic
 def create_study(*, explanations: ExplanationSet, name: str, **settings: Any) -> Study:
-    """`settings` are those of a `Design`; whatever they leave out follows the paper."""
+    """`settings` are those of a `Design`, and `pairs`: a table, a stored list of them, or None."""
     return _apply(Study(project=explanations.project, explanations=explanations), name, settings)
 
 
@@ -29,7 +31,9 @@ def change_study(*, study: Study, name: str | None = None, **settings: Any) -> S
 def copy_study(*, study: Study, name: str) -> Study:
     still_there = Study.objects.filter(pk__in=study.design.keep_out).values_list("pk", flat=True)
     settings = study.settings | {"wording": study.design.own_words, "keep_out": sorted(still_there)}
-    copy = create_study(explanations=study.explanations, name=name[:200], **settings)
+    copy = create_study(
+        explanations=study.explanations, name=name[:200], pairs=study.pair_list, **settings
+    )
     apply_plan(copy, export_plan(study))
     return copy
 
@@ -47,42 +51,30 @@ def locked_draft(study: Study) -> Study:
 
 
 def _apply(study: Study, name: str, settings: dict[str, Any]) -> Study:
-    study.name = name.strip()
+    study.name, stimuli = name.strip(), study.explanations
     if not (0 < len(study.name) <= 200 and "\0" not in name):
         raise Refused("A study's name needs 1 to 200 characters.")
-    design = parse_design(settings)
-    known = list(study.explanations.conditions.all())
-    conditions = list(dict.fromkeys(_named(known, each) for each in design.conditions)) or known
-    if len(conditions) < 2:
-        raise Refused("Choose at least two conditions to compare.")
-    study.baseline = _named(known, design.baseline) if design.baseline else conditions[0]
-    if study.baseline not in conditions:
-        raise Refused(f"The baseline, {study.baseline}, must be one of the chosen conditions.")
-    _check_kept_out(study, design)
-    names = [condition.name for condition in known if condition in conditions]
-    study.design = design.model_copy(update={"conditions": names, "baseline": study.baseline.name})
+    pairs: File | PairList | None = settings.pop("pairs", study.pair_list)
+    study.design = design = fitted_design(settings, stimuli)
+    if pairs is not None and design.preset.sides != 2:
+        raise Refused(f"A {design.task} study shows no pairs, so it takes no list of them.")
+    study.pair_list = (
+        import_pairs(stimuli=stimuli, file=pairs) if isinstance(pairs, File) else pairs
+    )
+    study.baseline = stimuli.conditions.get(name=design.baseline)
+    earlier = Study.objects.filter(project=study.project).values_list("pk", flat=True)
+    if unknown := set(design.keep_out) - set(earlier):
+        raise Refused(f"keep_out: this project has no study {min(unknown)}.")
 
-    materials = load_materials(study.explanations, names)
-    study.item_count, study.labels = len(materials.complete), materials.labels
+    materials = load_materials(study)
+    check_fit(design, stimuli, materials)
+    study.item_count, study.labels = len(materials.real), materials.labels
+    study.layout = materials.layout(block_size=design.block_size, between=design.between)
     if study.planned_answers > MAX_ANSWERS:
         raise Refused(
             f"That is {study.planned_answers:,} answers, and the limit is {MAX_ANSWERS:,}. "
             "Use fewer items or raters."
         )
     study.save()
-    study.conditions.set(conditions)
+    study.conditions.set(stimuli.conditions.filter(name__in=design.conditions))
     return study
-
-
-def _named(conditions: list[Condition], name: str) -> Condition:
-    for condition in conditions:
-        if condition.name.casefold() == name.casefold():
-            return condition
-    known = ", ".join(condition.name for condition in conditions)
-    raise Refused(f"There is no condition {name!r}. Choose from {known}.")
-
-
-def _check_kept_out(study: Study, design: Design) -> None:
-    earlier = set(Study.objects.filter(project=study.project).values_list("pk", flat=True))
-    if unknown := set(design.keep_out) - earlier:
-        raise Refused(f"keep_out: this project has no study {min(unknown)}.")

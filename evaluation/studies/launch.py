@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from evaluation.errors import Refused
-from evaluation.models import Block, FrozenDesign, Study, Trial, TrialStimulus
+from evaluation.models import Block, FrozenDesign, Item, Study, Trial, TrialStimulus
 from evaluation.studies.checks import launch_blockers
 from evaluation.studies.events import record_close
 from evaluation.studies.materials import Materials, load_materials
@@ -25,13 +25,13 @@ def launch_study(*, study: Study) -> Study:
         return study
     if not study.is_draft:
         raise Refused(f"This study is already launched, and now {study.state}.")
-    if blockers := launch_blockers(study):
+    materials = load_materials(study)
+    if blockers := launch_blockers(study, materials):
         raise Refused(" ".join(blockers))
     # Default wording is written out too, so that an upgrade cannot change what people read.
-    study.design = study.design.model_copy(
-        update={"wording": study.design.frozen_words, "sensitive": study.sensitive}
+    study.design = study.design.changed(
+        wording=study.design.frozen_words, sensitive=study.sensitive
     )
-    materials = load_materials(study.explanations, study.design.conditions)
     plan = list(Planner(study.design, materials).blocks())
     _build_blocks(study, plan)
     document = _design_document(study, materials, plan)
@@ -95,6 +95,8 @@ def _build_blocks(study: Study, plan: list[list[PlannedTrial]]) -> None:
                 shown_label=trial.label,
                 expected=trial.expected,
                 content=trial.content,
+                phase=trial.phase,
+                details=trial.details,
             )
             for block, trials in zip(blocks, plan, strict=True)
             for position, trial in enumerate(trials, start=1)
@@ -117,9 +119,11 @@ def _design_document(study: Study, materials: Materials, plan: list[list[Planned
             "role": trial.role,
             "label": trial.label,
             "item": trial.item and trial.item.key,
-            "conditions": [stimulus.condition.name for stimulus in trial.stimuli],
+            "conditions": trial.conditions,
             "expected": trial.expected,
             "content": trial.content,
+            "phase": trial.phase,
+            **trial.details,
         }
         return {name: value for name, value in facts.items() if value}
 
@@ -131,11 +135,25 @@ def _design_document(study: Study, materials: Materials, plan: list[list[Planned
             {
                 "item": item.key,
                 "true_label": item.true_label,
-                "document": item.text if study.design.show_document else None,
+                "document": item.text
+                if study.design.show_document or _shows("document", study)
+                else None,
                 "stimuli": {name: {"label": s.label, **s.content} for name, s in row.items()},
+                **_further_facts(item, study),
             }
-            for item, row in materials.complete.items()
+            for item, row in materials.everything.items()
         ],
         "blocks": [[described(trial) for trial in trials] for trials in plan],
     }
     return json.dumps(document, sort_keys=True, ensure_ascii=False)
+
+
+def _shows(column: str, study: Study) -> bool:
+    return any(part.column == column for screen in study.design.screens for part in screen.parts)
+
+
+def _further_facts(item: Item, study: Study) -> dict:
+    """Only where they bear on what is shown, so that other studies keep their hash."""
+    if study.explanations.is_table:
+        return {"role": item.role, "columns": item.columns}
+    return {"probability": item.probability} if _shows("probability", study) else {}

@@ -1,38 +1,96 @@
-"""The explanations that a study draws on."""
+"""The stimuli that a study draws on, and which of them make a trial."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
-from evaluation.models import ExplanationSet, Item, Stimulus
+from django.db.models import Q
+
+from analysis.stimuli import REAL
+from evaluation.design.presets.base import Arm
+from evaluation.design.study import Design
+from evaluation.design.uneven_allocation import blocks_in_a_round
+from evaluation.models import Item, Stimulus, Study
+
+# Items, each with its stimuli by condition name.
+Rows = dict[Item, dict[str, Stimulus]]
 
 
 @dataclass(frozen=True)
 class Materials:
-    # The items that have every condition, each with its stimuli by condition name.
-    complete: dict[Item, dict[str, Stimulus]]
-    # The others' keys, each with the conditions that it lacks.
+    # The items of real trials.
+    real: Rows
+    # By role, the researcher's own items for practice, checks and other phases.
+    by_role: dict[str, Rows]
+    # The keys of items that lack some conditions, each with those conditions.
     missing: dict[str, list[str]]
+    # What is to be rated, if that is not every arm of every item.
+    uneven_cells: list[tuple[Item, Arm]] | None
 
     @property
     def stimuli(self) -> list[Stimulus]:
-        return [stimulus for row in self.complete.values() for stimulus in row.values()]
+        return [stimulus for row in self.real.values() for stimulus in row.values()]
+
+    @cached_property
+    def everything(self) -> Rows:
+        return {
+            item: row for rows in (self.real, *self.by_role.values()) for item, row in rows.items()
+        }
 
     @property
     def labels(self) -> list[str]:
-        labels = {s.label for s in self.stimuli} | {item.true_label for item in self.complete}
+        labels = {stimulus.label for row in self.everything.values() for stimulus in row.values()}
+        labels |= {item.true_label for item in self.everything}
         return sorted(labels - {""}, key=lambda label: (label.casefold(), label))
 
+    def layout(self, *, block_size: int, between: bool) -> dict | None:
+        """For `Study.layout`."""
+        if not (cells := self.uneven_cells):
+            return None
+        return {
+            "cells": len(cells),
+            "blocks": blocks_in_a_round(cells, block_size=block_size, between=between),
+            "conditions": Counter(name for _, arm in cells for name in arm),
+        }
 
-def load_materials(explanations: ExplanationSet, conditions: list[str]) -> Materials:
-    rows: dict[int, dict[str, Stimulus]] = defaultdict(dict)
-    chosen = {c.pk: c for c in explanations.conditions.filter(name__in=conditions)}
-    for stimulus in Stimulus.objects.filter(condition__in=list(chosen)):
-        stimulus.condition = chosen[stimulus.condition_id]
-        rows[stimulus.item_id][stimulus.condition.name] = stimulus
-    complete, missing = {}, {}
-    for item in explanations.items.all():
-        if lacking := [name for name in conditions if name not in rows[item.pk]]:
-            missing[item.key] = lacking
-        else:
-            complete[item] = rows[item.pk]
-    return Materials(complete, missing)
+
+def load_materials(study: Study) -> Materials:
+    design, items = study.design, {item.pk: item for item in study.explanations.items.all()}
+    conditions = {each.pk: each for each in study.explanations.conditions.all()}
+    wanted = [pk for pk, each in conditions.items() if each.name in design.conditions]
+    stimuli = Stimulus.objects.filter(item__explanations=study.explanations_id)
+    found: Rows = {item: {} for item in items.values()}
+    for stimulus in stimuli.filter(Q(condition__in=wanted) | ~Q(item__role=REAL)):
+        stimulus.item, stimulus.condition = (
+            items[stimulus.item_id],
+            conditions[stimulus.condition_id],
+        )
+        found[stimulus.item][stimulus.condition.name] = stimulus
+
+    by_role: dict[str, Rows] = defaultdict(dict)
+    for item, row in found.items():
+        by_role[item.role][item] = row
+    real = by_role.pop(REAL, {})
+    missing = {
+        item.key: lacking
+        for item, row in real.items()
+        if (lacking := [name for name in design.conditions if name not in row])
+    }
+    if study.pair_list:
+        listed = {(key, frozenset(sides)) for key, *sides in study.pair_list.pairs}
+        cells = [(i, arm) for i, arm in _cells(design, real) if (i.key, frozenset(arm)) in listed]
+        missing = {}
+    elif missing and design.show and not design.skip_incomplete:
+        cells = _cells(design, real)
+    else:
+        complete = {item: row for item, row in real.items() if item.key not in missing}
+        return Materials(complete, dict(by_role), missing, None)
+    return Materials({item: real[item] for item, _ in cells}, dict(by_role), missing, cells)
+
+
+def _cells(design: Design, real: Rows) -> list[tuple[Item, Arm]]:
+    return [
+        (item, arm)
+        for item, row in real.items()
+        for arm in design.preset.arms([name for name in design.conditions if name in row])
+    ]

@@ -79,10 +79,8 @@ def _conditions(study: Study) -> list[tuple[str, int, int]]:
         condition: sum(trials.get(block, 0) for block in done)
         for condition, trials in (_block_contents(study.code) if done else {}).items()
     }
-    arms = study.design.task_type.arms(study.design.conditions)
-    each = study.item_count * study.design.raters
     return [
-        (c.title, counted.get(c.pk, 0), each * sum(c.name in arm for arm in arms))
+        (c.title, counted.get(c.pk, 0), study.planned_answers_showing(c.name))
         for c in study.conditions.all()
     ]
 

@@ -1,127 +1,172 @@
-"""Turning a design into trials: practice, real ones with their foils or sides, and checks."""
+"""Turning a design into trials: real ones with their foils or sides, practice and checks."""
 
 import random
-from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
 
 from evaluation.design.allocation import allocate, mark_share
+from evaluation.design.presets.base import Arm
+from evaluation.design.screens import OTHERS
 from evaluation.design.study import Design
-from evaluation.design.wording import fill
+from evaluation.design.uneven_allocation import deal
 from evaluation.models import Item, Stimulus, Trial
+from evaluation.studies.accepted import accepted_answers
 from evaluation.studies.materials import Materials
+from evaluation.studies.obvious_trials import ObviousTrials
 
 Role = Trial.Role
-Arm = tuple[str, ...]
+# An item, its conditions in the order of their sides, and whether its label is a foil.
+Cell = tuple[Item, Arm, bool]
 
 
 @dataclass(frozen=True)
 class PlannedTrial:
+    """The fields of a `Trial`, before it is stored."""
+
     role: str
     label: str
     item: Item | None = None
     stimuli: list[Stimulus] = field(default_factory=list)
     expected: str = ""
-    # A check has no item or stimuli, and brings its own document and explanations.
     content: dict | None = None
+    phase: int = 0
+    details: dict = field(default_factory=dict)
+
+    @property
+    def conditions(self) -> list[str]:
+        return [stimulus.condition.name for stimulus in self.stimuli]
 
 
 class Planner:
+    """The order of its random draws is part of every design's hash, so only add to their end."""
+
     def __init__(self, design: Design, materials: Materials) -> None:
-        self._design, self._task = design, design.task_type
-        self._rows, self._labels = materials.complete, materials.labels
-        self._items, self._stimuli = list(materials.complete), materials.stimuli
+        self._design, self._preset, self._materials = design, design.preset, materials
+        self._items, self._labels = list(materials.real), materials.labels
+        self._obvious = ObviousTrials(design, materials)
 
     def blocks(self) -> Iterator[list[PlannedTrial]]:
-        design = self._design
-        arms = self._task.arms(design.conditions)
-        allocation = allocate(
-            self._items,
-            arms,
-            raters=design.raters,
-            block_size=design.block_size,
-            seed=design.seed,
-            between=design.between,
-        )
-        share = 0.5 if len(arms[0]) == 2 else design.foil_share
-        for number, cells in enumerate(mark_share(allocation, share=share)):
-            chance = random.Random(f"{design.seed} block {number}")
-            trials = [self._trial(Role.REAL, *cell) for cell in cells]
-            trials += [
-                self._check(chance.choice(trials[: len(cells)]), chance, (number + count) % 2 == 1)
-                for count in range(design.checks)
-            ]
-            # Marks fall on the earliest of equal cells, which must not show in the order.
-            chance.shuffle(trials)
-            yield [*self._practice(cells, chance), *trials]
+        for number, cells in enumerate(self._dealt()):
+            yield self._block(number, cells)
 
-    def _trial(self, role: str, item: Item, arm: Arm, marked: bool) -> PlannedTrial:
-        stimuli = [self._rows[item][name] for name in (reversed(arm) if marked else arm)]
+    def _dealt(self) -> Iterator[list[Cell]]:
+        design, sides = self._design, self._preset.sides
+        sizes = {"raters": design.raters, "block_size": design.block_size, "seed": design.seed}
+        arms = self._preset.arms(design.conditions)
+        if cells := self._materials.uneven_cells:
+            for block in deal(cells, between=design.between, **sizes):
+                yield [(item, arm, False) for item, arm in block]
+            return
+        blocks = allocate(self._items, arms, between=design.between, **sizes)
+        # A mark swaps the sides of a pair, and gives a single stimulus a false label.
+        for marked in mark_share(blocks, share=0.5 if sides > 1 else design.foil_share):
+            yield [self._cell(*each) for each in marked]
+
+    def _cell(self, item: Item, arm: Arm, marked: bool) -> Cell:
+        return item, arm[::-1] if marked else arm, marked and self._preset.takes_foils
+
+    def _block(self, number: int, cells: list[Cell]) -> list[PlannedTrial]:
+        design = self._design
+        chance = random.Random(f"{design.seed} block {number}")
+        real = [self._trial(Role.REAL, *cell) for cell in cells]
+        main = real + self._checks(number, real, chance)
+        # Marks fall on the earliest of equal cells, which must not show in the order.
+        chance.shuffle(main)
+        practice = self._extras(Role.PRACTICE, Role.PRACTICE, design.practice, cells, chance)
+        planned = self._in_phases(practice, design.main_run)
+        for run in design.runs:
+            phase = design.all_phases[run[0]]
+            if phase.items:
+                # Seeded by the source, so that two phases on it meet the same items.
+                draw = random.Random(f"{design.seed} block {number} {phase.items}")
+                trials = self._extras(Role.EXAMPLE, phase.items, phase.trials, cells, draw)
+            else:
+                trials = main if run == design.main_run else chance.sample(real, len(real))
+            planned += self._in_phases(trials, run)
+        return planned
+
+    def _in_phases(self, trials: list[PlannedTrial], run: list[int]) -> list[PlannedTrial]:
+        return [self._in_phase(trial, number, run) for trial in trials for number in run]
+
+    def _in_phase(self, trial: PlannedTrial, number: int, run: list[int]) -> PlannedTrial:
+        """Right answers are kept only where they are used: for feedback, or to judge a check."""
+        phase, details = self._design.all_phases[number], dict(trial.details)
+        last_of_run = trial.role in (Role.PRACTICE, Role.CHECK) and number == run[-1]
+        is_judged = phase.asks and (phase.feedback or last_of_run)
+        if is_judged and trial.item:
+            listed = list(self._materials.everything[trial.item])
+            screen = self._design.screens[number]
+            if accepted := accepted_answers(trial.item, screen, listed, trial.conditions):
+                details["accepted"] = accepted
+        role = Role.EXAMPLE if trial.role == Role.REAL and not phase.asks else trial.role
+        expected = trial.expected if is_judged else ""
+        return replace(trial, role=role, phase=number, expected=expected, details=details)
+
+    def _trial(self, role: str, item: Item, arm: Arm, is_foil: bool) -> PlannedTrial:
+        """An item that lacks the arm shows its own rows, but hides what the arm hides."""
+        row = self._materials.everything[item]
+        has_arm = all(name in row for name in arm)
+        stimuli = [row[name] for name in arm] if has_arm else self._own_rows(row, arm)
         predicted = stimuli[0].label
-        label = (marked and self._task.takes_foils and self._foil(item)) or predicted
-        expected = self._task.right_answer(shown=label, predicted=predicted, true=item.true_label)
-        return PlannedTrial(role, label, item, stimuli, expected if role == Role.PRACTICE else "")
+        label = (is_foil and self._foil(item)) or predicted
+        expected = self._preset.right_answer(shown=label, predicted=predicted, true=item.true_label)
+        details = {} if has_arm else self._looks_like(arm)
+        return PlannedTrial(role, label, item, stimuli, expected, details=details)
+
+    def _own_rows(self, row: dict[str, Stimulus], arm: Arm) -> list[Stimulus]:
+        """They change sides whenever the arm does."""
+        own, order = list(row.values())[: len(arm)], sorted(arm, key=self._design.conditions.index)
+        return [own[order.index(name)] for name in arm]
+
+    def _looks_like(self, arm: Arm) -> dict:
+        return {"like": list(arm)} if self._design.hide else {}
 
     def _foil(self, item: Item) -> str | None:
         """The same for every condition, so that conditions meet equally hard foils."""
-        false = false_labels(item, self._rows[item], self._labels)
+        false = false_labels(item, self._materials.everything[item], self._labels)
         return random.Random(f"{self._design.seed} {item.key}").choice(false) if false else None
 
-    def _practice(
-        self, cells: list[tuple[Item, Arm, bool]], chance: random.Random
+    def _extras(
+        self, role: str, source: str, count: int, cells: list[Cell], chance: random.Random
     ) -> list[PlannedTrial]:
-        """Items from outside the block, under each of its conditions in turn."""
-        count, own = self._design.practice, {item for item, _, _ in cells}
+        """The researcher's rows of a role, or else items from outside the block.
+
+        They come under each of the block's conditions in turn.
+        """
         if not count:
             return []
-        drawn = chance.sample(self._items, min(len(self._items), count + len(own)))
-        arms = list(dict.fromkeys(arm for _, arm, _ in cells))
+        if source != OTHERS and (own := list(self._materials.by_role.get(source, ()))):
+            items = [own[place] for place in sorted(chance.sample(range(len(own)), count))]
+        else:
+            met = {item for item, _, _ in cells}
+            drawn = chance.sample(self._items, min(len(self._items), count + len(met)))
+            items = list(islice((item for item in drawn if item not in met), count))
+        in_order = self._design.conditions.index
+        arms = dict.fromkeys(tuple(sorted(arm, key=in_order)) for _, arm, _ in cells)
         return [
-            self._trial(Role.PRACTICE, item, arms[turn % len(arms)], marked=turn % 2 == 1)
-            for turn, item in enumerate(islice((i for i in drawn if i not in own), count))
+            self._trial(role, *self._cell(item, arm, marked=turn % 2 == 1))
+            for turn, (item, arm) in enumerate(zip(items, cycle(arms)))
         ]
 
-    def _check(self, like: PlannedTrial, chance: random.Random, turned: bool) -> PlannedTrial:
-        """In the form of one of the block's real trials, so that it does not stand out."""
-        label, other = chance.sample(self._labels, 2)
-        check = self._task.check(label, other, turned=turned)
-        explanations = [
-            self._obvious(subject, model.content)
-            for subject, model in zip(check.subjects, like.stimuli, strict=True)
-        ]
-        document = fill(self._design.words["check"], label=label)
-        return PlannedTrial(
-            Role.CHECK,
-            check.label,
-            expected=check.expected,
-            content={"document": document, "explanations": explanations},
-        )
-
-    def _obvious(self, label: str, like: dict) -> dict:
-        sentence = self._design.words["check"]
-        if like == {"text": ""} and self._design.show_document:  # A control has only the document.
-            return like
-        if "keywords" in like:
-            terms = [term for term in self._typical[label] if term.casefold() != label.casefold()]
-            return {"keywords": [label, *terms][: max(1, len(like["keywords"]))]}
-        if "highlights" in like:
-            before, _, after = sentence.partition("{label}")
-            return {"highlights": [[before, 0], [label, 1], [fill(after, label=label), 0]]}
-        return {"text": fill(sentence, label=label)}
-
-    @cached_property
-    def _typical(self) -> dict[str, list[str]]:
-        """Each label's commonest keywords, among those that no other label has."""
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for stimulus in self._stimuli:
-            counts[stimulus.label].update(stimulus.content.get("keywords", []))
-        spread = Counter(term for terms in counts.values() for term in terms)
-        return {
-            label: [term for term, _ in counts[label].most_common() if spread[term] == 1][:20]
-            for label in self._labels
-        }
+    def _checks(
+        self, number: int, real: list[PlannedTrial], chance: random.Random
+    ) -> list[PlannedTrial]:
+        """Each in the form of one of the block's real trials, so that it does not stand out."""
+        count, checks = self._design.checks, []
+        if own := list(self._materials.by_role.get(Role.CHECK, ())):
+            return [
+                self._trial(Role.CHECK, item, tuple(chance.choice(real).conditions), False)
+                for item in chance.sample(own, count)
+            ]
+        for turn in range(number, number + count):
+            like = chance.choice(real)
+            check, content = self._obvious.make(like.stimuli, chance, turned=turn % 2 == 1)
+            details = self._looks_like(tuple(like.conditions))
+            checks.append(
+                PlannedTrial(Role.CHECK, check.label, None, [], check.expected, content, 0, details)
+            )
+        return checks
 
 
 def false_labels(item: Item, stimuli: dict[str, Stimulus], labels: list[str]) -> list[str]:

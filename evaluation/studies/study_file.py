@@ -1,8 +1,10 @@
-"""A study as a file: study.toml, beside the table of explanations that it names."""
+"""A study as a file: study.toml, beside the tables that it names."""
 
 import io
 import tomllib
 import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +13,17 @@ from bs4 import UnicodeDammit
 from django.core.files import File
 from django.db import transaction
 
-from evaluation.design.study import parse_design
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Project, Study
 from evaluation.stimuli.imported_explanations import explanation_lines, import_explanations
+from evaluation.stimuli.tables import import_stimuli, pair_lines, table_lines
 from evaluation.studies.drafts import create_study
 from evaluation.studies.recruiting_settings import apply_plan, export_plan
 
 FORMAT = 1
 MAX_BYTES = 1_000_000
-STUDY_FILE, EXPLANATIONS_FILE = "study.toml", "explanations.jsonl"
+STUDY_FILE = "study.toml"
+_SETS = {"stimuli": import_stimuli, "explanations": import_explanations}
 
 
 def read_study_file(path: Path) -> dict[str, Any]:
@@ -29,7 +32,7 @@ def read_study_file(path: Path) -> dict[str, Any]:
     if len(content) > MAX_BYTES or path.suffix.lower() in (".csv", ".jsonl", ".xlsx", ".tsv"):
         raise Refused(
             f"{path.name} is not a study file, which is TOML of at most 1 MB. To make a study "
-            f"from a table, use --explanations {path}."
+            f"from a table, use --stimuli or --explanations {path}."
         )
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     try:
@@ -38,48 +41,65 @@ def read_study_file(path: Path) -> dict[str, Any]:
         raise Refused(f"{path.name} is not valid TOML: {error}.") from None
     if (found := settings.pop("format", FORMAT)) != FORMAT:
         raise Refused(f"{path.name} has format {found!r}, and this release reads format {FORMAT}.")
-    if isinstance(table := settings.get("explanations"), str):
-        settings["explanations"] = path.parent / Path(table.strip()).expanduser()
-    elif type(table) is not int:
-        raise Refused(f'{path.name} needs a line like: explanations = "explanations.csv"')
+    if len(named := settings.keys() & _SETS) != 1:
+        raise Refused(
+            f'{path.name} needs one line like stimuli = "outputs.csv" or explanations = '
+            '"explanations.csv", above the first [table].'
+        )
+    for key in named | settings.keys() & {"pairs"}:
+        if isinstance(table := settings[key], str):
+            settings[key] = path.parent / Path(table.strip()).expanduser()
+        elif type(table) is not int or key == "pairs":
+            raise Refused(f'{path.name}: {key} is the name of a file, as in {key} = "{key}.csv"')
     return {"name": path.stem} | settings
 
 
 @transaction.atomic
 def create_from_settings(*, project: Project, settings: dict[str, Any]) -> Study:
-    """`explanations` is a table's path or a set's id. A refusal leaves nothing imported."""
+    """`stimuli` or `explanations` is a table's path or a set's id, and `pairs` a table's path.
+
+    A refusal leaves nothing imported.
+    """
     design = dict(settings)
-    source, name = design.pop("explanations"), design.pop("name", None)
+    key = "stimuli" if "stimuli" in design else "explanations"
+    source, name = design.pop(key), design.pop("name", None)
     if not isinstance(plan := design.pop("recruiting", {}), dict):
         raise Refused("recruiting must be a table, under a line that says [recruiting].")
-    parse_design(design)
-    if isinstance(source, Path):
-        with source.open("rb") as file:
-            explanations = import_explanations(project=project, file=File(file))
-    elif found := ExplanationSet.objects.filter(pk=source).first():
-        explanations = found
-    else:
-        raise Refused(f"There is no explanation set {source}.")
-    study = create_study(explanations=explanations, name=str(name or explanations.name), **design)
+    with ExitStack() as files:
+        if isinstance(source, Path):
+            stimuli = _SETS[key](project=project, file=File(files.enter_context(source.open("rb"))))
+        elif found := ExplanationSet.objects.filter(pk=source).first():
+            stimuli = found
+        else:
+            raise Refused(f"There is no explanation set {source}.")
+        if pairs := design.get("pairs"):
+            design["pairs"] = File(files.enter_context(pairs.open("rb")))
+        study = create_study(explanations=stimuli, name=str(name or stimuli.name), **design)
     apply_plan(study, plan)
     return study
 
 
+def set_lines(stimuli: ExplanationSet) -> Iterator[str]:
+    return table_lines(stimuli) if stimuli.is_table else explanation_lines(stimuli)
+
+
 def study_files(study: Study) -> dict[str, str]:
     """The files by name. They make the same study on any installation."""
+    key = "stimuli" if study.explanations.is_table else "explanations"
+    tables = {key: set_lines(study.explanations)}
+    if study.pair_list:
+        tables["pairs"] = pair_lines(study.pair_list)
     design = study.design.model_dump(exclude_none=True) | {
         "wording": study.design.own_words,
         "sensitive": study.sensitive,
     }
-    settings = {"format": FORMAT, "name": study.name, "explanations": EXPLANATIONS_FILE}
+    settings = {"format": FORMAT, "name": study.name} | {key: f"{key}.jsonl" for key in tables}
     settings |= design | {"recruiting": export_plan(study)}
-    return {
-        STUDY_FILE: tomli_w.dumps(
-            {key: value for key, value in settings.items() if value not in ([], {})},
-            multiline_strings=True,
-        ),
-        EXPLANATIONS_FILE: "".join(explanation_lines(study.explanations)),
-    }
+    text = tomli_w.dumps(
+        {key: value for key, value in settings.items() if value not in ([], {})},
+        multiline_strings=True,
+    )
+    return {STUDY_FILE: text} | {f"{key}.jsonl": "".join(lines) for key, lines in tables.items()}
 
 
 def study_zip(study: Study) -> bytes:

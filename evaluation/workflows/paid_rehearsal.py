@@ -34,7 +34,7 @@ def rehearsal_plan(study: Study, recruiter: str) -> dict[str, Any]:
     if recruiter == LINK:
         return {}
     own = plan_of(study)
-    minutes = own.minutes or min(600, 1 + math.ceil(study.design.block_size * SECONDS_A_TRIAL / 60))
+    minutes = own.minutes or min(600, 1 + math.ceil(study.most_trials * SECONDS_A_TRIAL / 60))
     plan = {
         "recruiter": recruiter,
         "minutes": minutes,

@@ -1,35 +1,128 @@
-"""Simulated raters for a study, and a browser for them that reaches only this site."""
+"""Simulated raters for a study, and a browser for them that reaches only this site.
 
+They read explanations with a sentence encoder. On a researcher's own screen they read nothing,
+and favour every condition over the baseline by a planted effect.
+"""
+
+import random
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import cache
+from statistics import NormalDist
+from typing import Any
 
 import httpx
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.urls import resolve
 
+from evaluation.collection.forms import prompts_of
+from evaluation.collection.sittings import Step, frozen_sitting, stored_trials
+from evaluation.design.questions.base import Fields, Posted, Prompt
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
-from evaluation.models import Study
-from hits.judgement import Similarity
+from evaluation.models import Participation, Study, Trial
+from evaluation.models.answers import token_in
+from evaluation.studies.planning import PlannedTrial
+from hits.judgement import Similarity, Verdict
 from hits.raters import SimulatedRater
+
+# On a normal scale whose variance, apart from the effect, is about 1.
+PLANTED_EFFECT = 0.8
+RATER_SD, ITEM_SD, NOISE_SD = 0.4, 0.4, 0.8
+# Where a question has a right answer, a rater who likes the stimulus this much gives it.
+RIGHT_ABOVE = 0.35
+USUAL_SECONDS = 9
+_TRIES = 1000
+
+
+@dataclass
+class Answering:
+    """One rater's answers. The same page gets the same ones, so a rehearsal can resume."""
+
+    study: Study
+    seed: str
+    _sittings: dict[str, tuple[list[Step], dict[int, PlannedTrial]]] = field(default_factory=dict)
+
+    def __call__(self, url: httpx.URL, place: int, verdict: Verdict | None) -> Fields:
+        steps, trials = self._sitting(url.path)
+        step, chance = steps[place], random.Random(f"{self.seed} {place}")
+        if step.page == "comprehension":
+            return {f"c{n}": each.answer for n, each in enumerate(self.study.design.comprehension)}
+        trial = trials[step.trial.id] if step.trial else None
+        fields: Fields = {"page_ms": f"{1000 * USUAL_SECONDS * chance.lognormvariate(0, 0.4):.0f}"}
+        for prompt in prompts_of(self.study, step):
+            liking = self._liking(trial, verdict, chance)
+            accepted = step.trial.accepted.get(prompt.field) if step.trial else None
+            if accepted and trial and trial.role != Trial.Role.REAL:
+                fields |= _judged(prompt, accepted, len(liking), chance, right=True)
+            elif trial and (right := self._right_answer(prompt, trial)):
+                fields |= _judged(prompt, right, 1, chance, right=max(liking) > RIGHT_ABOVE)
+            else:
+                fields |= prompt.question.simulate(prompt, liking, chance)
+        return fields
+
+    def _sitting(self, path: str) -> tuple[list[Step], dict[int, PlannedTrial]]:
+        if path not in self._sittings:
+            own = Participation.objects.get(token=token_in(resolve(path).kwargs["signed"]))
+            steps = frozen_sitting(own.study_id, own.block_id, own.token).steps
+            self._sittings[path] = steps, dict(stored_trials(own.block_id))
+        return self._sittings[path]
+
+    def _liking(
+        self, trial: PlannedTrial | None, verdict: Verdict | None, chance: random.Random
+    ) -> list[float]:
+        design = self.study.design
+        if verdict:  # Every answer follows how convincing they found the trial.
+            sure, sides = (verdict.confidence - 0.5) / 5, design.preset.sides
+            return [sure if sides == 1 or n == verdict.option else sure / 2 for n in range(sides)]
+        if not (trial and trial.item):
+            return [chance.random() for _ in range(design.preset.sides)]
+        shared = random.Random(self.seed).gauss(0, RATER_SD) - PLANTED_EFFECT / 2
+        shared += random.Random(f"{design.seed} item {trial.item.pk}").gauss(0, ITEM_SD)
+        # Earlier phases measure people before they get any help.
+        effect = PLANTED_EFFECT * (trial.phase == design.analysed_phases[-1])
+        return [
+            NormalDist().cdf(
+                shared + effect * (name != design.baseline) + chance.gauss(0, NOISE_SD)
+            )
+            for name in trial.conditions
+        ]
+
+    def _right_answer(self, prompt: Prompt, trial: PlannedTrial) -> str:
+        preset = self.study.design.preset
+        if prompt.field != preset.field or not trial.item:
+            return ""
+        predicted, true = trial.stimuli[0].label, trial.item.true_label
+        return preset.right_answer(shown=trial.label, predicted=predicted, true=true)
+
+
+def _judged(
+    prompt: Prompt, accepted: str, sides: int, chance: random.Random, *, right: bool
+) -> Fields:
+    """An answer that is accepted, or one that is not. The last try stands if none is found."""
+    question, accepts = prompt.question, prompt.question.accepts(prompt, accepted)
+    fields: Fields = {}
+    for _ in range(_TRIES):
+        fields = question.simulate(prompt, [chance.random() for _ in range(sides)], chance)
+        posted = Posted({k: v if isinstance(v, list) else [v] for k, v in fields.items()})
+        if accepts(question.read(prompt, posted)) == right:
+            break
+    return fields
 
 
 @dataclass(frozen=True)
 class Crowd:
     study: Study
     site: httpx.Client
-    similarity: Similarity
+    similarity: Similarity | None
 
     def rater(self, number: int) -> SimulatedRater:
         """The same number gives the same rater."""
-        design = self.study.design
-        return SimulatedRater(
-            seed=f"{design.seed} {number}",
-            similarity=self.similarity,
-            understood={question.text: question.answer for question in design.comprehension},
-        )
+        seed = f"{self.study.design.seed} {number}"
+        answering = Answering(self.study, seed)
+        return SimulatedRater(seed=seed, answering=answering, similarity=self.similarity)
 
 
 @contextmanager
@@ -40,10 +133,12 @@ def simulated_crowd(study: Study) -> Iterator[Crowd]:
         transport=httpx.WSGITransport(WSGIHandler()),
         base_url=settings.PUBLIC_URL or "http://localhost",
     )
-    with site, TorchProcess() as child:
+    with site, ExitStack() as stack:
+        reads = not study.design.show
+        yield Crowd(
+            study, site, _similarity(stack.enter_context(TorchProcess())) if reads else None
+        )
 
-        @cache
-        def similarity(first: str, second: str) -> float:
-            return float(child.call("similarity", first=first, second=second))
 
-        yield Crowd(study, site, similarity)
+def _similarity(child: Any) -> Similarity:
+    return cache(lambda first, second: float(child.call("similarity", first=first, second=second)))

@@ -1,15 +1,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from evaluation.design.presets import TASKS
 from evaluation.models import Answer, Participation
 from tests.support.browser import go_on, inspect, screenshot
-from tests.support.samples import FULL_SITTING, imported_study
+from tests.support.samples import EXPLANATION_TASKS, FULL_SITTING, imported_study
 
 pytestmark = pytest.mark.browser
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", EXPLANATION_TASKS)
 def test_each_task_by_keyboard_on_a_phone_without_an_accessibility_fault(phone, tmp_path, task):
     language = "ar" if task == "decision" else "en"
     sitting = FULL_SITTING | {"practice": 1, "checks": 1, "block_size": 2}

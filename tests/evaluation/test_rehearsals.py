@@ -4,13 +4,15 @@ import pytest
 
 from analysis.findings import counted
 from analysis.outcomes import analyse_outcome
+from evaluation.design.questions import KINDS
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.runner import run_job
 from evaluation.reports.looks import visible_answers
 from evaluation.reports.plans import study_plan
 from evaluation.studies.progress import study_progress
 from evaluation.workflows.rehearsal import start_rehearsal
-from tests.support.samples import FULL_SITTING, imported_study
+from tests.support.samples import FULL_SITTING, imported_study, stimulus_rows, table_study
+from tests.support.screens import QUESTIONS
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -46,3 +48,26 @@ def test_a_rehearsal_finds_a_planted_effect(tmp_path, monkeypatch, encoder_proce
     assert apt.condition == "secret-apt"
     assert effect.estimate > 0
     assert effect.p < 0.05
+
+
+@pytest.mark.parametrize("task", ["rating", "preference"])
+def test_every_kind_of_question_finds_the_planted_effect_without_an_encoder(
+    tmp_path, monkeypatch, task
+):
+    monkeypatch.delattr("evaluation.workflows.simulated_crowd.TorchProcess")
+    check = {"item": "trap", "role": "check", "output": "Choose Fair.", "accepted_rating": "Fair"}
+    rows = [*stimulus_rows(40), *(check | {"condition": name} for name in "ab")]
+    questions = [{"name": kind, "kind": kind, "text": "?", **QUESTIONS[kind]} for kind in QUESTIONS]
+    questions = [q for q in questions if task == "preference" or not KINDS[q["kind"]].compares]
+    design = {"task": task, "questions": questions, "block_size": 10, "raters": 2}
+    draft = table_study(tmp_path, rows, launch=False, exclude_when=["failed_checks"], **design)
+    rehearsal = start_rehearsal(study=draft)
+    run_job(rehearsal.rehearsal_job_id)
+
+    assert study_progress(rehearsal).people["completed"] == rehearsal.participations.count() > 0
+    compared = [q["name"] for q in questions if KINDS[q["kind"]].compares or task == "rating"]
+    for name in compared:
+        rehearsal.design = rehearsal.design.changed(main_outcome=name)
+        plan, answers = study_plan(rehearsal), visible_answers(rehearsal)
+        [new] = analyse_outcome(answers, plan.outcomes[0], plan).comparisons
+        assert new.headline.estimate > 0 and new.headline.p < 0.05, name

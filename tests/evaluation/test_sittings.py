@@ -3,16 +3,22 @@ from collections import Counter
 
 import pytest
 
-from evaluation.collection.display import Piece, shown_trial
-from evaluation.design.presets import TASKS
+from evaluation.collection.display import shown_trial
 from evaluation.errors import Refused
-from evaluation.models import Answer, Participation, Stimulus, Trial
+from evaluation.models import Answer, Condition, Item, Participation, Stimulus, Trial
 from evaluation.reports.answer_frame import answer_frame, questionnaire_frame
 from evaluation.studies.checks import launch_blockers, launch_warnings
 from evaluation.studies.drafts import change_study
 from evaluation.studies.launch import launch_study, pause_study, resume_study
 from evaluation.studies.planning import PlannedTrial
-from tests.support.samples import FULL_SITTING, Person, imported_study, make_study, soup
+from tests.support.samples import (
+    EXPLANATION_TASKS,
+    FULL_SITTING,
+    Person,
+    imported_study,
+    make_study,
+    soup,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -68,7 +74,7 @@ def test_pausing_stops_arrivals_until_resumed(client):
     assert "1 of 3" in Person(client, resume_study(study=study)).start().text
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", EXPLANATION_TASKS)
 def test_the_browser_learns_no_condition_hidden_document_or_check(client, tmp_path, task):
     study = imported_study(tmp_path, task=task, name="secret", show_document=False, **FULL_SITTING)
     pages = every_page(client, study)
@@ -193,10 +199,11 @@ def test_designs_that_the_explanations_cannot_serve_are_explained():
     ]
 
 
-def test_sittings_share_an_explanation_and_keep_its_plain_words_as_one_piece():
+def test_sittings_share_what_they_both_show():
     design = make_study(launch=False, show_document=True).design
     spans = [["Heat", 0.01], [" ", 0], ["the", 0.02], [" ", 0], ["oven", 1]]
-    trial = PlannedTrial("real", "Cooking", None, [Stimulus(content={"highlights": spans})], "", {})
-    first, second = (shown_trial(number, trial, design).explanations[0] for number in (1, 2))
+    stimulus = Stimulus(item=Item(), condition=Condition(), content={"highlights": spans})
+    trial = PlannedTrial("real", "Cooking", stimulus.item, [stimulus])
+    first, second = (shown_trial(number, trial, design).panels[0] for number in (1, 2))
     assert first is second
-    assert first.pieces == (Piece("Heat the "), Piece("oven", 3))
+    assert 'Heat the <mark data-strength="3">oven</mark>' in first

@@ -66,10 +66,12 @@ def test_the_baseline_must_be_among_the_conditions():
         change_study(study=study, conditions=study.design.conditions[1:])
 
 
-def test_conditions_that_mostly_show_the_same_text_get_a_warning():
+def test_conditions_that_show_the_same_text_get_a_warning():
     study = make_study(launch=False)
-    Stimulus.objects.filter(item__key__in="012").update(content={"keywords": ["same"]})
     assert launch_warnings(study) == []
+    Stimulus.objects.filter(item__key__in="012").update(content={"keywords": ["same"]})
+    [warning] = launch_warnings(study)
+    assert "3 of the 6 items (50%)" in warning and "Consider leaving" not in warning
 
     Stimulus.objects.filter(item__key="3").update(content={"keywords": ["same"]})
-    assert "the same text for 67% of the items" in launch_warnings(study)[0]
+    assert "the same text for 67% of the items. Consider leaving" in launch_warnings(study)[0]

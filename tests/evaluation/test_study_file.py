@@ -88,7 +88,7 @@ def test_the_admins_form_holds_every_setting_and_saves_it_unchanged(admin_client
         ('[wording]\nquestion = "Is it {topic}?"', "can use {label}"),
         ("format = 2", "format 2"),
         ('baseline = "lime"', "keywords, rationale"),
-        ('task = "decision"\nfoil_share = 0.5', "Only verification"),
+        ('task = "decision"\nfoil_share = 0.5', "shows no false topics"),
         ('[[comprehension]]\ntext = "?"\noptions = ["a", "b"]\nanswer = "c"', "comprehension 1"),
     ],
 )

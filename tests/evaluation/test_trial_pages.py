@@ -73,7 +73,7 @@ def test_later_wording_changes_a_design_hash_only_where_it_is_overridden():
 def test_no_key_chooses_an_option_that_shows_another_number(client, options, keys):
     question = {"name": "x", "text": "Which?", "kind": "choice", "options": options}
     page = soup(Person(client, make_study(questions=[question])).start().page)
-    assert [option["data-key"] for option in page.select("[name=q_x]")] == keys
+    assert [option.get("data-key", "") for option in page.select("[name=q_x]")] == keys
 
 
 def test_a_label_inside_a_question_is_not_translated(client):

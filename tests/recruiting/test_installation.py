@@ -28,7 +28,11 @@ call_command("study", *"launch 1 --confirm 500".split())
 
 
 def rater(number):
-    return SimulatedRater(seed=str(number), similarity=lambda first, second: 0.2)
+    return SimulatedRater(
+        seed=str(number),
+        similarity=lambda first, second: 0.2,
+        answering=lambda *_: {"confidence": "3"},
+    )
 
 
 @pytest.mark.redis

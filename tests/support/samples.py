@@ -30,6 +30,7 @@ FULL_SITTING = {
         {"name": "notes", "text": "Any comments?", "kind": "text", "required": False},
     ],
 }
+EXPLANATION_TASKS = ["verification", "simulation", "decision", "preference"]
 CONDITIONS = ["secret-plain", "secret-rich", "secret-short", "secret-swapped"]
 
 
@@ -92,6 +93,34 @@ def imported_study(folder, items=12, launch=True, **design):
         "raters": 1,
         "block_size": 4,
     } | design
+    study = create_from_settings(project=project_named(), settings=settings)
+    return launch_study(study=study) if launch else study
+
+
+def stimulus_rows(items=6, conditions=("secret-old", "secret-new")):
+    """The text of an output says which item and which of the conditions it is."""
+    for number in range(items):
+        for place, condition in enumerate(conditions):
+            yield {
+                "item": f"case-{number}",
+                "condition": condition,
+                "input": f"Question {number}",
+                "output": f"Reply {number}.{place}",
+            }
+
+
+def write_table(path, rows):
+    rows = list(rows)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def table_study(folder, rows=None, launch=True, **design):
+    table = write_table(folder / "outputs.csv", rows or stimulus_rows())
+    settings = {"stimuli": table, "raters": 1, "block_size": 3} | design
     study = create_from_settings(project=project_named(), settings=settings)
     return launch_study(study=study) if launch else study
 

@@ -1,8 +1,19 @@
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
+from typing import ClassVar
 
 import pandas as pd
+
+from analysis.plan import Outcome
+from evaluation.design.markup import verbatim
+from evaluation.design.questions.base import Prompt, Question
+from evaluation.design.questions.choice import Choice
+
+# What one trial shows of an item: a condition, or several side by side.
+Arm = tuple[str, ...]
+# The wording that may speak of an explanation. Each has a second key for trials without one.
+UNEXPLAINED_KEYS = {"introduction": "introduction_unexplained", "question": "question_unexplained"}
 
 
 @dataclass(frozen=True)
@@ -14,47 +25,53 @@ class Check:
     expected: str
 
 
-# The wording that may speak of an explanation. Each has a second key for trials without one.
-UNEXPLAINED_KEYS = {"introduction": "introduction_unexplained", "question": "question_unexplained"}
+class LabelChoice(Choice):
+    """One of the study's labels."""
+
+    uses = ()
+
+    def choices(self, prompt: Prompt) -> list[tuple[str, str]]:
+        return [(label, verbatim(label)) for label in prompt.labels]
 
 
-class TaskType(ABC):
+class Preset:
     title: str
     description: str
-    # The name of its main question, in the form and in an answer's values.
-    field: str
-    # What a plan may name as its main outcome. The first is the default.
-    outcomes: tuple[str, ...]
+    # What raters did, for a methods section: with explanations, and on the researcher's own screen.
+    asked: str
+    asked_on_own_screen = ""
+    # The form field of the task's own question, and its kind. Empty if it has none.
+    field = ""
+    kind: ClassVar[type[Question]] = LabelChoice
+    # Its own outcomes. The usual main one is the first, unless another is named.
+    outcomes: Sequence[Outcome] = ()
+    main_outcome = ""
     # Defaults for the wording that depends on the task.
     wording: Mapping[str, str]
-    # What replaces some of that wording on a trial that shows no explanation.
+    # What replaces some of that wording on a trial without an explanation, or on an own screen.
     unexplained_wording: Mapping[str, str] = {}
+    own_screen_wording: Mapping[str, str] = {}
+    # How many stimuli a trial shows, and what a study then counts its raters for.
+    sides = 1
+    unit = "condition"
     shows_document = True
     shows_label = True
+    needs_labels = True
     needs_true_labels = False
+    needs_own_screen = False
     takes_foils = False
 
-    @property
-    def later_wording(self) -> dict[str, str]:
-        texts = {**self.wording, **self.unexplained_wording}
-        return {second: texts[key] for key, second in UNEXPLAINED_KEYS.items()}
+    def arms(self, conditions: Sequence[str]) -> list[Arm]:
+        return list(combinations(conditions, self.sides))
 
-    def arms(self, conditions: Sequence[str]) -> list[tuple[str, ...]]:
-        """What one trial shows of an item."""
-        return [(condition,) for condition in conditions]
-
-    def options(self, words: Mapping[str, str], labels: Sequence[str]) -> list[tuple[str, str]]:
-        """The main question's values and their texts, in the same order on every trial."""
-        return [(label, label) for label in labels]
-
-    @abstractmethod
     def right_answer(self, *, shown: str, predicted: str, true: str) -> str:
-        """For practice feedback. Empty when no answer is right."""
+        """To its own question, for feedback. Empty when no answer is right."""
+        return ""
 
     def check(self, label: str, other: str, *, turned: bool) -> Check:
         """Half of all checks are `turned`, so that no fixed answer passes them all."""
         return Check(label, [label], expected=label)
 
-    @abstractmethod
     def score(self, answers: pd.DataFrame) -> dict[str, pd.Series]:
-        """Its outcomes, from the columns choice, topic, true_topic, predicted and other."""
+        """Its columns in the export, from choice, topic, true_topic, predicted and other."""
+        return {}

@@ -1,13 +1,15 @@
 import pandas as pd
 
-from evaluation.design.presets.base import TaskType
+from analysis.presets import ACCURACY
+from evaluation.design.presets.base import Preset
 
 
-class Simulation(TaskType):
+class Simulation(Preset):
     title = "Forward simulation"
     description = "Which label did the model give?"
+    asked = "chose, from an explanation, the label that the model had given"
     field = "label"
-    outcomes = ("correct", "conf", "time")
+    outcomes = (ACCURACY,)
     shows_label = False
     wording = {
         "instructions": "A computer model gave each document a label, and explained why. Tell us "
@@ -18,6 +20,10 @@ class Simulation(TaskType):
         "question": "Which label did the model give?",
     }
     unexplained_wording = {"introduction": "A model gave a document a label."}
+    own_screen_wording = {
+        "instructions": "A computer model gave each case a label. Tell us which label you think "
+        "it gave, even if you would choose another yourself.",
+    }
 
     def right_answer(self, *, shown: str, predicted: str, true: str) -> str:
         return predicted

@@ -1,15 +1,26 @@
-from collections.abc import Mapping, Sequence
-
 import pandas as pd
 
-from evaluation.design.presets.base import Check, TaskType
+from analysis.presets import PRED
+from evaluation.design.presets.base import Check, Preset
+from evaluation.design.questions.base import Prompt
+from evaluation.design.questions.choice import Choice
 
 
-class Verification(TaskType):
+class YesOrNo(Choice):
+    uses = ()
+
+    def choices(self, prompt: Prompt) -> list[tuple[str, str]]:
+        return [(value, prompt.words[value]) for value in ("yes", "no")]
+
+
+class Verification(Preset):
     title = "Verification"
     description = "Does this topic fit this explanation? The KW-ATTN paper's task."
+    asked = "said whether a topic fitted an explanation"
     field = "fits"
-    outcomes = ("conf", "pred", "time")
+    kind = YesOrNo
+    outcomes = (PRED,)
+    main_outcome = "conf"
     shows_document = False
     takes_foils = True
     # The question is that of the paper's Figure 3.
@@ -25,9 +36,11 @@ class Verification(TaskType):
         "introduction": "There is no descriptor for this document.",
         "question": "Would you assign topic {label} to the document?",
     }
-
-    def options(self, words: Mapping[str, str], labels: Sequence[str]) -> list[tuple[str, str]]:
-        return [("yes", words["yes"]), ("no", words["no"])]
+    own_screen_wording = {
+        "instructions": "Each page shows a case and a label. Tell us whether the label fits.",
+        "label": "Label",
+        "question": "Does the label {label} fit?",
+    }
 
     def right_answer(self, *, shown: str, predicted: str, true: str) -> str:
         return "yes" if shown == predicted else "no"

@@ -12,17 +12,21 @@ from evaluation.models import ExplanationSet, Study
 from evaluation.studies.study_file import create_from_settings, read_study_file
 
 HELP = "make a draft from a study file, or from the paper's preset; flags override the file"
+_TABLES = {"explanations": "explanations", "stimuli": "any table of stimuli"}
 _NUMBERS = ("raters", "block_size", "practice", "checks", "lease_minutes", "seed")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", type=Path, metavar="study.toml")
-    parser.add_argument(
-        "--explanations",
-        type=lambda text: int(text) if text.isdecimal() else Path(text),
-        metavar="FILE|ID",
-        help="a table to import, or a set's id; the newest set by default",
-    )
+    tables = parser.add_mutually_exclusive_group()
+    for flag, what in _TABLES.items():
+        tables.add_argument(
+            f"--{flag}",
+            type=lambda text: int(text) if text.isdecimal() else Path(text),
+            metavar="FILE|ID",
+            help=f"{what} to import, or a set's id; the newest set by default",
+        )
+    parser.add_argument("--pairs", type=Path, metavar="FILE", help="your own list of pairs")
     parser.add_argument("--name")
     parser.add_argument("--task", choices=TASKS)
     parser.add_argument(
@@ -44,9 +48,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> Study:
     settings = read_study_file(options["file"]) if options["file"] else {}
-    flags = ("explanations", "name", "task", "conditions", "baseline", "foil_share", *_NUMBERS)
+    flags = (*_TABLES, "pairs", "name", "task", "conditions", "baseline", "foil_share", *_NUMBERS)
+    if any(options[flag] is not None for flag in _TABLES):
+        settings = {name: value for name, value in settings.items() if name not in _TABLES}
     settings |= {name: options[name] for name in flags if options[name] is not None}
-    if "explanations" not in settings:
+    if not settings.keys() & _TABLES:
         settings["explanations"] = record(ExplanationSet, None).pk
     study = create_from_settings(project=project_named(options["project"]), settings=settings)
     if options["launch"]:

@@ -23,7 +23,7 @@ def show_status(command: StudyplatformCommand, study: Study) -> None:
     people = [f"{count:,} {state}" for state, count in progress.people.items() if count]
     lines = [
         f"Study {study.pk}, {study.name}: {study.state}",
-        f"  {study.design.task_type.title}, comparing {', '.join(study.design.conditions)}",
+        f"  {study.design.preset.title}, comparing {', '.join(study.design.conditions)}",
         f"  {progress.counted_answers:,} of {progress.planned_answers:,} answers counted"
         + (", all from simulated raters" if study.simulated else ""),
         "  " + ", ".join([f"{progress.blocks:,} places", *people]),
@@ -35,7 +35,7 @@ def show_status(command: StudyplatformCommand, study: Study) -> None:
         lines.append(f"  Review and pay with: studyplatform study payments {study.pk}")
     if link:
         lines.append(f"Participant link (while `studyplatform serve` runs): {link}")
-    if study.is_draft and study.design.task_type.takes_foils and not study.design.foil_share:
+    if study.is_draft and study.design.preset.takes_foils and not study.design.foil_share:
         lines.append("As in the paper, Yes is always right. --foil-share 0.5 adds false topics.")
     if not blockers:
         running = study.is_open and not progress.full

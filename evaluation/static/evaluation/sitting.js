@@ -42,6 +42,7 @@ function begin() {
   heading.focus();
   window.scrollTo(0, 0);
   shownAt = performance.now() - Number(stepForm()?.elements.page_ms.dataset.earlier);
+  document.querySelectorAll(".slider").forEach(followBox);
   sending = false;
   typed = null;
   signals = new Set(stepForm()?.elements.signals.value.split(" "));
@@ -94,8 +95,8 @@ function typeDigit(digit, { target, timeStamp: at }) {
   if (recent && typed.question?.querySelector(`[data-key^="${typed.digits}${digit}"]`)) {
     typed = { question: typed.question, digits: typed.digits + digit, at };
   } else {
-    const open = stepForm().querySelector(".choices:not(:has(:checked))");
-    typed = { question: open ?? target.closest(".choices"), digits: digit, at };
+    const open = stepForm().querySelector("fieldset:has([data-key]):not(:has(:checked))");
+    typed = { question: open ?? target.closest("fieldset"), digits: digit, at };
   }
   const option = typed.question?.querySelector(`[data-key="${typed.digits}"]`);
   option?.click();
@@ -112,10 +113,27 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter") {
     event.preventDefault();
     form.requestSubmit();
-  } else if (digit) {
+  } else if (digit && !event.target.matches("[type=number], [type=range]")) {
     typeDigit(digit, event);
   }
 });
+
+// A slider's number box is what is sent. The track and the box follow each other.
+function followBox(slider) {
+  const [track, box] = slider.querySelectorAll("input");
+  if (box.value !== "") track.value = box.value;
+  track.classList.toggle("set", box.value !== "");
+}
+
+// A click on the middle of an untouched track changes no value, and still is an answer.
+for (const type of ["input", "click"]) {
+  document.addEventListener(type, ({ target }) => {
+    const slider = target.matches("input") && target.closest(".slider");
+    if (!slider) return;
+    if (target.type === "range") slider.querySelector("[type=number]").value = target.value;
+    followBox(slider);
+  });
+}
 
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden) return;

@@ -1,29 +1,20 @@
-"""Participants' templates. They are Jinja's, which renders ten times as fast as Django's own."""
+"""Turning texts into HTML for raters. Whatever a researcher or a stimulus supplies stays text."""
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from django.templatetags.static import static
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from evaluation.collection.display import Piece
-
 # Raw HTML stays text, script links are refused, and an image could load from a third party.
 _MARKDOWN = MarkdownIt("js-default").disable("image")
-_MARK = Markup('<mark data-strength="{0.strength}">{0.text}</mark>')
 
 
 @lru_cache(maxsize=256)
 def markdown(text: str) -> Markup:
     return Markup(_MARKDOWN.render(text))
-
-
-def marked(pieces: Iterable[Piece]) -> Markup:
-    return Markup().join(_MARK.format(each) if each.strength else each.text for each in pieces)
 
 
 @lru_cache(maxsize=4000)
@@ -39,11 +30,14 @@ def stimulus_attributes(text: str) -> Markup:
     return Markup(f'dir="{direction(text)}" translate="no"')
 
 
+def verbatim(text: str) -> Markup:
+    return Markup("<bdi {}>{}</bdi>").format(stimulus_attributes(text), text)
+
+
 def with_label(text: str, label: str) -> Markup:
-    shown = Markup("<bdi {}>{}</bdi>").format(stimulus_attributes(label), label)
-    return escape(text).replace("{label}", shown)
+    return escape(text).replace("{label}", verbatim(label))
 
 
-TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, auto_reload=False)
-TEMPLATES.filters |= {"markdown": markdown, "marked": marked, "stimulus": stimulus_attributes}
-TEMPLATES.globals["static"] = cache(static)
+# Jinja renders ten times as fast as Django's own templates.
+JINJA = Environment(autoescape=True, auto_reload=False)
+JINJA.filters |= {"markdown": markdown, "stimulus": stimulus_attributes}

@@ -1,0 +1,16 @@
+"""How a part shows its column. A new format is one module and one entry here."""
+
+from evaluation.design.formats.base import Format
+from evaluation.design.formats.code import Code
+from evaluation.design.formats.highlights import Highlights
+from evaluation.design.formats.keywords import Keywords
+from evaluation.design.formats.markdown import Markdown
+from evaluation.design.formats.text import PlainText
+
+FORMATS: dict[str, Format] = {
+    "text": PlainText(),
+    "markdown": Markdown(),
+    "code": Code(),
+    "keywords": Keywords(),
+    "highlights": Highlights(),
+}

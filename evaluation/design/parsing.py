@@ -1,0 +1,33 @@
+"""Reading a design from a researcher's settings, with one plain message for what is wrong."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from evaluation.design.settings import MISPLACED, hint
+from evaluation.design.study import Design
+from evaluation.errors import Refused
+
+
+def parse_design(settings: Mapping[str, Any]) -> Design:
+    try:
+        return Design.model_validate(dict(settings))
+    except ValidationError as error:
+        raise Refused(" ".join(dict.fromkeys(map(_plain_message, error.errors())))) from None
+
+
+def _plain_message(problem: Any) -> str:
+    place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        if problem["loc"][-1] in {*Design.model_fields, "stimuli", "explanations", "pairs"}:
+            return f"{place}: {MISPLACED}."
+        return f"There is no setting called {place}.{hint(Design.model_fields, place)}"
+    if problem["type"] == "string_pattern_mismatch":
+        cause = "give a code such as en or pt-BR" if place == "language" else "it holds a NUL"
+        return f"{place}: {cause}."
+    if problem["type"] == "list_type" and isinstance(problem["input"], dict):
+        return f"{place}: start each one with a line that has two brackets, as in [[{place}]]."
+    message = problem["msg"].removeprefix("Value error, ")
+    ending = "" if message.endswith((".", "?")) else "."
+    return f"{place}: {message}{ending}" if place else f"{message}{ending}"

@@ -1,0 +1,102 @@
+"""A study is phases, a phase has a screen, and a screen is parts and questions."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from analysis.stimuli import HIDDEN_COLUMNS, column_key
+from evaluation.design.formats import FORMATS
+from evaluation.design.questions import AnyQuestion
+from evaluation.design.questions.base import Question
+from evaluation.design.settings import Column, Line, Settings, Text, must_be_one_of, sparse
+
+# The `items` of a phase that draws on the items outside a person's block.
+OTHERS = "others"
+
+
+class Part(Settings):
+    """One column of a stimulus, as a rater sees it."""
+
+    column: Column
+    label: Text = Field("", title="Heading", description="From the column, if left empty.")
+    format: str = "text"
+    of: Text = sparse("", title="Marks the text of", description="A column, for highlights.")
+
+    @field_validator("format")
+    @classmethod
+    def _is_a_format(cls, name: str) -> str:
+        must_be_one_of(FORMATS, name.lower(), "format")
+        return name.lower()
+
+    @field_validator("of")
+    @classmethod
+    def _as_a_column(cls, name: str) -> str:
+        return column_key(name)
+
+    @model_validator(mode="after")
+    def _keeps_the_study_blind(self) -> Self:
+        for column in (self.column, self.of):
+            if column in HIDDEN_COLUMNS or column.startswith("accepted_"):
+                raise ValueError(f"raters must not see the column {column}")
+        return self
+
+    @property
+    def heading(self) -> str:
+        return self.label or self.column.replace("_", " ").capitalize()
+
+
+class Phase(Settings):
+    name: Line = Field(description="For the exports. Raters never see it.")
+    instructions: Text = Field("", description="Markdown. A page of its own, before the phase.")
+    items: Text = Field(
+        "",
+        description="Empty for the person's own block, others for items from outside it, or a "
+        "role that rows of the stimuli have.",
+    )
+    trials: int = Field(0, ge=0, le=200, description="How many of those others or rows.")
+    hide: list[Column] = Field([], title="Columns to leave out", description="One on each line.")
+    show: list[Part] = Field([], max_length=20)
+    questions: list[AnyQuestion] = Field([], max_length=10)
+    asks: bool = Field(True, title="Ask the questions")
+    feedback: bool = Field(False, title="Give the right answer after each trial")
+    follows: bool = Field(
+        False, title="Ask each item again straight after its trial in the phase before"
+    )
+
+    @field_validator("name", "items")
+    @classmethod
+    def _as_a_word(cls, text: str) -> str:
+        return "_".join(re.findall(r"\w+", text.lower()))[:40]
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.items == OTHERS and not self.trials:
+            raise ValueError("say how many of the other items it shows, as in trials = 4")
+        if self.trials and not self.items:
+            raise ValueError("a phase on the person's own block has block_size trials")
+        if not self.asks and (self.feedback or self.questions):
+            raise ValueError("a phase that asks nothing has neither questions nor feedback")
+        if self.follows and self.instructions:
+            raise ValueError("a phase that follows trial by trial has no instructions of its own")
+        return self
+
+    @property
+    def analysed(self) -> bool:
+        return self.asks and not self.items
+
+
+@dataclass(frozen=True)
+class Screen:
+    parts: list[Part]
+    # By form field, which is also the answer's key in the database.
+    questions: dict[str, Question]
+
+
+def field_of(question: Question) -> str:
+    return f"q_{question.name}"
+
+
+def by_field(questions: list[Any]) -> dict[str, Question]:
+    return {field_of(question): question for question in questions}

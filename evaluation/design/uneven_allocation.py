@@ -1,0 +1,76 @@
+"""Blocks for a study in which items have different conditions, or only some of their pairs."""
+
+import heapq
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TypeVar
+
+from evaluation.design.presets.base import Arm
+
+ItemT = TypeVar("ItemT", bound=Hashable)
+
+
+def deal(
+    cells: Sequence[tuple[ItemT, Arm]], *, raters: int, block_size: int, seed: int, between: bool
+) -> Iterator[list[tuple[ItemT, Arm]]]:
+    """Blocks that hold every cell `raters` times between them, and no item twice.
+
+    Each round holds every cell once, so a study that stops early is still balanced. An arm comes
+    in the order of its sides, which turns by one place each time that a cell is shown.
+    """
+    chance, groups = random.Random(seed), _groups(cells, between)
+    first_turn: dict[tuple[ItemT, Arm], int] = {}
+    shown: Counter[Arm] = Counter()
+    for round_number in range(raters):
+        blocks = [block for group in groups for block in _one_round(group, block_size, chance)]
+        chance.shuffle(blocks)
+        for block in blocks:
+            for cell in block:
+                if cell not in first_turn:
+                    first_turn[cell] = shown[cell[1]]
+                    shown[cell[1]] += 1
+            yield [
+                (item, _turned(arm, first_turn[item, arm] + round_number)) for item, arm in block
+            ]
+
+
+def blocks_in_a_round(cells: Sequence[tuple[ItemT, Arm]], *, block_size: int, between: bool) -> int:
+    return sum(_block_count(group, block_size) for group in _groups(cells, between))
+
+
+def _turned(arm: Arm, turns: int) -> Arm:
+    return arm[turns % len(arm) :] + arm[: turns % len(arm)]
+
+
+def _groups(cells: Sequence[tuple[ItemT, Arm]], between: bool) -> list[dict[ItemT, list[Arm]]]:
+    """Cells that may share a block, as each item's arms."""
+    groups: dict[Arm | None, dict[ItemT, list[Arm]]] = defaultdict(dict)
+    for item, arm in cells:
+        groups[arm if between else None].setdefault(item, []).append(arm)
+    return list(groups.values())
+
+
+def _block_count(arms_of: dict[ItemT, list[Arm]], block_size: int) -> int:
+    sizes = [len(arms) for arms in arms_of.values()]
+    return max(math.ceil(sum(sizes) / block_size), *sizes)
+
+
+def _one_round(
+    arms_of: dict[ItemT, list[Arm]], block_size: int, chance: random.Random
+) -> list[list[tuple[ItemT, Arm]]]:
+    """An item goes to the emptiest blocks, each of which takes the arm that it has least of."""
+    count = _block_count(arms_of, block_size)
+    blocks: list[list[tuple[ItemT, Arm]]] = [[] for _ in range(count)]
+    held: list[Counter[str]] = [Counter() for _ in range(count)]
+    emptiest = [(0, 0.0, number) for number in range(count)]
+    for item in chance.sample(list(arms_of), len(arms_of)):
+        arms = chance.sample(arms_of[item], len(arms_of[item]))
+        for size, _, number in [heapq.heappop(emptiest) for _ in arms]:
+            arm = min(arms, key=lambda each: sum(held[number][name] for name in each))
+            arms.remove(arm)
+            blocks[number].append((item, arm))
+            held[number].update(arm)
+            heapq.heappush(emptiest, (size + 1, chance.random(), number))
+    return blocks

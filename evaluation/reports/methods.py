@@ -1,0 +1,88 @@
+"""A study's design as a methods paragraph, in the past tense that a paper needs."""
+
+from analysis._wording import listed
+from analysis.report import worded_scale
+from evaluation.design.outcomes import CONFIDENCE_FIELD
+from evaluation.design.screens import Phase, field_of
+from evaluation.design.study import FLAGS, Design
+from evaluation.models import Study
+
+
+def design_paragraph(study: Study) -> str:
+    design, preset = study.design, study.design.preset
+    each = f"each of {study.cell_count:,} combinations of an item and a" if study.layout else ""
+    asked = (design.show and preset.asked_on_own_screen) or preset.asked
+    is_sure = any(CONFIDENCE_FIELD in screen.questions for screen in design.screens)
+    sentences = [
+        f"{len(design.conditions)} conditions were compared on {study.item_count:,} items, with "
+        f"{_counted(design.raters, 'rater')} planned for {each or 'each item and'} {preset.unit}.",
+        f"Raters {asked}{', and rated their confidence from 1 to 5' * is_sure}.",
+        *_what_was_shown(design),
+        f"A block had up to {design.block_size} trials in random order, and no item twice.",
+        f"Each block held one {preset.unit}."
+        if design.between
+        else "Conditions were balanced within each block, and never named.",
+    ]
+    if preset.takes_foils:
+        sentences.append(
+            f"A false topic was shown on {design.foil_share:.0%} of trials."
+            if design.foil_share
+            else "The topic was never a foil, so a rater who always said Yes scored perfectly."
+        )
+    sentences += ["They could declare a tie."] * design.ties + _what_was_asked(design)
+    if design.phases:
+        sentences.append(f"The phases were: {'; '.join(map(_phase, design.phases))}.")
+    extras = {
+        "practice trial": design.practice,
+        "comprehension question": len(design.comprehension),
+        "attention check": design.checks,
+    }
+    if given := [_counted(count, name) for name, count in extras.items() if count]:
+        sentences.append(f"Each sitting also had {', '.join(given)}; these are not analysed.")
+    if rules := exclusion_rules(design):
+        sentences.append(f"Rules fixed at launch excluded anyone who: {'; '.join(rules).lower()}.")
+    return " ".join(sentences)
+
+
+def _what_was_shown(design: Design) -> list[str]:
+    shown = (
+        f"Each trial showed {listed([f'“{part.heading}”' for part in design.show], limit=20)}."
+        if design.show
+        else f"The document was {'shown' if design.show_document else 'hidden'}."
+    )
+    return [shown] + [
+        f"Under {condition}, raters did not see {listed(columns, limit=20)}."
+        for condition, columns in design.hide.items()
+        if columns
+    ]
+
+
+def _what_was_asked(design: Design) -> list[str]:
+    lists = [design.questions, *(phase.questions for phase in design.phases)]
+    also = " also" * bool(design.preset.field)
+    return [
+        f"Raters were{also} asked “{question.text}”, "
+        f"{worded_scale(question.outcomes(field)[0]) or question.answer_format}"
+        f"{', or could decline to say' * getattr(question, 'cannot_say', False)}."
+        for field, question in {field_of(q): q for each in lists for q in each}.items()
+    ]
+
+
+def _phase(phase: Phase) -> str:
+    facts = [
+        f"{_counted(phase.trials, 'item')}, not analysed" if phase.items else "the block's items",
+        *["each straight after its trial in the phase before"] * phase.follows,
+        *[f"without {listed(phase.hide, limit=20)}"] * bool(phase.hide),
+        *["only to be read"] * (not phase.asks),
+        *["with feedback"] * phase.feedback,
+    ]
+    return f"{phase.name} ({', '.join(facts)})"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def exclusion_rules(design: Design) -> list[str]:
+    limits = {"speeding": f" (a median below {design.min_seconds:g} s)"}
+    return [FLAGS[flag] + limits.get(flag, "") for flag in design.exclude_when]

@@ -1,0 +1,123 @@
+"""Bringing in any table of stimuli or of pairs, and giving it back."""
+
+import json
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import BinaryIO, cast
+
+from django.core.files import File
+from django.db import transaction
+
+from analysis._wording import listed, quoted
+from analysis.stimuli import LABEL_COLUMNS, REAL, StimulusTable, read_pairs, read_stimuli
+from evaluation.core.files import file_hash
+from evaluation.errors import Refused
+from evaluation.models import ExplanationSet, Item, PairList, Project, Stimulus
+
+
+def import_stimuli(*, project: Project, file: File, name: str = "") -> ExplanationSet:
+    """A new set. The same file is imported only once."""
+    filename = PurePath(file.name or "stimuli").name
+    table, digest = read_stimuli(cast(BinaryIO, file), name=filename), file_hash(file)
+    recipe = {
+        "table": digest,
+        "columns": table.columns,
+        "unclear": table.unclear,
+        "repeated_rows": table.repeated_rows,
+    }
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        if known := ExplanationSet.objects.filter(project=project, recipe__table=digest).first():
+            return known
+        stimuli = ExplanationSet.objects.create(
+            project=project, name=(name or filename)[:200], recipe=recipe
+        )
+        _store_rows(stimuli, table)
+    return stimuli
+
+
+def _store_rows(stimuli: ExplanationSet, table: StimulusTable) -> None:
+    rows = table.frame.to_dict("records")
+    compared = {row["condition"] for row in rows if row["role"] == REAL}
+    conditions = {
+        name: stimuli.conditions.create(name=name, title=name, compared=name in compared)
+        for name in dict.fromkeys(row["condition"] for row in rows if row["role"] == REAL)
+        | dict.fromkeys(table.frame["condition"])
+    }
+    stored = [column for column in table.columns if column not in (*LABEL_COLUMNS, "role")]
+    items: dict[str, Item] = {}
+    for row in table.frame.drop_duplicates("item").to_dict("records"):
+        items[row["item"]] = Item(
+            explanations=stimuli,
+            key=row["item"],
+            role=row["role"],
+            true_label=row.get("true_label", ""),
+            columns={column: row[column] for column in stored if column in table.shared},
+        )
+    Item.objects.bulk_create(items.values(), batch_size=1000)
+
+    def stimulus(row: dict) -> Stimulus:
+        item = items[row["item"]]
+        own = {column: row[column] for column in stored if item.columns.get(column) != row[column]}
+        return Stimulus(
+            item=item,
+            condition=conditions[row["condition"]],
+            label=row.get("label", ""),
+            content={"columns": own},
+        )
+
+    Stimulus.objects.bulk_create(map(stimulus, rows), batch_size=1000)
+
+
+def describe_table(stimuli: ExplanationSet) -> list[str]:
+    """What was understood, in sentences, so that a misreading is seen before raters see it."""
+    roles = list(stimuli.items.values_list("role", flat=True))
+    conditions = [quoted(each.name) for each in stimuli.compared_conditions]
+    sentences = [
+        f"The table has {roles.count(REAL):,} items under {listed(conditions, limit=20)}.",
+        f"Its other columns are {listed(stimuli.columns, limit=20)}.",
+        *(
+            f"Items with the role {role}: {roles.count(role):,}."
+            for role in dict.fromkeys(roles)
+            if role != REAL
+        ),
+    ]
+    if repeated := stimuli.recipe["repeated_rows"]:
+        sentences.append(f"Rows that repeat an item and a condition, and count once: {repeated:,}.")
+    if unclear := list(stimuli.recipe["unclear"]):
+        sentences.append(f"Such rows disagree in {listed(unclear)}, so those columns are left out.")
+    return sentences
+
+
+def table_lines(stimuli: ExplanationSet) -> Iterator[str]:
+    """The set in the form that is imported. JSON Lines, since a CSV must guard against formulas."""
+    rows = Stimulus.objects.filter(item__explanations=stimuli).select_related("item", "condition")
+    for stimulus in rows.iterator():
+        cells = stimulus.cells | {"role": stimulus.item.role}
+        row = {"item": stimulus.item.key, "condition": stimulus.condition.name}
+        row |= {column: cells[column] for column in stimuli.columns}
+        yield json.dumps(row, ensure_ascii=False) + "\n"
+
+
+def import_pairs(*, stimuli: ExplanationSet, file: File) -> PairList:
+    filename = PurePath(file.name or "pairs").name
+    frame = read_pairs(cast(BinaryIO, file), name=filename)
+    real = Stimulus.objects.filter(item__explanations=stimuli, item__role=REAL)
+    names = {
+        (item, name.casefold()): name
+        for item, name in real.values_list("item__key", "condition__name")
+    }
+    pairs = []
+    for row, item, *sides in frame.itertuples():
+        if lacking := [side for side in sides if (item, side.casefold()) not in names]:
+            raise Refused(
+                f"{filename}, row {row}: the stimuli have no item {item} under {lacking[0]}. "
+                "Correct the pair, or remove it."
+            )
+        pairs.append([item, *(names[item, side.casefold()] for side in sides)])
+    return PairList.objects.create(explanations=stimuli, pairs=pairs)
+
+
+def pair_lines(pair_list: PairList) -> Iterator[str]:
+    for item, first, second in pair_list.pairs:
+        yield json.dumps({"item": item, "first": first, "second": second}) + "\n"

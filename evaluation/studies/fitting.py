@@ -1,0 +1,184 @@
+"""Fitting a design to its stimuli: defaults that the stimuli imply, and what they cannot serve."""
+
+from collections import Counter
+from typing import Any
+
+from markupsafe import Markup
+
+from analysis._wording import listed
+from analysis.errors import InputError
+from analysis.stimuli import HIDDEN_COLUMNS, REAL, column_key
+from evaluation.design.formats import FORMATS
+from evaluation.design.parsing import parse_design
+from evaluation.design.presets import DEFAULT_TASK, DEFAULT_TASK_FOR_TABLES, TASKS
+from evaluation.design.questions.base import Prompt
+from evaluation.design.screens import OTHERS, Screen
+from evaluation.design.settings import hint
+from evaluation.design.study import MOST_EXTRAS, Design
+from evaluation.errors import Refused
+from evaluation.models import Condition, ExplanationSet, Item, Stimulus, Trial
+from evaluation.studies.accepted import accepted_answers, accepted_cells, accepted_columns
+from evaluation.studies.materials import Materials
+
+Role = Trial.Role
+_USUAL_COLUMNS = ("input", "document", "output", "explanation")
+_USUAL_QUESTION = {
+    "name": "quality",
+    "text": "How good is this overall?",
+    "low": "Very poor",
+    "high": "Very good",
+}
+
+
+def fitted_design(settings: dict[str, Any], stimuli: ExplanationSet) -> Design:
+    """With whatever the settings leave out filled in, and conditions spelled as the set does."""
+    roles = Counter(stimuli.items.exclude(role=REAL).values_list("role", flat=True))
+    given = {name: value for name, value in settings.items() if value is not None}
+    design = parse_design(usual_settings(stimuli, given, roles) | given)
+    known = list(stimuli.compared_conditions)
+    chosen = [_named(known, each).name for each in design.conditions]
+    names = [each.name for each in known if each.name in chosen or not chosen]
+    if len(names) < 2:
+        raise Refused("Choose at least two conditions to compare.")
+    baseline = _named(known, design.baseline or (chosen or names)[0])
+    if baseline.name not in names:
+        raise Refused(f"The baseline, {baseline}, must be one of the chosen conditions.")
+    return design.changed(
+        conditions=names,
+        baseline=baseline.name,
+        hide={_named(known, name).name: each for name, each in design.hide.items()},
+        condition_instructions={
+            _named(known, name).name: text for name, text in design.condition_instructions.items()
+        },
+        phases=[
+            phase.model_dump() | {"trials": phase.trials or roles[phase.items]}
+            for phase in design.phases
+        ],
+    )
+
+
+def usual_settings(
+    stimuli: ExplanationSet, given: dict[str, Any], roles: Counter[str]
+) -> dict[str, Any]:
+    usual_task = DEFAULT_TASK_FOR_TABLES if stimuli.is_table else DEFAULT_TASK
+    usual: dict[str, Any] = {"task": usual_task}
+    usual["practice"] = min(roles[Role.PRACTICE], MOST_EXTRAS)
+    usual["checks"] = min(roles[Role.CHECK], MOST_EXTRAS)
+    if not (preset := TASKS.get(str(given.get("task", usual_task)).strip().lower())):
+        return usual
+    if not preset.field and not given.get("phases"):
+        usual["questions"] = [_USUAL_QUESTION]
+    if not given.get("show") and (stimuli.is_table or preset.needs_own_screen):
+        given.pop("show", None)
+        with_label = (preset.shows_label and preset.needs_labels) or not stimuli.is_table
+        usual["show"] = [{"column": each} for each in _usual_columns(stimuli, with_label)]
+    return usual
+
+
+def _usual_columns(stimuli: ExplanationSet, with_label: bool) -> list[str]:
+    """Never a column that was not meant to be shown, which might name the system."""
+    columns = [c for c in stimuli.columns if c.partition("_")[0] not in HIDDEN_COLUMNS]
+    for column in stimuli.recipe.get("unclear", {}).keys() & set(_USUAL_COLUMNS):
+        raise Refused(stimuli.recipe["unclear"][column])
+    others = [column for column in columns if column not in ("label", "true_label")]
+    usual = [column for column in _USUAL_COLUMNS if column in columns]
+    if len(others) != 1 and not {"output", "explanation", "document"} & set(usual):
+        raise Refused(
+            f"The stimuli have no column called output, so say which of {listed(others, limit=20)} "
+            f'raters see, as in: [[show]] column = "{(others or ["output"])[-1]}".'
+        )
+    return (usual or others) + ["label"] * (with_label and "label" in columns)
+
+
+def _named(conditions: list[Condition], name: str) -> Condition:
+    # A study file's keys are read in lower case, with _ for -.
+    for spelled in (str.casefold, column_key):
+        for condition in conditions:
+            if spelled(condition.name) == spelled(name):
+                return condition
+    known = ", ".join(condition.name for condition in conditions)
+    raise Refused(f"There is no condition {name!r}. Choose from {known}.")
+
+
+def check_fit(design: Design, stimuli: ExplanationSet, materials: Materials) -> None:
+    """Refuses with the first thing that is wrong."""
+    _check_columns(design, stimuli)
+    _check_roles(design, materials)
+    parts = {part for screen in design.screens for part in screen.parts if part.format != "text"}
+    for item, row in materials.everything.items():
+        for stimulus in row.values() if parts else ():
+            _check_cells(stimulus, parts)
+        if item.role != REAL or accepted_cells(item):
+            _check_own_trial(design, item, list(row), materials.labels)
+
+
+def _check_columns(design: Design, stimuli: ExplanationSet) -> None:
+    parts = [*design.show, *(part for phase in design.phases for part in phase.show)]
+    hidden = [*design.hide.values(), *(phase.hide for phase in design.phases)]
+    named = [column for part in parts for column in (part.column, part.of) if column]
+    for column in [*named, *(column for each in hidden for column in each)]:
+        if unclear := stimuli.recipe.get("unclear", {}).get(column):
+            raise Refused(unclear)
+        if column not in stimuli.columns:
+            advice = hint(stimuli.columns, column) or f" They have {listed(stimuli.columns, 20)}."
+            raise Refused(f"The stimuli have no column {column!r}.{advice}")
+
+
+def _check_roles(design: Design, materials: Materials) -> None:
+    wanted = [(phase.items, phase.trials) for phase in design.phases if phase.items]
+    for role in materials.by_role.keys() - {Role.PRACTICE, Role.CHECK, *dict(wanted)}:
+        raise Refused(
+            f"Item {next(iter(materials.by_role[role]))} has the role {role!r}. A role is empty "
+            "for a real trial, or practice, check, or the items of a phase."
+        )
+    wanted += [(Role.PRACTICE, design.practice)] * (Role.PRACTICE in materials.by_role)
+    wanted += [(Role.CHECK, design.checks)] * (Role.CHECK in materials.by_role)
+    for role, count in wanted:
+        if role != OTHERS and not (rows := len(materials.by_role.get(role, ()))) >= max(count, 1):
+            raise Refused(
+                f"The study asks for {count or 'the'} items with the role {role}, and the stimuli "
+                f"have {rows}. Add rows with that role, or ask for fewer."
+            )
+    if design.checks and design.show and Role.CHECK not in materials.by_role:
+        raise Refused(
+            "Attention checks on your own screen are rows of the stimuli. Add rows whose role is "
+            "check, with the right answers under accepted."
+        )
+
+
+def _check_cells(stimulus: Stimulus, parts: set[Any]) -> None:
+    cells = stimulus.cells
+    for part in parts:
+        if isinstance(cell := cells[part.column], str) and cell:
+            try:
+                FORMATS[part.format].read(cell, cells[part.of] if part.of else "")
+            except InputError as error:
+                place = f"Item {stimulus.item} under {stimulus.condition}, column {part.column}"
+                raise Refused(f"{place}: {error}") from None
+
+
+def _check_own_trial(design: Design, item: Item, rows: list[str], labels: list[str]) -> None:
+    sides = design.preset.sides
+    if item.role != REAL and len(rows) < sides:
+        raise Refused(f"Item {item} ({item.role}) needs {sides} rows, one for each side.")
+    screens = [screen for screen in design.screens if screen.questions]
+    known = {column for screen in screens for column in accepted_columns(screen)}
+    for column in accepted_cells(item).keys() - known:
+        raise Refused(f"The column {column} names no question.{hint(known, column)}")
+    has_right_answer = design.preset.needs_labels
+    if item.role == Role.CHECK and not (accepted_cells(item) or has_right_answer):
+        raise Refused(f"Item {item} is a check, so it needs the right answers under accepted.")
+    for screen in screens:
+        try:
+            _try_accepted(design, item, screen, rows, labels)
+        except ValueError as error:
+            raise Refused(f"Item {item}, accepted: {error}.") from None
+
+
+def _try_accepted(
+    design: Design, item: Item, screen: Screen, rows: list[str], labels: list[str]
+) -> None:
+    shown = rows[: design.preset.sides]
+    for field, accepted in accepted_answers(item, screen, rows, shown).items():
+        question = screen.questions[field]
+        question.accepts(Prompt(field, question, Markup(), design.words, labels), accepted)
