@@ -10,11 +10,19 @@ from evaluation.design.study import Design
 from evaluation.errors import Refused
 
 
+class BadSettings(Refused):
+    """`problems` are pydantic's, so that a form can put each beside its field."""
+
+    def __init__(self, problems: list[Any]) -> None:
+        super().__init__(" ".join(dict.fromkeys(map(_plain_message, problems))))
+        self.problems = problems
+
+
 def parse_design(settings: Mapping[str, Any]) -> Design:
     try:
         return Design.model_validate(dict(settings))
     except ValidationError as error:
-        raise Refused(" ".join(dict.fromkeys(map(_plain_message, error.errors())))) from None
+        raise BadSettings(error.errors()) from None
 
 
 def _plain_message(problem: Any) -> str:

@@ -15,6 +15,7 @@ from evaluation.design.presets import DEFAULT_TASK, TASKS
 from evaluation.design.presets.base import UNEXPLAINED_KEYS, Preset
 from evaluation.design.questions import AnyQuestion
 from evaluation.design.questions.base import Question
+from evaluation.design.questions.names import named_apart
 from evaluation.design.questions.rating import Rating
 from evaluation.design.screens import Part, Phase, Screen, by_field
 from evaluation.design.settings import (
@@ -146,7 +147,8 @@ class Design(Settings):
         name = str(given.get("task") or DEFAULT_TASK).strip().lower()
         must_be_one_of(TASKS, name, "task")
         defaults = {"show_document": TASKS[name].shows_document}
-        return defaults | {k: v for k, v in given.items() if v is not None} | {"task": name}
+        given = named_apart({k: v for k, v in given.items() if v is not None})
+        return defaults | given | {"task": name}
 
     @field_validator("wording")
     @classmethod

@@ -92,17 +92,30 @@ class PowerForm(forms.Form):
         for field in self.fields.values():
             field.required = False
 
+    def _given(self) -> dict[str, Any]:
+        if not self.is_valid():
+            errors = (f"{self[name].label}: {each[0]}" for name, each in self.errors.items())
+            raise Refused(" ".join(errors))
+        return {
+            name: self.fields[name].initial if value is None else value
+            for name, value in self.cleaned_data.items()
+        }
+
+    def costs(self) -> Costs:
+        given = self._given()
+        return Costs(
+            hourly_cents=int(given["hourly_pay"] * 100),
+            fee_percent=given["fee"],
+            seconds_per_trial=given["seconds"],
+            seconds_to_start=given["other_seconds"],
+            extra_trials=given["practice"] + given["checks"],
+        )
+
     def report(
         self, pilot: Path | BinaryIO | None, columns: Columns, planned: Outcome | None = None
     ) -> PowerReport:
         """`planned` is the study's main outcome. It counts unless `columns` names another."""
-        if not self.is_valid():
-            errors = (f"{self[name].label}: {each[0]}" for name, each in self.errors.items())
-            raise Refused(" ".join(errors))
-        given = {
-            name: self.fields[name].initial if value is None else value
-            for name, value in self.cleaned_data.items()
-        }
+        given = self._given()
         assumed = _assumptions(given, pilot, columns, planned)
         # A study form sends its foils whatever the outcome, and most outcomes count them.
         counts_foils = planned is not None and "foil" not in assumed.outcome.unless
@@ -113,13 +126,7 @@ class PowerForm(forms.Form):
             raters=given["raters"],
             block_size=given["block_size"],
             between=given["between"],
-            costs=Costs(
-                hourly_cents=int(given["hourly_pay"] * 100),
-                fee_percent=given["fee"],
-                seconds_per_trial=given["seconds"],
-                seconds_to_start=given["other_seconds"],
-                extra_trials=given["practice"] + given["checks"],
-            ),
+            costs=self.costs(),
             foil_share=0 if counts_foils else given["foil_share"],
             pairwise=assumed.outcome.kind == "preference",
         )

@@ -9,7 +9,7 @@ from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, PairList, Study
 from evaluation.stimuli.tables import import_pairs
 from evaluation.studies.fitting import check_fit, fitted_design
-from evaluation.studies.materials import load_materials
+from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.recruiting_settings import apply_plan, export_plan
 
 MAX_ANSWERS = 1_000_000
@@ -51,6 +51,14 @@ def locked_draft(study: Study) -> Study:
 
 
 def _apply(study: Study, name: str, settings: dict[str, Any]) -> Study:
+    fit_draft(study, name, settings)
+    study.save()
+    study.conditions.set(study.explanations.conditions.filter(name__in=study.design.conditions))
+    return study
+
+
+def fit_draft(study: Study, name: str, settings: dict[str, Any]) -> Materials:
+    """Gives `study` these settings and all that follows from them, without saving it."""
     study.name, stimuli = name.strip(), study.explanations
     if not (0 < len(study.name) <= 200 and "\0" not in name):
         raise Refused("A study's name needs 1 to 200 characters.")
@@ -75,6 +83,4 @@ def _apply(study: Study, name: str, settings: dict[str, Any]) -> Study:
             f"That is {study.planned_answers:,} answers, and the limit is {MAX_ANSWERS:,}. "
             "Use fewer items or raters."
         )
-    study.save()
-    study.conditions.set(stimuli.conditions.filter(name__in=design.conditions))
-    return study
+    return materials

@@ -9,6 +9,8 @@ class Format(ABC):
 
     # The wording that is printed under a trial which shows this format, if any.
     legend = ""
+    # The settings of a part that only some formats use. The study form offers them for those.
+    uses: tuple[str, ...] = ()
 
     def read(self, cell: str, source: str) -> Any:
         """The value that a cell stands for. Raises InputError if it cannot be shown this way.

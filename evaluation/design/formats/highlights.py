@@ -21,6 +21,7 @@ _MARK = Markup('<mark data-strength="{}">{}</mark>')
 
 class Highlights(Format):
     legend = "legend"
+    uses = ("of",)
 
     def read(self, cell: str, source: str) -> Spans:
         content = explanation_content(cell, source)

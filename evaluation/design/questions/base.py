@@ -11,6 +11,7 @@ from markupsafe import Markup
 from pydantic import Field, model_validator
 
 from analysis.plan import Outcome
+from evaluation.design.questions.names import name_of
 from evaluation.design.settings import Line, Settings, Text
 
 # What a browser sent, and what a simulated rater sends.
@@ -57,10 +58,7 @@ class Question(Settings):
     @model_validator(mode="before")
     @classmethod
     def _name_as_a_column(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        words = re.findall(r"\w+", str(given.get("name") or str(given.get("text")).lower()))
-        return given | {"name": "_".join(words)[:40] or "question"}
+        return given | {"name": name_of(given)} if isinstance(given, dict) else given
 
     @model_validator(mode="after")
     def _options_fit_the_kind(self) -> Self:
