@@ -58,11 +58,15 @@ def analyse_file(
     try:
         result = _analyse(source, options, name)
     except InputError as error:
-        plain = InputError(_FLAG.sub("", str(error)))
+        plain = InputError(without_flags(str(error)))
         plain.option = OPTION_OF_FLAG[flag[1]] if (flag := _FLAG.search(str(error))) else ""
         raise plain from error
-    result.record.notes = [_FLAG.sub("", note) for note in result.record.notes]
+    result.record.notes = list(map(without_flags, result.record.notes))
     return result
+
+
+def without_flags(message: str) -> str:
+    return _FLAG.sub("", message)
 
 
 def _analyse(source: str | Path | BinaryIO, options: Options, name: str | None) -> FileAnalysis:

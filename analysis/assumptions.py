@@ -1,17 +1,19 @@
 """The variances that a question of power rests on: typical ones, or a pilot's."""
 
-from dataclasses import dataclass
+import io
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from analysis._wording import quoted
-from analysis.any_file import Columns, read_any
+from analysis.any_file import Columns, preview_file, read_any
 from analysis.errors import InputError
 from analysis.findings import counted
 from analysis.number_text import share_text
 from analysis.plan import Outcome, on_model_scale, outcome_answers
 from analysis.power import pilot_choice_variances, pilot_variances
 from analysis.simulation import TYPICAL_CHOICE_SHARES, TYPICAL_SHARES, Variances
+from analysis.tables import _source
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,12 @@ def typical(outcome: Outcome, sd: float | None = None) -> Assumptions:
 
 def from_pilot(pilot: Path | BinaryIO, columns: Columns, planned: Outcome | None) -> Assumptions:
     """Of the outcome that `columns` names; or else the planned one, or the pilot's main one."""
-    ratings, _ = read_any(pilot, baseline=None, columns=columns)
+    name = _source.name_of(pilot)
+    content = _source.read_bytes(pilot, name)
+    if not (columns.condition or columns.wide or columns.column_map):
+        suggested = preview_file(io.BytesIO(content), name=name).suggested
+        columns = replace(columns, pairwise=suggested.pairwise)
+    ratings, _ = read_any(io.BytesIO(content), baseline=None, columns=columns, name=name)
     outcomes, notes = ratings.plan.outcomes, list(ratings.notes)
     outcome = outcomes[0]
     if planned and planned.name and not columns.outcomes:

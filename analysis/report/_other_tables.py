@@ -18,6 +18,7 @@ from analysis.report.document import (
     share,
     unitless,
 )
+from analysis.results import LOGIT_METHODS
 from analysis.table8 import Table8
 
 _BOOTSTRAP = f"Intervals are from {RESAMPLES:,} resamples of raters and items, and err wide."
@@ -112,6 +113,8 @@ def variances_table(findings: Findings) -> Table:
         if (parts := result.variances)
     ]
     note = "Shares of the variance in the mixed model. A dash is a term that it cannot separate."
+    if any(result.method in LOGIT_METHODS for result in findings.outcomes):
+        note += " An ordinal or logistic model's are on the logit scale."
     header = ["Outcome", "Total SD", *_TERMS.values()]
     return Table("variances", "Where the variation comes from", header, rows, [note])
 

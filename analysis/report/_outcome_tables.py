@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from analysis.classical import RankTest
 from analysis.estimates import Estimate
-from analysis.outcomes import METHODS, Comparison, OutcomeResult
 from analysis.plan import Outcome, Plan
 from analysis.report.document import Cell, Number, Table, count, figure, p_value, unitless
+from analysis.results import LOGIT_METHODS, METHODS, Comparison, OutcomeResult
 
 INTERVAL = ["95% from", "95% to"]
 
@@ -35,7 +35,7 @@ def effect(test: Estimate, outcome: Outcome) -> tuple[float, float, float]:
 
 def in_units(comparison: Comparison) -> Estimate | None:
     """The headline's difference in the outcome's own units, or log seconds or log odds."""
-    return comparison.headline
+    return comparison.in_units or comparison.headline
 
 
 def effect_cells(test: Estimate | RankTest | None, outcome: Outcome) -> list[Number]:
@@ -79,15 +79,20 @@ def means_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
     if kind == "preference":
         notes = ["Scores are Bradley-Terry log strengths, which sum to zero."]
     elif kind == "rate" and not all(0 <= end <= 1 for end in ends):
-        notes = ["The model is linear, so near 0 or 1 an interval can pass the end of the scale."]
+        notes = ["Intervals are symmetric, so near 0 or 1 they can pass the end of the scale."]
     header = ["Condition", "Answers", "Raters", *header, *INTERVAL]
     return Table(f"{key}-means", f"{title}: by condition", header, rows, notes)
 
 
 def headline_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
     outcome = result.outcome
-    header = ["Condition", effect_name(outcome), *INTERVAL, "SE", "df", "p", "p Holm"]
-    header += [] if outcome.kind == "preference" else ["d", "p robust"]
+    is_logit = result.method in LOGIT_METHODS
+    first = "Log odds" if is_logit else effect_name(outcome)
+    header = ["Condition", first, *INTERVAL, "SE", "df", "p", "p Holm"]
+    if is_logit:
+        header += ["Difference", "Difference from", "Difference to"]
+    elif outcome.kind != "preference":
+        header += ["d", "p robust"]
     rows: list[list[Cell]] = []
     for each in result.comparisons:
         test, robust = each.headline, each.tests.get("cluster_robust")
@@ -98,16 +103,40 @@ def headline_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
             figure(test.df if test else None, 0),
             p_value(test.p if test else None),
             p_value(each.headline_holm, decides=True),
-            unitless(each.effect_size),
-            p_value(robust.p if robust else None),
         ]
+        if is_logit:
+            row += effect_cells(each.in_units, outcome)
+        row += [unitless(each.effect_size), p_value(robust.p if robust else None)]
         rows.append(row[: len(header)])
     against = "all pairs" if plan.all_pairs else f"against {plan.conditions[plan.baseline]}"
     method = METHODS[result.method] if result.method else "No test"
     notes = list(result.notes)
     if outcome.kind == "seconds":
         notes.insert(0, "Time is modelled as log seconds. SE and d are on that scale.")
+    elif is_logit:
+        units = "shares" if outcome.kind == "rate" else "points"
+        notes.insert(0, f"The difference is in {units}, averaged over raters and items.")
     return Table(f"{key}-effects", f"{outcome.title}: {against} ({method})", header, rows, notes)
+
+
+def check_table(result: OutcomeResult, check: OutcomeResult, plan: Plan, key: str) -> Table:
+    """The headline beside the other family's, in the same units."""
+    rows: list[list[Cell]] = [
+        [
+            pair_name(each, plan),
+            METHODS[model.method],
+            figure(each.headline.estimate if each.in_units and each.headline else None),
+            *effect_cells(in_units(each), result.outcome),
+            p_value(each.headline_holm, decides=True),
+        ]
+        for pair in zip(result.comparisons, check.comparisons, strict=True)
+        for model, each in zip((result, check), pair, strict=True)
+        if model.method
+    ]
+    header = ["Condition", "Model", "Log odds", "Difference", *INTERVAL, "p Holm"]
+    note = "The second model is only a check: report the first, whichever has the smaller p."
+    title = f"{result.outcome.title}: checked by another model"
+    return Table(f"{key}-check", title, header, rows, [note, *check.notes])
 
 
 def all_tests_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
@@ -115,7 +144,7 @@ def all_tests_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
         [
             pair_name(each, plan),
             title,
-            *effect_cells(test, result.outcome),
+            *effect_cells(in_units(each) if method == result.method else test, result.outcome),
             unitless(test.t) if isinstance(test, Estimate) else figure(test.statistic, 1),
             p_value(test.p),
             p_value(each.p_holm[method]),
@@ -142,7 +171,7 @@ def equivalence_table(result: OutcomeResult, plan: Plan, margin: float) -> Table
             "Equivalent" if test.equivalence_p(margin) < 0.05 else "Not shown",
         ]
         for each in result.comparisons
-        if (test := each.headline)
+        if (test := each.equivalence)
     ]
     unit = {"seconds": " log seconds", "preference": " log odds"}.get(result.outcome.kind, "")
     return Table(
@@ -164,7 +193,7 @@ def variants_table(
             label,
             pair_name(each, plan),
             count(result.summaries[each.condition].n),
-            *effect_cells(each.headline, result.outcome),
+            *effect_cells(in_units(each), result.outcome),
             p_value(each.headline_holm, decides=True),
         ]
         for label, result in variants

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from analysis.findings import SHORTEST_SECONDS, Findings
-from analysis.plan import Plan
 from analysis.report import _other_tables as other
 from analysis.report import _outcome_tables as tables
 from analysis.report import charts
 from analysis.report.document import Block, Chart, Document, Section, Table, count
+from analysis.report.methods import analysis_paragraph
 from analysis.report.record import Record
-from analysis.report.summary import every_effect, summary
+from analysis.report.summary import every_effect, leading_table, summary
 
 
 def build_report(findings: Findings, record: Record, *, with_charts: bool = True) -> Document:
@@ -55,31 +55,6 @@ def build_report(findings: Findings, record: Record, *, with_charts: bool = True
     return Document(record.title, sections, plan.simulated)
 
 
-def analysis_paragraph(plan: Plan) -> str:
-    pairs = "between all pairs" if plan.all_pairs else f"with {plan.conditions[plan.baseline]}"
-    sentences = []
-    if plan.pairwise:
-        sentences.append(
-            "Choices are modelled by Bradley-Terry scores, with errors clustered by rater and by "
-            "item. A trial's ratings and time are credited to the side that was chosen."
-        )
-    sentences.append(
-        f"{'Each of those' if sentences else 'Each outcome'} is analysed by a linear mixed model, "
-        "fitted by REML, with condition as a fixed effect and random intercepts for rater, item, "
-        "and each one's interaction with condition, wherever the design separates them. Degrees "
-        "of freedom are Satterthwaite's. Errors clustered by rater and by item are given as a "
-        "check (p robust), and stand in if the model cannot be fitted."
-    )
-    if any(outcome.kind == "seconds" for outcome in plan.outcomes):
-        sentences.append("Time is modelled as log seconds, and its effects are ratios.")
-    sentences.append(
-        f"Comparisons {pairs} are two-sided at 5%, and Holm's method adjusts their p values "
-        "within each outcome. Intervals are 95% and unadjusted. The effect size d divides a "
-        "difference by the root of the summed variances."
-    )
-    return " ".join(sentences)
-
-
 def _is_planned(number: int, record: Record) -> bool:
     return number == 0 and record.deviations is not None
 
@@ -92,9 +67,13 @@ def _outcome(findings: Findings, number: int, with_charts: bool) -> Iterator[Blo
         yield result.outcome.meaning
     if result.outcome.credited_by:
         yield "Each trial is credited to the side that was chosen in it."
-    if number:  # The main outcome's are under the verdict.
+    if number:  # The main outcome's is under the verdict.
+        yield leading_table(result, plan, key)
+    if result.ranking:
         yield tables.means_table(result, plan, key)
     yield tables.headline_table(result, plan, key)
+    if result.check:
+        yield tables.check_table(result, result.check, plan, key)
     if number == 0 and plan.equivalence_margin:
         yield tables.equivalence_table(result, plan, plan.equivalence_margin)
     if with_charts and (counts := findings.distributions.get(name)):

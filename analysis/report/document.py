@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from scipy.special import expit
+
 from analysis._wording import MISSING, p_text
 from analysis.number_text import number_text, share_text
 
@@ -142,3 +144,7 @@ def p_value(p: float | None, *, decides: bool = False) -> Number:
 
 def share(value: float | None) -> Number:
     return Number(value, MISSING if value is None else share_text(value))
+
+
+def chance(log_odds: float) -> Number:
+    return share(float(expit(log_odds)))

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from analysis.estimates import Estimate
 from analysis.findings import Findings
-from analysis.outcomes import OutcomeResult
 from analysis.plan import Outcome, Plan
 from analysis.report import _outcome_tables as tables
 from analysis.report import charts
-from analysis.report.document import Block, Chart, Notice, Verdict, figure
+from analysis.report._ranking_table import ranking_table
+from analysis.report.document import Block, Chart, Notice, Table, Verdict, figure
 from analysis.report.record import Record
 from analysis.report.verdict import verdict
+from analysis.results import OutcomeResult
 
 _EFFECT_UNITS = {"seconds": " (ratio)", "preference": " (log odds)"}
 _MEAN_TITLES = {"seconds": "Geometric mean, in seconds", "preference": "Score", "rate": "Rate"}
@@ -35,13 +36,19 @@ def summary(findings: Findings, record: Record, with_charts: bool) -> Iterator[B
         yield Notice("The study departed from its plan: see “Plan and deviations”.")
     if with_charts and any(each.headline for each in main.comparisons):
         yield _main_chart(main, plan)
-    yield tables.means_table(main, plan, tables.outcome_key(0, main.outcome))
+    yield leading_table(main, plan, tables.outcome_key(0, main.outcome))
     yield (
         f"{counted(findings.answers, 'answer')} from {counted(findings.raters, 'rater')} on "
         f"{counted(findings.items, 'item')}. The busiest rater gave "
         f"{figure(100 * (findings.busiest_share or 0), 1)}% of them."
     )
     yield from notes
+
+
+def leading_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
+    if result.ranking:
+        return ranking_table(result.ranking, result.outcome, plan, key)
+    return tables.means_table(result, plan, key)
 
 
 def every_effect(findings: Findings) -> Iterator[Chart]:
@@ -66,19 +73,21 @@ def counted(number: int, noun: str) -> str:
 
 def _main_chart(result: OutcomeResult, plan: Plan) -> Chart:
     outcome = result.outcome
-    means = [result.summaries[name].modelled for name in plan.conditions]
-    against = {c.condition: c for c in result.comparisons if c.against == plan.baseline}
-    effects = [tables.in_units(against[c]) if c in against else None for c in plan.conditions]
-    panels = [
-        charts.Panel(_MEAN_TITLES.get(outcome.kind, "Mean"), None, _intervals(means, outcome)),
-        _effects("Against the baseline", outcome, effects),
-    ]
-    caption = (
-        f"{outcome.title}, from the model, with 95% intervals. The baseline is "
-        f"{plan.conditions[plan.baseline]}. Judge a difference on the right: intervals on the left "
-        "can overlap even when it is clear."
-    )
-    return Chart("main", caption, charts.interval_plot(list(plan.conditions.values()), panels))
+    names = [row.condition for row in result.ranking.rows] if result.ranking else plan.conditions
+    means = _intervals([result.summaries[name].modelled for name in names], outcome)
+    panels = [charts.Panel(_MEAN_TITLES.get(outcome.kind, "Mean"), None, means)]
+    caption = f"{outcome.title}, from the model, with 95% intervals."
+    if plan.all_pairs:
+        caption += " Two of them can overlap even when the difference is clear."
+    else:
+        against = {each.condition: tables.in_units(each) for each in result.comparisons}
+        panels.append(_effects("Against the baseline", outcome, list(map(against.get, names))))
+        caption += (
+            f" The baseline is {plan.conditions[plan.baseline]}. Judge a difference on the right: "
+            "intervals on the left can overlap even when it is clear."
+        )
+    labels = [plan.conditions[name] for name in names]
+    return Chart("main", caption, charts.interval_plot(labels, panels))
 
 
 def _effects(title: str, outcome: Outcome, tests: Sequence[Estimate | None]) -> charts.Panel:

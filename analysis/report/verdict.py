@@ -2,16 +2,14 @@
 
 import math
 
-from scipy.special import expit
-
 from analysis._wording import p_text
 from analysis.estimates import ALPHA, Estimate
-from analysis.outcomes import Comparison, OutcomeResult
 from analysis.plan import Outcome, Plan
 from analysis.report._outcome_tables import effect, effect_name, in_units
-from analysis.report.document import figure, share
+from analysis.report.document import chance, figure
+from analysis.results import METHODS, Comparison, OutcomeResult
 
-_MOST_OTHERS = 5
+_MOST_OTHERS = 3
 
 
 def verdict(result: OutcomeResult, plan: Plan) -> tuple[str, str]:
@@ -30,21 +28,39 @@ def verdict(result: OutcomeResult, plan: Plan) -> tuple[str, str]:
     shown = rivals[rival]
     sentence = _sentence(shown, best, rival, outcome, plan)
     rest = []
-    if rival != order[1]:
+    if result.ranking and result.ranking.tie_share:
+        rest.append("A tie counts as half a choice for each side.")
+    if rival != order[1] and result.ranking:
+        rest.append(f"The ranks below say how sure its lead over {plan.conditions[order[1]]} is.")
+    elif rival != order[1]:
         rest.append(
             f"Its lead over {plan.conditions[order[1]]}, the next, was not tested: each condition "
             "is compared with the baseline only."
         )
+    rest += _doubt(shown, result)
     others = [each for each in tested if each is not shown and _is_significant(each)]
-    rest += [_difference(each, outcome, plan) for each in others[:_MOST_OTHERS]]
     if len(others) > _MOST_OTHERS:
-        rest.append(f"The tables have {len(others) - _MOST_OTHERS} more significant differences.")
+        rest.append(f"{len(others)} other differences are significant: see the tables.")
+    else:
+        rest += [_difference(each, outcome, plan) for each in others]
     if not (others or _is_significant(shown)):
         rest.append(
             "No comparison is significant after Holm's adjustment. That does not show that the "
             "conditions are alike; the intervals say how far apart they could be."
         )
     return sentence, " ".join(rest)
+
+
+def _doubt(shown: Comparison, result: OutcomeResult) -> list[str]:
+    """A conclusion that depends on the family of models should not look firm."""
+    if not (check := result.check) or not check.method:
+        return []
+    again = check.comparisons[result.comparisons.index(shown)]
+    if not again.headline or _is_significant(again) == _is_significant(shown):
+        return []
+    finds = "finds" if _is_significant(again) else "does not find"
+    model = METHODS[check.method].lower()
+    return [f"As a check, the {model} {finds} this lead significant ({_holm(again)})."]
 
 
 def _best_first(tested: list[Comparison], plan: Plan, outcome: Outcome) -> list[str]:
@@ -86,7 +102,7 @@ def _lead(test: Estimate, outcome: Outcome, loser: str) -> tuple[str, object, ob
     if outcome.kind == "seconds":
         return f"{figure(value, 2)} times that of {loser}", figure(low, 2), figure(high, 2)
     if outcome.kind == "preference":
-        chosen, least, most = (share(float(expit(each))) for each in (value, low, high))
+        chosen, least, most = map(chance, (value, low, high))
         return f"with a {chosen} chance of being chosen over {loser}", least, most
     if _lower_wins(outcome):
         value, low, high = -value, -high, -low

@@ -141,6 +141,39 @@ def test_the_archives_r_script_gives_the_same_numbers(task, between, tmp_path):
         assert {key: found[key] for key in row} == pytest.approx(row, rel=1e-3, abs=1e-6)
 
 
+def test_r_fits_the_plans_family(tmp_path):
+    needs("Rscript")
+    plan = task_plan("simulation", family="ordinal")
+    plan = plan.model_copy(update={"outcomes": plan.outcomes[:2]})
+    answers, stimuli = task_answers("simulation"), pd.DataFrame({"item": ["i0"]})
+    content = write_archive(answers, stimuli=stimuli, design="{}", plan=plan, record=RECORD)
+    zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path)
+    subprocess.run(["Rscript", "replicate.R"], cwd=tmp_path, capture_output=True, check=True)
+    theirs = pd.read_csv(tmp_path / "replicated.csv")
+    findings = analyse(answers, plan)
+    ours = [each.headline.estimate for result in findings.outcomes for each in result.comparisons]
+    assert list(theirs["estimate"]) == pytest.approx(ours, abs=0.02)
+
+    tables = {t.key: t for t in build_report(findings, RECORD, with_charts=False).tables}
+    effects = dict(
+        zip(tables["2-conf-effects"].header, tables["2-conf-effects"].rows[1], strict=True)
+    )
+    means = answers.groupby("condition")["conf"].mean()
+    assert effects["Log odds"].value == pytest.approx(theirs["estimate"][3], abs=0.02)
+    assert effects["Difference"].value == pytest.approx(means["c"] - means["a"], abs=0.06)
+    models = [row[1] for row in tables["2-conf-check"].rows[:2]]
+    assert models == ["Ordinal mixed model", "Full mixed model"]
+
+
+def test_choices_are_ranked_under_the_verdict():
+    answers = task_answers("preference")
+    result = build_report(analyse(answers, task_plan("preference")), RECORD, with_charts=False)
+    ranking = result.tables[0]
+    winners = answers["condition"].where(answers["first_chosen"], answers["other"]).value_counts()
+    assert [(row[0], row[5].value) for row in ranking.rows] == list(winners.items())
+    assert f"first won {answers['first_chosen'].mean():.0%}" in ranking.notes[1]
+
+
 def test_a_damaged_or_newer_archive_is_refused():
     archive = zipfile.ZipFile(io.BytesIO(archive_of("preference")[0]))
     files = {name: archive.read(name).decode() for name in archive.namelist()}

@@ -79,6 +79,17 @@ def test_a_lead_that_was_not_tested_is_not_claimed():
     assert "higher for C than for A" in rest
 
 
+def test_a_lead_that_the_other_family_doubts_is_said_to_be():
+    outcome = Outcome(name="y", title="Quality")
+    plan = Plan(conditions={"A": "A", "B": "B"}, baseline="A", outcomes=[outcome])
+    linear = OutcomeResult(outcome, {}, [Comparison("B", "A", Estimate(0.2, 0.2, 50), 0.3)])
+    linear.method = "full_mixed"
+    logit = Comparison("B", "A", Estimate(2, 0.5, 1e9), 0.01, in_units=Estimate(0.5, 0.05, 1e9))
+    sentence, rest = verdict(OutcomeResult(outcome, {}, [logit], check=linear), plan)
+    assert "0.50 points above A" in sentence
+    assert "the full mixed model does not find this lead significant (Holm p = .300)" in rest
+
+
 def test_a_files_notes_come_first_and_long_names_stay_apart_in_the_plot():
     names = {c: f"meta-llama/{'Instruct-' * 6}seed-{c}-{'temperature-' * 3}0.7" for c in "abc"}
     plan = Plan(conditions=names, baseline="a", outcomes=[Outcome(name="value", title="Value")])

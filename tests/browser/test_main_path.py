@@ -84,6 +84,7 @@ def test_from_upload_to_table8(installation, browser, researcher):
     press(page, "Results")
     expect(page.locator("#table8 tbody tr")).to_have_text([re.compile(r"1\.00.*4\.00")] * 4)
     screenshot(page, "results")
+    press(page, "Download")
     with page.expect_download() as download:
         press(page, "Raw answers")
     with download.value.path().open(encoding="utf-8-sig") as file:

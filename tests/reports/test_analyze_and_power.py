@@ -116,3 +116,21 @@ def test_power_covers_choices_between_two(admin_client):
     answer = panel(admin_client, main_outcome="preference", items=100, conditions=3, raters=2)
     assert "chosen 60% of the time" in answer
     assert "600 answers from 30 people" in answer
+
+
+def test_the_upload_page_reaches_the_commands_options_and_names_no_flag(admin_client, tmp_path):
+    answers = ratings().assign(value=lambda rows: rows["value"].round().clip(1, 5))
+    answers.loc[[3, 4], "value"] = [111111, -99]
+    answers.to_csv(tmp_path / "slips.csv", index=False)
+
+    def shown(**fields):
+        with (tmp_path / "slips.csv").open("rb") as upload:
+            sent = {"file": upload, "baseline": "a", **fields}
+            return soup(admin_client.post(reverse("analyze"), sent)).select_one("#analysis")
+
+    suspect = " ".join(each.text for each in shown().select(".report-notice"))
+    assert "111111" in suspect.replace(",", "")
+    assert "--" not in suspect
+    assert "196 answers" in shown(lowest=1, highest=5, missing="-99").text
+    assert shown(lowest=1).select_one("[data-field=lowest]")
+    assert shown(wide="{nothing}").select_one("[data-field=wide]")

@@ -1,5 +1,6 @@
 # Repeats the headline tests. In the unpacked archive, run: Rscript replicate.R
-# It needs lmerTest, and sandwich for pairwise choices, and it writes replicated.csv.
+# It needs lmerTest, sandwich for pairwise choices and ordinal for that family, and it writes
+# replicated.csv.
 suppressMessages(library(lmerTest))
 
 read_text <- function(file) {
@@ -11,6 +12,7 @@ answers <- answers[answers$status == "completed", ]
 plan <- read_text("plan.csv")
 conditions <- plan$name[plan$role %in% c("baseline", "condition")]
 outcomes <- plan[plan$role %in% c("rating", "number", "rate", "seconds", "preference"), ]
+family <- plan$name[plan$role == "family"]
 all_pairs <- "all" %in% plan$name[plan$role == "pairs"]
 if ("simulated" %in% answers$source) cat("These answers are simulated.\n")
 
@@ -37,7 +39,7 @@ answers_for <- function(outcome, kind) {
 }
 
 # Each model compares the first of `conditions` with the rest.
-mixed_model <- function(d, conditions) {
+mixed_model <- function(d, conditions, kind) {
   d$condition <- droplevels(factor(d$condition, conditions))
   stopifnot("the baseline has no answers" = levels(d$condition)[1] == conditions[1])
   terms <- "condition"
@@ -50,6 +52,9 @@ mixed_model <- function(d, conditions) {
       if (cells > levels && cells < nrow(d)) terms <- c(terms, sprintf("(1 | %s:condition)", name))
     }
   }
+  points <- length(unique(d$value))
+  most <- c(linear = 0, logistic = 2, ordinal = 21)[[family]]
+  if (kind %in% c("rating", "rate") && points <= most) return(logit_model(d, terms, points))
   control <- lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10))
   found <- coef(summary(lmer(reformulate(terms, "value"), d, control = control)))[-1, , drop = FALSE]
   data.frame(
@@ -58,7 +63,17 @@ mixed_model <- function(d, conditions) {
   )
 }
 
-bradley_terry <- function(d, conditions) {
+# R's p values are from the normal distribution, so they are a little below the report's.
+logit_model <- function(d, terms, points) {
+  for (name in c("value", "worker", "item")) d[[name]] <- factor(d[[name]])
+  formula <- reformulate(terms, "value")
+  fit <- if (points == 2) glmer(formula, d, binomial) else ordinal::clmm(formula, data = d)
+  others <- levels(d$condition)[-1]
+  found <- tail(coef(summary(fit)), length(others))
+  data.frame(condition = others, estimate = found[, 1], se = found[, 2], df = Inf, p = found[, 4])
+}
+
+bradley_terry <- function(d, conditions, kind) {
   x <- sapply(conditions[-1], function(name) (d$condition == name) - (d$other == name))
   fit <- glm(d$value ~ x - 1, family = binomial, control = glm.control(epsilon = 1e-12))
   clusters <- data.frame(factor(d$worker), factor(d$item))
@@ -74,7 +89,7 @@ results <- do.call(rbind, Map(function(outcome, kind) {
     d <- answers_for(outcome, kind)
     present <- which(conditions %in% c(d$condition, if (kind == "preference") d$other))
     found <- do.call(rbind, lapply(if (all_pairs) head(present, -1) else 1, function(at) {
-      tests <- cbind(against = conditions[at], analyse(d, c(conditions[at], conditions[-at])))
+      tests <- cbind(against = conditions[at], analyse(d, c(conditions[at], conditions[-at]), kind))
       tests[match(tests$condition, conditions) > at, ]
     }))
     cbind(outcome = outcome, found, p_holm = p.adjust(found$p, "holm"))
