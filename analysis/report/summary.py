@@ -75,6 +75,9 @@ def _main_chart(result: OutcomeResult, plan: Plan) -> Chart:
     outcome = result.outcome
     names = [row.condition for row in result.ranking.rows] if result.ranking else plan.conditions
     means = _intervals([result.summaries[name].modelled for name in names], outcome)
+    for at, row in enumerate(result.ranking.rows if result.ranking else []):
+        if row.score is not None and not means[at]:  # A score without an interval is still drawn.
+            means[at] = (row.score, row.score, row.score)
     panels = [charts.Panel(_MEAN_TITLES.get(outcome.kind, "Mean"), None, means)]
     caption = f"{outcome.title}, from the model, with 95% intervals."
     if plan.all_pairs:

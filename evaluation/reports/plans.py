@@ -2,7 +2,7 @@
 
 from analysis.export import markdown_escape
 from analysis.plan import Plan
-from analysis.report.contents import analysis_paragraph
+from analysis.report.methods import analysis_paragraph
 from evaluation.models import Study
 from evaluation.reports.methods import design_paragraph, exclusion_rules
 
