@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from evaluation.errors import Refused
 from evaluation.models import Membership, Project
+from evaluation.models.projects import project_of
 
 ModelT = TypeVar("ModelT", bound=Model)
 Role = Membership.Role
@@ -39,23 +40,10 @@ def fetch(request: HttpRequest, model: type[ModelT], pk: int, *, changes: bool =
     """A POST needs an editor, unless it `changes` nothing."""
     record = get_object_or_404(visible(request, model), pk=pk)
     if changes:
-        concerns(request, record)
+        request.META["project"] = project_of(record)  # A page tells viewers that they only read.
         if request.method not in ("GET", "HEAD"):
             require_editor(request, project_of(record))
     return record
-
-
-def concerns(request: HttpRequest, record: Model, detail: str = "") -> None:
-    """Name what the request is about, for the audit log."""
-    name = f"{str(record._meta.verbose_name).capitalize()} {record.pk}"
-    title = getattr(record, "name", "")
-    request.META["audit"] = (project_of(record), ", ".join(filter(None, [name, title, detail])))
-
-
-def project_of(record: Any) -> Project:
-    if isinstance(record, Project):
-        return record
-    return record.project if hasattr(record, "project") else record.study.project
 
 
 def may(request: HttpRequest, project: Project, **membership: Any) -> bool:

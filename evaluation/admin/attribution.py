@@ -8,7 +8,17 @@ from django.shortcuts import redirect
 
 from evaluation.admin.access import is_administrator
 from evaluation.admin.corpus_forms import SplitForm, check_hub_name
-from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.admin.pages import (
+    action,
+    actor_of,
+    fetch,
+    page,
+    paged,
+    posted,
+    refusals_on,
+    route,
+    visible,
+)
 from evaluation.models import Corpus
 from evaluation.models.attribution import AttributionRun
 from evaluation.training.attribution import delete_attribution, start_attribution
@@ -91,7 +101,9 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
     form = AttributionForm(posted(request), corpus=corpus, folders=is_administrator(request))
     if form.is_valid():
         with refusals_on(form):
-            run = start_attribution(corpus=corpus, settings=form.settings(), **form.columns())
+            run = start_attribution(
+                corpus=corpus, settings=form.settings(), actor=actor_of(request), **form.columns()
+            )
             return redirect(run)
     return page(request, "attribution/create", "Explain a model", corpus=corpus, form=form)
 
@@ -107,7 +119,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     run = fetch(request, AttributionRun, pk)
-    delete_attribution(run=run)
+    delete_attribution(run=run, actor=actor_of(request))
     return redirect("attributionrun-create", run.corpus_id)
 
 

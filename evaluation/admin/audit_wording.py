@@ -1,8 +1,7 @@
-"""The audit log stores the name of a route or a command. This turns it into a sentence."""
+"""Release 0.1.0 logged the name of a route or a command. This turns it into a sentence."""
 
 # A name's first word is the kind of record, and the rest is what was done to it.
 _RECORDS = {
-    "attributionrun": "attribution run",
     "ksatrun": "KSAT run",
     "training": "models",
     "people": "ids and codes",
@@ -30,7 +29,7 @@ _DONE = {
     "extend": "Added conditions",
     "import": "Imported the {record}",
     "include": "Included a person again",
-    "invitations": "Listed or revoked invitations",
+    "invitations": "Downloaded the invitations",
     "launch": "Launched the {record}",
     "ledger": "Downloaded the ledger",
     "ledger file": "Downloaded the ledger",
@@ -45,14 +44,12 @@ _DONE = {
     "recruiting": "Set up recruiting",
     "rehearse": "Started a rehearsal",
     "reject": "Rejected a submission",
-    "rename": "Renamed the {record}",
     "reopen": "Reopened the listing",
     "report": "Wrote the report",
     "resolve": "Decided a failed or unknown payment",
     "resume": "Resumed the {record}",
     "retention": "Changed how long ids are kept",
     "retry": "Tried the {record} again",
-    "revoke": "Revoked invitations",
     "scheme": "Downloaded the scheme",
     "sensitive": "Marked the {record} as sensitive",
     "stop": "Stopped the {record}",
@@ -63,6 +60,8 @@ _DONE = {
 
 
 def sentence(action: str) -> str:
+    if action[:1].isupper():  # Stored as a sentence already.
+        return action
     kind, _, done = action.partition(" ")
     if action == "corpus":
         return "Chose the corpus's columns."

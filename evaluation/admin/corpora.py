@@ -7,8 +7,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from analysis.corpus import guess_columns
-from evaluation.admin.access import concerns
-from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.admin.pages import (
+    action,
+    actor_of,
+    fetch,
+    page,
+    paged,
+    posted,
+    refusals_on,
+    route,
+    visible,
+)
 from evaluation.admin.projects import UploadForm
 from evaluation.admin.training import TrainingForm
 from evaluation.corpora.frames import choose_columns, uploaded_table
@@ -45,9 +54,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request)
     if form.is_valid():
         with refusals_on(form):
-            corpus = upload_corpus(**form.upload())
-            concerns(request, corpus)
-            return redirect(corpus)
+            return redirect(upload_corpus(actor=actor_of(request), **form.upload()))
     return page(request, "corpus_upload", "Upload a corpus", form=form)
 
 
@@ -61,7 +68,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             own = choose_columns(uploaded_table(corpus), corpus.text_column, corpus.label_column)
-            training = start_training(corpus=corpus, **own.names, **form.cleaned_data)
+            training = start_training(
+                corpus=corpus, actor=actor_of(request), **own.names, **form.cleaned_data
+            )
             for warning in own.warnings:
                 messages.warning(request, warning)
             return redirect(training)
@@ -88,7 +97,9 @@ def _choose_columns(request: HttpRequest, corpus: Corpus) -> HttpResponse:
     form = ColumnsForm(posted(request), columns=columns, guess=guess_columns(table))
     if form.is_valid():
         with refusals_on(form):
-            return redirect(import_documents(corpus=corpus, **form.cleaned_data))
+            return redirect(
+                import_documents(corpus=corpus, actor=actor_of(request), **form.cleaned_data)
+            )
     return page(
         request,
         "corpus_columns",
@@ -104,13 +115,13 @@ def _choose_columns(request: HttpRequest, corpus: Corpus) -> HttpResponse:
 @action
 def sensitive(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = fetch(request, Corpus, pk)
-    mark_sensitive(corpus=corpus)
+    mark_sensitive(corpus=corpus, actor=actor_of(request))
     return redirect(corpus)
 
 
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    delete_corpus(corpus=fetch(request, Corpus, pk))
+    delete_corpus(corpus=fetch(request, Corpus, pk), actor=actor_of(request))
     return redirect("corpus-list")
 
 

@@ -8,9 +8,10 @@ from django.shortcuts import redirect, render
 
 from evaluation.admin.pages import (
     action,
-    attachment,
+    actor_of,
     explains_refusals,
     fetch,
+    logged_download,
     page,
     paged,
     posted,
@@ -91,7 +92,9 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
         with refusals_on(form):
             plan, knowledge = form.plan(), form.chosen_knowledge(corpus)
             return redirect(
-                services.start_experiment(corpus=corpus, plan=plan, knowledge=knowledge)
+                services.start_experiment(
+                    corpus=corpus, plan=plan, knowledge=knowledge, actor=actor_of(request)
+                )
             )
     title = f"Compare models on {corpus}"
     return page(request, "experiments/form", title, form=form, submit="Start the experiment")
@@ -133,29 +136,31 @@ def _progress(experiment: Experiment) -> dict[str, Any]:
 
 @explains_refusals
 def download(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
-    files = exports(services.experiment_summary(fetch(request, Experiment, pk)))
+    experiment = fetch(request, Experiment, pk)
+    files = exports(services.experiment_summary(experiment))
     if name not in files:
         raise Http404
     if name.endswith(".png"):
         return HttpResponse(files[name](), "image/png")
-    return attachment([files[name]()], name, guess_type(name)[0] or "text/plain")
+    kind = guess_type(name)[0] or "text/plain"
+    return logged_download(request, experiment, [files[name]()], name, kind)
 
 
 @action
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
-    services.stop_experiment(experiment=fetch(request, Experiment, pk))
+    services.stop_experiment(experiment=fetch(request, Experiment, pk), actor=actor_of(request))
     return redirect("experiment", pk)
 
 
 @action
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
-    services.resume_experiment(experiment=fetch(request, Experiment, pk))
+    services.resume_experiment(experiment=fetch(request, Experiment, pk), actor=actor_of(request))
     return redirect("experiment", pk)
 
 
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    services.delete_experiment(experiment=fetch(request, Experiment, pk))
+    services.delete_experiment(experiment=fetch(request, Experiment, pk), actor=actor_of(request))
     return redirect("experiment-list")
 
 

@@ -6,11 +6,11 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
-from evaluation.admin.access import concerns
 from evaluation.admin.pages import (
     action,
-    attachment,
+    actor_of,
     fetch,
+    logged_download,
     page,
     paged,
     posted,
@@ -104,8 +104,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request)
     if form.is_valid():
         with refusals_on(form):
-            explanations = import_explanations(**form.upload())
-            concerns(request, explanations)
+            explanations = import_explanations(actor=actor_of(request), **form.upload())
             return _imported(request, explanations)
     return page(request, "explanation_import", "Import explanations", form=form)
 
@@ -116,7 +115,10 @@ def extend(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             return _imported(
-                request, add_conditions(explanations=explanations, **form.cleaned_data)
+                request,
+                add_conditions(
+                    explanations=explanations, actor=actor_of(request), **form.cleaned_data
+                ),
             )
     return page(
         request, "explanation_import", "Add conditions", form=form, explanations=explanations
@@ -129,13 +131,16 @@ def _imported(request: HttpRequest, explanations: ExplanationSet) -> HttpRespons
 
 
 def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
-    lines = set_lines(fetch(request, ExplanationSet, pk))
-    return attachment(lines, f"explanations-{pk}.jsonl", "application/jsonl; charset=utf-8")
+    explanations = fetch(request, ExplanationSet, pk)
+    lines, filename = set_lines(explanations), f"explanations-{pk}.jsonl"
+    return logged_download(
+        request, explanations, lines, filename, "application/jsonl; charset=utf-8"
+    )
 
 
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    delete_explanations(explanations=fetch(request, ExplanationSet, pk))
+    delete_explanations(explanations=fetch(request, ExplanationSet, pk), actor=actor_of(request))
     return redirect("explanationset-list")
 
 

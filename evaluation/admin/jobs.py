@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evaluation.admin.pages import action, back, fetch, route
+from evaluation.admin.pages import action, actor_of, back, fetch, route
 from evaluation.jobs.queue import cancel_job, retry_job
 from evaluation.models import Job
 
@@ -16,13 +16,13 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 
 @action
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
-    cancel_job(job=fetch(request, Job, pk))
+    cancel_job(job=fetch(request, Job, pk), actor=actor_of(request))
     return back(request)
 
 
 @action
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    retry_job(job=fetch(request, Job, pk))
+    retry_job(job=fetch(request, Job, pk), actor=actor_of(request))
     return back(request)
 
 

@@ -6,9 +6,11 @@ from evaluation.admin.access import is_administrator
 from evaluation.admin.ksat_forms import ItemsForm, RunForm
 from evaluation.admin.pages import (
     action,
+    actor_of,
     attachment,
     explains_refusals,
     fetch,
+    logged_download,
     page,
     paged,
     posted,
@@ -52,7 +54,7 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
     )
     if form.is_valid():
         with refusals_on(form):
-            return redirect(start_run(corpus=corpus, **form.arguments()))
+            return redirect(start_run(corpus=corpus, actor=actor_of(request), **form.arguments()))
     return page(request, "ksat/create", "Train KSAT", corpus=corpus, form=form)
 
 
@@ -61,7 +63,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     form = ItemsForm(posted(request), run=run)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(build_with_attn(run=run, **form.cleaned_data))
+            return redirect(build_with_attn(run=run, actor=actor_of(request), **form.cleaned_data))
     context = {"run": run, "form": form, "sets": sets_of(run), "has_attn": attn_trainings(run)}
     if run.result:
         scheme, folds = run.scheme, run.result["annotation"]
@@ -108,13 +110,15 @@ def try_a_text(request: HttpRequest, pk: int) -> HttpResponse:
 @action
 def train_attn(request: HttpRequest, pk: int) -> HttpResponse:
     run = fetch(request, KsatRun, pk)
-    start_attn(run=run)
+    start_attn(run=run, actor=actor_of(request))
     return redirect(run)
 
 
 def scheme_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
-    source = fetch(request, KsatRun, pk).scheme_source
-    return attachment([source], f"scheme-{pk}.toml", "application/toml")
+    run = fetch(request, KsatRun, pk)
+    return logged_download(
+        request, run, [run.scheme_source], f"scheme-{pk}.toml", "application/toml"
+    )
 
 
 def example(request: HttpRequest) -> StreamingHttpResponse:
@@ -123,7 +127,7 @@ def example(request: HttpRequest) -> StreamingHttpResponse:
 
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    delete_run(run=fetch(request, KsatRun, pk))
+    delete_run(run=fetch(request, KsatRun, pk), actor=actor_of(request))
     return redirect("ksatrun-list")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
@@ -16,7 +16,7 @@ from django.utils.http import content_disposition_header, url_has_allowed_host_a
 from django.views.decorators.http import require_POST
 
 from evaluation.admin.access import EDITORS, Forbidden, fetch, may, require_spending, visible
-from evaluation.core.projects import audit
+from evaluation.core.audit import audit_download
 from evaluation.errors import USER_ERRORS, AlreadyDone
 
 __all__ = ["fetch", "require_spending", "visible"]
@@ -25,29 +25,22 @@ View = Callable[..., Any]
 
 
 def route(address: str, view: View, name: str) -> URLPattern:
-    """A page for signed-in researchers. Its changes and downloads go in the audit log."""
+    """A page for signed-in researchers."""
 
     @wraps(view)
-    def audited(request: HttpRequest, **arguments: Any) -> Any:
+    def guarded(request: HttpRequest, **arguments: Any) -> Any:
         try:
-            response = view(request, **arguments)
+            return view(request, **arguments)
         except Forbidden as refusal:
             response = page(request, "forbidden", "Not allowed", reason=refusal)
             response.status_code = 403
             return response
-        changed = request.method == "POST" and response.status_code == 302
-        if "audit" in request.META and (changed or response.has_header("Content-Disposition")):
-            project, subject = request.META["audit"]
-            words = name.replace("explanationset", "explanations").split("-")
-            done = " ".join([*words, arguments.get("name", "")]).strip()
-            audit(project=project, actor=request.user.get_username(), action=done, subject=subject)
-        return response
 
-    return path(address, admin.site.admin_view(audited), name=name)
+    return path(address, admin.site.admin_view(guarded), name=name)
 
 
 def page(request: HttpRequest, template: str, title: object, **context: Any) -> HttpResponse:
-    project, _ = request.META.get("audit", (None, ""))
+    project = request.META.get("project")
     read_only = project is not None and not may(request, project, role__in=EDITORS)
     context |= admin.site.each_context(request) | {"title": title, "read_only": read_only}
     return render(request, f"researcher/{template}.html", context)
@@ -56,6 +49,18 @@ def page(request: HttpRequest, template: str, title: object, **context: Any) -> 
 def attachment(parts: Iterable[str | bytes], filename: str, kind: str) -> StreamingHttpResponse:
     disposition = content_disposition_header(True, filename)
     return StreamingHttpResponse(parts, kind, headers={"Content-Disposition": disposition})
+
+
+def logged_download(
+    request: HttpRequest, record: Model, parts: Iterable[str | bytes], filename: str, kind: str
+) -> StreamingHttpResponse:
+    """An attachment that holds a project's data, which the project's audit log lists."""
+    audit_download(actor_of(request), filename, record)
+    return attachment(parts, filename, kind)
+
+
+def actor_of(request: HttpRequest) -> str:
+    return request.user.get_username()
 
 
 def paged(request: HttpRequest, records: QuerySet, size: int = 50) -> Any:
@@ -87,7 +92,6 @@ def explains_refusals(view: View) -> View:
         except Forbidden:
             raise
         except USER_ERRORS as error:
-            request.META.pop("audit", None)  # Nothing was done.
             messages.error(request, str(error))
             return back(request)
 

@@ -6,13 +6,22 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
-from evaluation.admin.access import concerns, require_editor, require_spending, sees_ids
-from evaluation.admin.pages import action, attachment, back, fetch, page, paged, route
+from evaluation.admin.access import require_editor, require_spending, sees_ids
+from evaluation.admin.pages import (
+    action,
+    actor_of,
+    back,
+    fetch,
+    logged_download,
+    page,
+    paged,
+    route,
+)
 from evaluation.collection import quality
 from evaluation.design.study import FLAGS
 from evaluation.models import Participation, Study
 from evaluation.recruiting.invitations import revoke_invitations
-from evaluation.recruiting.privacy import forget_submissions, never_started_by
+from evaluation.recruiting.privacy import erase_unstarted, never_started_by
 from evaluation.studies.recruiting_settings import paid_recruitment
 from evaluation.workflows.privacy import (
     erase_participant,
@@ -47,13 +56,12 @@ def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     study = fetch(request, Study, pk)
     require_editor(request, study.project)
     filename = f"{'simulated-' if study.simulated else ''}study-{study.pk}-participants.csv"
-    return attachment(people_lines(study), filename, "text/csv; charset=utf-8")
+    return logged_download(request, study, people_lines(study), filename, "text/csv; charset=utf-8")
 
 
 def _person(request: HttpRequest, pk: int) -> Participation:
     participation = fetch(request, Participation, pk)
     require_editor(request, participation.study.project)
-    concerns(request, participation.study, participation.participant.pseudonym)
     return participation
 
 
@@ -66,22 +74,26 @@ def _require_right_to_replace(request: HttpRequest, participation: Participation
 
 
 def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
-    participant = _person(request, pk).participant
+    participation = _person(request, pk)
+    participant = participation.participant
     data = json.dumps(personal_data(participant), cls=DjangoJSONEncoder, indent=2)
-    return attachment([data], f"{participant.pseudonym}.json", "application/json")
+    filename = f"{participant.pseudonym}.json"
+    return logged_download(request, participation.study, [data], filename, "application/json")
 
 
 @action
 def exclude(request: HttpRequest, pk: int) -> HttpResponse:
     participation = _person(request, pk)
     _require_right_to_replace(request, participation)
-    quality.exclude(participation=participation, reason=request.POST.get("reason", ""))
+    quality.exclude(
+        participation=participation, reason=request.POST.get("reason", ""), actor=actor_of(request)
+    )
     return back(request)
 
 
 @action
 def include(request: HttpRequest, pk: int) -> HttpResponse:
-    quality.include(participation=_person(request, pk))
+    quality.include(participation=_person(request, pk), actor=actor_of(request))
     return back(request)
 
 
@@ -90,15 +102,15 @@ def erase(request: HttpRequest, pk: int) -> HttpResponse:
     participant = _person(request, pk).participant
     for participation in participant.participations.all():
         _require_right_to_replace(request, participation)
-    erase_participant(participant=participant)
+    erase_participant(participant=participant, actor=actor_of(request))
     messages.success(request, f"{participant}'s answers and ids are erased from this project.")
     return back(request)
 
 
 @action
-def erase_unstarted(request: HttpRequest, pk: int) -> HttpResponse:
+def erase_by_id(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
-    forget_submissions(never_started_by(study.project_id, request.POST.get("id", "").strip()))
+    erase_unstarted(study=study, own_id=request.POST.get("id", "").strip(), actor=actor_of(request))
     messages.success(request, "The submissions that they never started are erased.")
     return redirect("study-people", pk)
 
@@ -106,14 +118,16 @@ def erase_unstarted(request: HttpRequest, pk: int) -> HttpResponse:
 @action
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
     study, numbers = fetch(request, Study, pk), request.POST.get("numbers", "")
-    revoke_invitations(study=study, numbers=numbers.replace(",", " ").split())
+    revoke_invitations(
+        study=study, numbers=numbers.replace(",", " ").split(), actor=actor_of(request)
+    )
     messages.success(request, "Revoked. Anyone who has already started keeps their place.")
     return redirect(study)
 
 
 routes = [
     route("studies/<int:pk>/invitations/revoke/", revoke, "study-revoke"),
-    route("studies/<int:pk>/people/erase/", erase_unstarted, "people-erase"),
+    route("studies/<int:pk>/people/erase/", erase_by_id, "people-erase"),
     route("studies/<int:pk>/people/", index, "study-people"),
     route("studies/<int:pk>/people.csv", download, "people-download"),
     route("people/<int:pk>/export/", export, "person-export"),

@@ -8,14 +8,23 @@ from django.shortcuts import redirect
 
 from evaluation.admin.access import (
     Forbidden,
-    concerns,
     editable_projects,
     is_administrator,
     may,
     require_owner,
 )
 from evaluation.admin.audit_wording import sentence
-from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.admin.pages import (
+    action,
+    actor_of,
+    fetch,
+    page,
+    paged,
+    posted,
+    refusals_on,
+    route,
+    visible,
+)
 from evaluation.core.projects import DEFAULT_PROJECT, create_project, set_member, set_retention
 from evaluation.errors import Refused
 from evaluation.models import Membership, Project
@@ -74,9 +83,7 @@ def index(request: HttpRequest) -> HttpResponse:
     form = ProjectForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            project = create_project(owner=cast(User, request.user), **form.cleaned_data)
-            concerns(request, project)
-            return redirect(project)
+            return redirect(create_project(owner=cast(User, request.user), **form.cleaned_data))
     return page(request, "project_list", "Projects", projects=visible(request, Project), form=form)
 
 
@@ -120,19 +127,14 @@ def member(request: HttpRequest, pk: int) -> HttpResponse:
         values["can_spend"] = False
     if "remove" in request.POST:
         values["role"] = None
-    set_member(project=project, **values)
-    spending = ""
-    if values["role"] and "can_spend" in values:
-        spending = ", who may spend" if values["can_spend"] else ", who may not spend"
-    concerns(request, project, f"{values['username']}: {values['role'] or 'removed'}{spending}")
+    set_member(project=project, actor=actor_of(request), **values)
     return redirect(project)
 
 
 @action
 def retention(request: HttpRequest, pk: int) -> HttpResponse:
     project, days = _owned(request, pk), _values(RetentionForm(request.POST))["retention_days"]
-    set_retention(project=project, days=days)
-    concerns(request, project, "no limit" if days is None else f"{days} days")
+    set_retention(project=project, days=days, actor=actor_of(request))
     return redirect(project)
 
 

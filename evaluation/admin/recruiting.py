@@ -7,9 +7,10 @@ from django.shortcuts import redirect, render
 from evaluation.admin.access import require_editor
 from evaluation.admin.pages import (
     action,
-    attachment,
+    actor_of,
     explains_refusals,
     fetch,
+    logged_download,
     page,
     posted,
     refusals_on,
@@ -38,7 +39,9 @@ def plan(request: HttpRequest, pk: int, recruiter: str) -> HttpResponse:
         # What only study.toml can set is kept.
         kept = current.chosen if current.recruiter == recruiter else {}
         with refusals_on(form):
-            apply_plan(study, kept | form.cleaned_data | {"recruiter": recruiter})
+            apply_plan(
+                study, kept | form.cleaned_data | {"recruiter": recruiter}, actor=actor_of(request)
+            )
             return redirect(study) if recruiter == LINK else redirect("study-launch", pk)
     client = RECRUITERS[recruiter].client if recruiter != LINK else None
     title = f"Recruit through {client.label}" if client else "Recruit by link"
@@ -57,13 +60,14 @@ def launch(request: HttpRequest, pk: int) -> HttpResponse:
         context = {"checklist": launch_checklist(study), "warnings": launch_warnings(study)}
         return page(request, "recruiting/launch", f"Launch {study}", study=study, **context)
     if "budget" not in request.POST:
-        return redirect(launch_by_link(study=study))
+        return redirect(launch_by_link(study=study, actor=actor_of(request)))
     require_spending(request, study.project)
     launch_paid(
         study=study,
         budget=parse_amount(request.POST["budget"]),
         pilot="pilot" in request.POST,
         version=request.POST.get("version", ""),
+        actor=actor_of(request),
     )
     return redirect(study)
 
@@ -78,14 +82,18 @@ def listing(request: HttpRequest, pk: int) -> HttpResponse:
 def past_pilot(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
     require_spending(request, study.project)
-    go_past_pilot(recruitment=require_paid(study))
+    go_past_pilot(recruitment=require_paid(study), actor=actor_of(request))
     return redirect(study)
 
 
 @action
 def rehearse(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
-    return redirect(start_rehearsal(study=study, recruiter=request.POST.get("recruiter", "")))
+    return redirect(
+        start_rehearsal(
+            study=study, recruiter=request.POST.get("recruiter", ""), actor=actor_of(request)
+        )
+    )
 
 
 @explains_refusals
@@ -93,7 +101,8 @@ def invitations(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     study = fetch(request, Study, pk)
     require_editor(request, study.project)
     site = settings.PUBLIC_URL or request.build_absolute_uri("/")[:-1]
-    return attachment(invitations_csv(study, site), f"invitations-{pk}.csv", "text/csv")
+    rows = invitations_csv(study, site)
+    return logged_download(request, study, rows, f"invitations-{pk}.csv", "text/csv")
 
 
 routes = [

@@ -11,9 +11,10 @@ from evaluation.admin.access import sees_ids
 from evaluation.admin.pages import (
     View,
     action,
-    attachment,
+    actor_of,
     explains_refusals,
     fetch,
+    logged_download,
     page,
     paged,
     posted,
@@ -57,7 +58,6 @@ def _may_repeat(view: View) -> View:
         try:
             return view(request, pk=pk, **arguments)
         except AlreadyDone as repeat:
-            request.META.pop("audit", None)  # The first request is in the log.
             return _done(request, pk, str(repeat))
 
     return guarded
@@ -124,7 +124,7 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
         people = review.finished_and_waiting(recruitment)
     elif not people:
         raise Refused("Tick at least one person first.")
-    count = review.approve(recruitment=recruitment, people=people, by=request.user.get_username())
+    count = review.approve(recruitment=recruitment, people=people, by=actor_of(request))
     if not count:
         raise AlreadyDone("Their submissions are already decided.")
     return _done(request, pk, f"{count:,} more will be paid in a moment.")
@@ -136,7 +136,7 @@ def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpRespons
     """Rejecting someone, or recording that they were dealt with in another way."""
     # A rejected person's place is bought again.
     recruitment = _recruitment(request, pk, for_work_done=name == "settle")
-    by = request.user.get_username()
+    by = actor_of(request)
     row = get_object_or_404(recruitment.submissions, pk=person)
     categories = recruitment.plan.client.rejection_categories if name == "reject" else {}
     form = ReasonForm(posted(request), categories, review.likeliest_category(row))
@@ -172,7 +172,7 @@ def bonus(request: HttpRequest, pk: int) -> HttpResponse:
                     raise
                 raise Refused(str(repeat)) from None  # Not a second click: they want a new one.
             if request.POST.get("confirmed") == str(quote.total):
-                by = request.user.get_username()
+                by = actor_of(request)
                 review.give_bonus(
                     recruitment=recruitment,
                     people=quote.people,
@@ -189,7 +189,7 @@ def bonus(request: HttpRequest, pk: int) -> HttpResponse:
 @_may_repeat
 def top_up(request: HttpRequest, pk: int) -> HttpResponse:
     recruitment, total = _recruitment(request, pk), parse_amount(request.POST.get("total", ""))
-    count = review.top_up(recruitment=recruitment, confirmed=total, by=request.user.get_username())
+    count = review.top_up(recruitment=recruitment, confirmed=total, by=actor_of(request))
     return _done(request, pk, f"{count:,} will get the top-up in a moment.")
 
 
@@ -198,34 +198,42 @@ def top_up(request: HttpRequest, pk: int) -> HttpResponse:
 def resolve(request: HttpRequest, pk: int, line: int) -> HttpResponse:
     recruitment = _recruitment(request, pk, for_work_done=True)
     decision = request.POST.get("decision", "")
-    review.resolve(
-        recruitment=recruitment, line=line, decision=decision, by=request.user.get_username()
-    )
+    review.resolve(recruitment=recruitment, line=line, decision=decision, by=actor_of(request))
     return _done(request, pk, "Your decision is in the ledger.")
 
 
 @action
 def budget(request: HttpRequest, pk: int) -> HttpResponse:
     recruitment = _recruitment(request, pk)
-    set_budget(recruitment=recruitment, budget=parse_amount(request.POST.get("budget", "")))
+    set_budget(
+        recruitment=recruitment,
+        budget=parse_amount(request.POST.get("budget", "")),
+        actor=actor_of(request),
+    )
     return _done(request, pk, f"The budget is {recruitment.money(recruitment.budget)}.")
 
 
 @action
 def rule(request: HttpRequest, pk: int) -> HttpResponse:
-    set_approval_rule(recruitment=_recruitment(request, pk), rule=request.POST.get("rule", ""))
+    set_approval_rule(
+        recruitment=_recruitment(request, pk),
+        rule=request.POST.get("rule", ""),
+        actor=actor_of(request),
+    )
     return _done(request, pk, "The rule is saved.")
 
 
 @action
 def check(request: HttpRequest, pk: int) -> HttpResponse:
-    review.request_check(recruitment=_recruitment(request, pk, for_work_done=True))
+    review.request_check(
+        recruitment=_recruitment(request, pk, for_work_done=True), actor=actor_of(request)
+    )
     return _done(request, pk, "The ledger is being compared. Any difference will be listed here.")
 
 
 @action
 def open_again(request: HttpRequest, pk: int) -> HttpResponse:
-    reopen(recruitment=_recruitment(request, pk))
+    reopen(recruitment=_recruitment(request, pk), actor=actor_of(request))
     return _done(request, pk, "The study will be reopened in a moment.")
 
 
@@ -241,7 +249,7 @@ def ledger(request: HttpRequest, pk: int) -> HttpResponse:
 def ledger_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     recruitment = _recruitment(request, pk)
     lines = ledger_csv(recruitment, with_ids=sees_ids(request, recruitment.study.project))
-    return attachment(lines, f"ledger-{pk}.csv", "text/csv")
+    return logged_download(request, recruitment.study, lines, f"ledger-{pk}.csv", "text/csv")
 
 
 routes = [

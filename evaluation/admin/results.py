@@ -4,7 +4,15 @@ from django.utils.safestring import mark_safe
 
 from analysis.report.pages import to_html_fragment
 from analysis.table8 import PUBLISHED
-from evaluation.admin.pages import action, attachment, explains_refusals, fetch, page, route
+from evaluation.admin.pages import (
+    action,
+    actor_of,
+    explains_refusals,
+    fetch,
+    logged_download,
+    page,
+    route,
+)
 from evaluation.models import Job, Study
 from evaluation.reports import prepared
 from evaluation.reports.downloads import DOWNLOADS, StudyReport
@@ -60,7 +68,7 @@ def _sections(report: StudyReport) -> tuple[str, Job | None]:
 
 @action
 def look(request: HttpRequest, pk: int) -> HttpResponse:
-    look_now(study=fetch(request, Study, pk), actor=request.user.get_username())
+    look_now(study=fetch(request, Study, pk), actor=actor_of(request))
     return redirect("study-results", pk)
 
 
@@ -71,7 +79,9 @@ def download(request: HttpRequest, pk: int, name: str) -> StreamingHttpResponse:
         raise Http404
     filename = f"{'simulated-' if report.study.simulated else ''}study-{pk}-{name}"
     kept = prepared.prepared_file(report, name)
-    return attachment(
+    return logged_download(
+        request,
+        report.study,
         [kept] if kept else report.stream(name),
         filename,
         with_charset(DOWNLOADS[name].content_type),

@@ -4,11 +4,11 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
-from evaluation.admin.access import concerns
 from evaluation.admin.pages import (
     action,
-    attachment,
+    actor_of,
     fetch,
+    logged_download,
     page,
     paged,
     posted,
@@ -40,8 +40,9 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
     form = StudyForm(posted(request), explanations=explanations, study=None)
     if form.is_valid():
         with refusals_on(form):
-            study = create_study(explanations=explanations, **form.settings())
-            concerns(request, study)
+            study = create_study(
+                explanations=explanations, actor=actor_of(request), **form.settings()
+            )
             return redirect(study)
     return page(
         request,
@@ -60,7 +61,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     form = StudyForm(posted(request), explanations=study.explanations, study=study)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(change_study(study=study, **form.settings()))
+            return redirect(change_study(study=study, actor=actor_of(request), **form.settings()))
     return page(
         request,
         "study_form",
@@ -101,12 +102,14 @@ def _monitored(study: Study) -> dict[str, Any]:
 
 def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     study = fetch(request, Study, pk)
-    return attachment([study_zip(study)], f"study-{study.pk}.zip", "application/zip")
+    return logged_download(
+        request, study, [study_zip(study)], f"study-{study.pk}.zip", "application/zip"
+    )
 
 
 @action
 def pause(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(pause_study(study=fetch(request, Study, pk)))
+    return redirect(pause_study(study=fetch(request, Study, pk), actor=actor_of(request)))
 
 
 @action
@@ -114,24 +117,26 @@ def resume(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
     if money_summary(study):
         require_spending(request, study.project)
-    return redirect(resume_study(study=study))
+    return redirect(resume_study(study=study, actor=actor_of(request)))
 
 
 @action
 def close(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(close_study(study=fetch(request, Study, pk)))
+    return redirect(close_study(study=fetch(request, Study, pk), actor=actor_of(request)))
 
 
 @action
 def copy(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
     original = study.rehearsal_of or study
-    return redirect(copy_study(study=study, name=f"Copy of {original.name}"))
+    return redirect(
+        copy_study(study=study, name=f"Copy of {original.name}", actor=actor_of(request))
+    )
 
 
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    delete_draft(study=fetch(request, Study, pk))
+    delete_draft(study=fetch(request, Study, pk), actor=actor_of(request))
     return redirect("study-list")
 
 

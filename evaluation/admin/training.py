@@ -6,7 +6,17 @@ from django.shortcuts import redirect
 
 from evaluation.admin.corpus_forms import SplitForm
 from evaluation.admin.explanations import heat_map
-from evaluation.admin.pages import action, fetch, page, paged, posted, refusals_on, route, visible
+from evaluation.admin.pages import (
+    action,
+    actor_of,
+    fetch,
+    page,
+    paged,
+    posted,
+    refusals_on,
+    route,
+    visible,
+)
 from evaluation.corpora.frames import corpus_columns
 from evaluation.models import Corpus, Training
 from evaluation.training.crossfit import (
@@ -168,7 +178,11 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
         with refusals_on(form):
             choices = form.settings() | {"folds": form.cleaned_data["folds"]}
             knowledge = form.chosen_knowledge(corpus)
-            return redirect(start_training(corpus=corpus, knowledge=knowledge, **choices))
+            return redirect(
+                start_training(
+                    corpus=corpus, knowledge=knowledge, actor=actor_of(request), **choices
+                )
+            )
     return page(request, "experiments/form", f"Train models on {corpus}", form=form, submit="Train")
 
 
@@ -179,7 +193,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         form.fit_to(training)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(build_explanations(training=training, **form.cleaned_data))
+            return redirect(
+                build_explanations(training=training, actor=actor_of(request), **form.cleaned_data)
+            )
     models = list(training.trained.all())
     return page(
         request,
@@ -212,7 +228,7 @@ def try_a_text(request: HttpRequest, pk: int) -> HttpResponse:
 
 @action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    delete_training(training=fetch(request, Training, pk))
+    delete_training(training=fetch(request, Training, pk), actor=actor_of(request))
     return redirect("training-list")
 
 

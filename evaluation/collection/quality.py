@@ -8,6 +8,7 @@ from django.db import transaction
 
 from evaluation.collection.forms import verdicts
 from evaluation.collection.sittings import Sitting
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.design.study import FLAGS, Design
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study, Trial
@@ -69,7 +70,7 @@ def apply_rules(participation: Participation, design: Design) -> None:
 
 
 @transaction.atomic
-def exclude(*, participation: Participation, reason: str) -> None:
+def exclude(*, participation: Participation, reason: str, actor: Actor = COMMAND) -> None:
     """Leave someone out of the analysis, and free their block. They are still owed their pay."""
     if not reason.strip() or "\0" in reason:
         raise Refused("Give a reason. The report lists it as a deviation from the plan.")
@@ -88,11 +89,12 @@ def exclude(*, participation: Participation, reason: str) -> None:
     current.exclusion_reason = own_id.sub(person.pseudonym, reason.strip())
     current.save(update_fields=["state", "exclusion_reason"])
     record_exclusion(current)
+    audit(actor, "Excluded a person.", current.study, person.pseudonym)
     refill(current.block_id)
 
 
 @transaction.atomic
-def include(*, participation: Participation) -> None:
+def include(*, participation: Participation, actor: Actor = COMMAND) -> None:
     """Undo a researcher's exclusion. If the block has been taken since, they are surplus."""
     current = locked(participation)
     if current.state != State.EXCLUDED:
@@ -105,6 +107,7 @@ def include(*, participation: Participation) -> None:
     current.state = State.SURPLUS
     current.save(update_fields=["state"])
     record_inclusion(current)
+    audit(actor, "Included a person again.", current.study, current.participant.pseudonym)
     refill(current.block_id)
 
 

@@ -2,6 +2,9 @@
 
 from itertools import count
 
+from django.db import transaction
+
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.models import Project
 from evaluation.models.projects import ProjectRecord
@@ -19,12 +22,15 @@ def unused_name(model: type[ProjectRecord], project: Project, name: str) -> str:
     return next(each for each in numbered if each not in taken)
 
 
-def rename(*, record: ProjectRecord, name: str) -> None:
+@transaction.atomic
+def rename(*, record: ProjectRecord, name: str, actor: Actor = COMMAND) -> None:
     name = " ".join(name.split())
     if not 0 < len(name) <= LONGEST_NAME or "\0" in name:
         raise Refused(f"A name needs 1 to {LONGEST_NAME} characters.")
-    others = type(record)._default_manager.filter(project=record.project).exclude(pk=record.pk)
-    if name != record.name and others.filter(name=name).exists():
+    if name == record.name:
+        return
+    if type(record)._default_manager.filter(project=record.project, name=name).exists():
         raise Refused(f"The name “{name}” is already used in this project. Choose another.")
-    record.name = name
+    earlier, record.name = record.name, name
     record.save(update_fields=["name"])
+    audit(actor, f"Renamed the {record._meta.verbose_name}.", record, f"formerly {earlier}")

@@ -1,18 +1,23 @@
-"""Projects, who may do what in them, and the record of who did."""
+"""Projects, who may do what in them, and how long ids are kept."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
-from evaluation.models import AuditEntry, Membership, Project
+from evaluation.models import Membership, Project
 
 DEFAULT_PROJECT, DEMO_PROJECT = "My project", "Demo"
 Role = Membership.Role
 
 
+@transaction.atomic
 def project_named(name: str = DEFAULT_PROJECT) -> Project:
     """For commands, which act for the whole installation."""
-    return Project.objects.get_or_create(name=_checked(name))[0]
+    project, created = Project.objects.get_or_create(name=_checked(name))
+    if created:
+        audit(COMMAND, "Created the project.", project)
+    return project
 
 
 @transaction.atomic
@@ -23,12 +28,18 @@ def create_project(*, name: str, owner: User) -> Project:
     if reserved or not created:
         raise Refused("That name is taken. Choose another.")
     project.memberships.create(user=owner, role=Role.OWNER)
+    audit(owner.get_username(), "Created the project.", project)
     return project
 
 
 @transaction.atomic
 def set_member(
-    *, project: Project, username: str, role: str | None, can_spend: bool | None = None
+    *,
+    project: Project,
+    username: str,
+    role: str | None,
+    can_spend: bool | None = None,
+    actor: Actor = COMMAND,
 ) -> None:
     """A role of None removes them. A `can_spend` of None leaves that right as it is."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
@@ -40,20 +51,28 @@ def set_member(
     if role != Role.OWNER and list(owners.values_list("user", flat=True)) == [user.pk]:
         raise Refused("A project needs an owner. Make someone else one first.")
     if role is None:
-        project.memberships.filter(user=user).delete()
+        if project.memberships.filter(user=user).delete()[0]:
+            audit(actor, "Removed a member.", project, username)
         return
     changes: dict[str, object] = {"role": role}
     if can_spend is not None or role == Role.VIEWER:
         changes |= {"can_spend": bool(can_spend), "spending_unconfirmed": False}
-    project.memberships.update_or_create(user=user, defaults=changes)
+    if project.memberships.filter(user=user, **changes).exists():
+        return
+    member, added = project.memberships.update_or_create(user=user, defaults=changes)
+    rights = f"{username}: {role}, who may {'spend' if member.can_spend else 'not spend'}"
+    audit(actor, "Added a member." if added else "Changed a membership.", project, rights)
 
 
-def set_retention(*, project: Project, days: int | None) -> None:
-    Project.objects.filter(pk=project.pk).update(retention_days=days)
-
-
-def audit(*, project: Project, actor: str, action: str, subject: str = "") -> None:
-    AuditEntry.objects.create(project=project, actor=actor, action=action, subject=subject)
+@transaction.atomic
+def set_retention(*, project: Project, days: int | None, actor: Actor = COMMAND) -> None:
+    if (
+        Project.objects.filter(pk=project.pk)
+        .exclude(retention_days=days)
+        .update(retention_days=days)
+    ):
+        limit = "no limit" if days is None else f"{days} days"
+        audit(actor, "Changed how long ids are kept.", project, limit)
 
 
 def _checked(name: str) -> str:

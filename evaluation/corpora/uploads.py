@@ -9,6 +9,7 @@ from django.db.models import ProtectedError
 
 from analysis.corpus import guess_columns, read_corpus
 from analysis.tables import read_table
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.files import file_hash
 from evaluation.errors import Refused
 from evaluation.models import Corpus, Document, Project, Study
@@ -16,7 +17,13 @@ from evaluation.studies.launch import pause_study
 
 
 def upload_corpus(
-    *, project: Project, file: File, name: str = "", note: str = "", labelled: bool = True
+    *,
+    project: Project,
+    file: File,
+    name: str = "",
+    note: str = "",
+    labelled: bool = True,
+    actor: Actor = COMMAND,
 ) -> Corpus:
     """Keep a file that reads as a table, of two columns or more if it is to be `labelled`."""
     filename = PurePath(file.name or "corpus").name[-255:]
@@ -31,11 +38,16 @@ def upload_corpus(
         note=note,
     )
     corpus.sensitive = project.corpus_set.filter(sha256=corpus.sha256, sensitive=True).exists()
-    corpus.file.save(corpus.sha256[:16], file)
+    corpus.file.save(corpus.sha256[:16], file, save=False)
+    with transaction.atomic():
+        corpus.save()
+        audit(actor, "Uploaded the corpus.", corpus)
     return corpus
 
 
-def import_documents(*, corpus: Corpus, text_column: str, label_column: str) -> Corpus:
+def import_documents(
+    *, corpus: Corpus, text_column: str, label_column: str, actor: Actor = COMMAND
+) -> Corpus:
     with corpus.file.open("rb") as file:
         frame = read_corpus(
             cast(BinaryIO, file), name=corpus.filename, text=text_column, label=label_column
@@ -55,6 +67,7 @@ def import_documents(*, corpus: Corpus, text_column: str, label_column: str) -> 
         )
         corpus.text_column, corpus.label_column, corpus.size = text_column, label_column, len(frame)
         corpus.save()
+        audit(actor, "Imported the corpus.", corpus, f"{corpus.size:,} documents")
     return corpus
 
 
@@ -66,6 +79,7 @@ def import_corpus(
     note: str = "",
     text_column: str = "text",
     label_column: str = "label",
+    actor: Actor = COMMAND,
 ) -> Corpus:
     """Both steps at once. The same file with the same columns is imported only once."""
     known = Corpus.objects.filter(
@@ -74,31 +88,35 @@ def import_corpus(
     if known:
         return known
     corpus = upload_corpus(
-        project=project, file=file, name=name, note=note, labelled=bool(label_column)
+        project=project, file=file, name=name, note=note, labelled=bool(label_column), actor=None
     )
     try:
-        return import_documents(corpus=corpus, text_column=text_column, label_column=label_column)
+        return import_documents(
+            corpus=corpus, text_column=text_column, label_column=label_column, actor=actor
+        )
     except BaseException:
-        delete_corpus(corpus=corpus)
+        delete_corpus(corpus=corpus, actor=None)
         raise
 
 
 @transaction.atomic
-def mark_sensitive(*, corpus: Corpus) -> None:
+def mark_sensitive(*, corpus: Corpus, actor: Actor = COMMAND) -> None:
     """There is no way back, and it holds for every upload of the same file.
 
     A study that was launched without the care that such texts need takes nobody new.
     """
     uploads = Corpus.objects.filter(project=corpus.project_id, sha256=corpus.sha256)
-    uploads.update(sensitive=True)
+    if uploads.filter(sensitive=False).update(sensitive=True):
+        audit(actor, "Marked the corpus as sensitive.", corpus)
     using = Study.objects.filter(explanations__items__document__corpus__in=uploads).distinct()
     for study in using.filter(state=Study.State.OPEN, simulated=False).order_by("pk"):
         if not study.design.sensitive:
-            pause_study(study=study)
+            pause_study(study=study, actor=actor)
 
 
 @transaction.atomic
-def delete_corpus(*, corpus: Corpus) -> None:
+def delete_corpus(*, corpus: Corpus, actor: Actor = COMMAND) -> None:
+    audit(actor, "Deleted the corpus.", corpus)
     try:
         corpus.delete()
     except ProtectedError:

@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.jobs.kinds import job_kind
 from evaluation.models import Job, Project
@@ -25,17 +26,23 @@ def submit_job(*, project: Project, kind: str) -> Job:
     return job
 
 
-def cancel_job(*, job: Job) -> None:
-    """Take the lease away. The worker notices, and can no longer store a result."""
-    Job.objects.filter(pk=job.pk, state__in=Job.UNFINISHED).update(
+@transaction.atomic
+def cancel_job(*, job: Job, actor: Actor = COMMAND) -> bool:
+    """Take the lease away, so that the worker cannot store a result. False if it had ended."""
+    cancelled = Job.objects.filter(pk=job.pk, state__in=Job.UNFINISHED).update(
         state=Job.State.CANCELLED, lease=None, message="", finished_at=timezone.now()
     )
+    if cancelled:
+        audit(actor, "Cancelled the job.", job, job.kind)
+    return bool(cancelled)
 
 
-def retry_job(*, job: Job) -> None:
+@transaction.atomic
+def retry_job(*, job: Job, actor: Actor = COMMAND) -> None:
     stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
     if not stopped.update(state=Job.State.QUEUED, attempts=0, progress=0, message=""):
         raise Refused("Only work that failed or was cancelled can be started again.")
+    audit(actor, "Started the job again.", job, job.kind)
     transaction.on_commit(lambda: _send(job))
 
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.core.validators import MaxValueValidator
 from django.db import models
@@ -51,6 +53,7 @@ class AuditEntry(models.Model):
     project = models.ForeignKey(Project, on_delete=models.PROTECT, related_name="audit")
     # A name and not a key, so that the entry outlives the account.
     actor = models.CharField(max_length=200)
+    # A sentence. Release 0.1.0 stored the name of a route or a command.
     action = models.CharField(max_length=200)
     subject = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -78,3 +81,9 @@ class ProjectRecord(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse(str(self._meta.model_name), args=[self.pk])
+
+
+def project_of(record: Any) -> Project:
+    if isinstance(record, Project):
+        return record
+    return record.project if hasattr(record, "project") else record.study.project

@@ -6,6 +6,7 @@ from django.core.signing import BadSignature, Signer
 
 from analysis.export import csv_lines
 from evaluation.collection.claims import participations_of
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.models import Participant, Study
 from evaluation.models.recruiting import Recruitment
@@ -25,14 +26,14 @@ def revoked_invitations(study: Study) -> list[int]:
     return list(_inviting(study).revoked_invitations)
 
 
-def revoke_invitations(*, study: Study, numbers: Iterable[str]) -> None:
+def revoke_invitations(*, study: Study, numbers: Iterable[str], actor: Actor = COMMAND) -> None:
     """All or none. Someone who has already started by one of them keeps their place."""
     recruitment, typed = _inviting(study), list(numbers)
     count = recruitment.plan.invitations
     chosen = [int(each) for each in typed if each.isdecimal() and len(each) < 10]
     if not typed or len(chosen) < len(typed) or not all(0 < each <= count for each in chosen):
         raise Refused(f"Give invitations' numbers, from 1 to {count}. Nothing was revoked.")
-    _revoke(recruitment, chosen)
+    _revoke(recruitment, chosen, actor)
 
 
 def revoke_invitation_of(participant: Participant, study: Study) -> None:
@@ -40,7 +41,7 @@ def revoke_invitation_of(participant: Participant, study: Study) -> None:
     number = participant.external_id.removeprefix(_person(study, ""))
     recruitment = Recruitment.objects.filter(study=study).first()
     if recruitment and number != participant.external_id and number.isdecimal():
-        _revoke(recruitment, [int(number)])
+        _revoke(recruitment, [int(number)], actor=None)
 
 
 def arrival_by_invitation(study: Study, token: str) -> Arrival:
@@ -69,9 +70,11 @@ def _numbered_links(study: Study, site: str) -> dict[int, str]:
     return {number: address + signer.sign(str(number)) for number in sorted(valid)}
 
 
-def _revoke(recruitment: Recruitment, numbers: list[int]) -> None:
+def _revoke(recruitment: Recruitment, numbers: list[int], actor: Actor) -> None:
     with locked(recruitment):
-        recruitment.store(revoked_invitations=sorted({*recruitment.revoked_invitations, *numbers}))
+        if new := sorted(set(numbers) - set(recruitment.revoked_invitations)):
+            recruitment.store(revoked_invitations=sorted([*recruitment.revoked_invitations, *new]))
+            audit(actor, "Revoked invitations.", recruitment.study, f"{len(new):,} of them")
 
 
 def _person(study: Study, number: int | str) -> str:

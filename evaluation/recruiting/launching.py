@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from evaluation.collection.claims import lock_study
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.design.recruiting import APPROVAL_RULES
 from evaluation.errors import Refused
 from evaluation.models import Study
@@ -20,13 +21,15 @@ from hits.recruiter import OUTCOMES
 
 
 @transaction.atomic
-def launch_by_link(*, study: Study) -> Study:
+def launch_by_link(*, study: Study, actor: Actor = COMMAND) -> Study:
     if (plan := plan_of(lock_study(study.pk))).paid:
         raise Refused(f"This study recruits through {plan.label}, so its cost needs confirming.")
-    return launch_study(study=study)
+    return launch_study(study=study, actor=actor)
 
 
-def launch_paid(*, study: Study, budget: int, pilot: bool = False, version: str = "") -> Study:
+def launch_paid(
+    *, study: Study, budget: int, pilot: bool = False, version: str = "", actor: Actor = COMMAND
+) -> Study:
     """`budget` is the cap that the researcher was shown. A second call changes nothing."""
     if paid_recruitment(study):
         return Study.objects.get(pk=study.pk)
@@ -51,6 +54,8 @@ def launch_paid(*, study: Study, budget: int, pilot: bool = False, version: str 
             raise Refused("The account cannot pay for the whole study. Add funds, or run a pilot.")
         study = freeze_for_recruiter(study)
         confirm(study, checklist, places)
+        terms = f"{places:,} places on {checklist.plan.label}, within {checklist.money(budget)}"
+        audit(actor, "Launched the study.", study, terms)
         return study
 
 
@@ -59,7 +64,7 @@ def freeze_for_recruiter(study: Study) -> Study:
     minutes = time_limit(study, plan_of(study))
     study.design = study.design.changed(lease_minutes=minutes)
     study.save(update_fields=["settings"])
-    return launch_study(study=study)
+    return launch_study(study=study, actor=None)
 
 
 def confirm(study: Study, checklist: Checklist, places: int) -> Recruitment:
@@ -81,7 +86,7 @@ def cost_after_pilot(recruitment: Recruitment) -> int:
     return (recruitment.study.planned_blocks - recruitment.wanted) * recruitment.place_cost
 
 
-def go_past_pilot(*, recruitment: Recruitment) -> None:
+def go_past_pilot(*, recruitment: Recruitment, actor: Actor = COMMAND) -> None:
     with locked(recruitment):
         if not (more := recruitment.study.planned_blocks - recruitment.wanted):
             return
@@ -89,23 +94,30 @@ def go_past_pilot(*, recruitment: Recruitment) -> None:
             raise Refused("The pilot has to be published, and the study open.")
         require_room(recruitment, cost_after_pilot(recruitment))
         recruitment.store(wanted=recruitment.wanted + more, ordered=recruitment.ordered + more)
+        audit(actor, "Opened the places after the pilot.", recruitment.study, f"{more:,} places")
         recruitment.wake()
 
 
-def set_budget(*, recruitment: Recruitment, budget: int) -> None:
+def set_budget(*, recruitment: Recruitment, budget: int, actor: Actor = COMMAND) -> None:
     with locked(recruitment):
         if budget < (least := committed(recruitment)):
             raise Refused(
                 f"{recruitment.money(least)} is already spent or reserved, so the budget cannot "
                 "be lower. Close the study to release its unfilled places."
             )
+        if budget != recruitment.budget:
+            audit(actor, "Changed the budget.", recruitment.study, recruitment.money(budget))
         recruitment.store(budget=budget)
         recruitment.wake()
 
 
-def set_approval_rule(*, recruitment: Recruitment, rule: str) -> None:
+def set_approval_rule(*, recruitment: Recruitment, rule: str, actor: Actor = COMMAND) -> None:
     if rule not in APPROVAL_RULES:
         raise Refused(f"There is no rule {rule!r}. Choose from {', '.join(APPROVAL_RULES)}.")
     with locked(recruitment):
+        if rule != recruitment.plan.approve:
+            audit(
+                actor, "Changed who is paid automatically.", recruitment.study, APPROVAL_RULES[rule]
+            )
         recruitment.store(settings=recruitment.settings | {"approve": rule})
         recruitment.wake()

@@ -6,8 +6,9 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from evaluation.collection.claims import lock_study
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
-from evaluation.models import Participant
+from evaluation.models import Participant, Study
 from evaluation.models.recruiting import SEALED, Action, Submission, fingerprint
 from evaluation.recruiting.accounts import owed
 from hits.recruiter import Status
@@ -26,6 +27,14 @@ def never_started_by(project_id: int, own_id: str) -> list[Submission]:
         for row in rows
         if own_id == row.external_id or row.fingerprint == fingerprint(row.external_id, own_id)
     ]
+
+
+@transaction.atomic
+def erase_unstarted(*, study: Study, own_id: str, actor: Actor = COMMAND) -> None:
+    """Erase, from the whole project, the submissions that this person never started."""
+    if submissions := never_started_by(study.project_id, own_id):
+        forget_submissions(submissions)
+        audit(actor, "Erased submissions that were never started.", study)
 
 
 @transaction.atomic

@@ -99,7 +99,8 @@ def free_blocks_of_leavers(recruitment: Recruitment) -> None:
         release_block(each, State.RETURNED)
     finished = [State.COMPLETED, State.SURPLUS]
     for each in goes.filter(state__in=finished, submission__status=Status.REJECTED):
-        exclude(participation=each, reason=f"Their work was rejected on {recruitment.plan.label}.")
+        reason = f"Their work was rejected on {recruitment.plan.label}."
+        exclude(participation=each, reason=reason, actor=None)
 
 
 def approval_amounts(recruitment: Recruitment) -> dict[str, int]:

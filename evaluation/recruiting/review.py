@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Participation
 from evaluation.models.recruiting import Action, Recruitment, Submission
@@ -99,7 +101,15 @@ def people_named(recruitment: Recruitment, names: Iterable[str]) -> list[int]:
 
 
 def approve(*, recruitment: Recruitment, people: Iterable[int], by: str) -> int:
-    """Returns how many are newly paid. Someone who finished late is paid by a bonus."""
+    """Returns how many are newly paid."""
+    with transaction.atomic():
+        if count := plan_rewards(recruitment, people, by):
+            audit(by, "Approved submissions.", recruitment.study, f"{count:,} of them")
+        return count
+
+
+def plan_rewards(recruitment: Recruitment, people: Iterable[int], by: str) -> int:
+    """Someone who finished late gets their reward as a bonus."""
     with locked(recruitment):
         chosen = set(people)
         waiting = [row for row in awaiting_review(recruitment) if row.pk in chosen]
@@ -135,6 +145,7 @@ def reject(
             raise Refused(f"{row} left the study early, and was promised their full pay.")
         category = category or likeliest_category(row)
         _plan(row, Action.REJECTION, kind=Kind.REJECT, reason=reason, category=category, by=by)
+        audit(by, "Rejected a submission.", recruitment.study, str(row))
         recruitment.wake()
 
 
@@ -203,6 +214,9 @@ def give_bonus(
         for row in rows:
             purpose = _bonus_purpose(reason)
             _plan(row, purpose, kind=Kind.BONUS, amount=amount, fees=fees, reason=reason, by=by)
+        if rows:
+            terms = f"{recruitment.money(amount)} each for {len(rows):,}"
+            audit(by, "Gave a bonus.", recruitment.study, terms)
         recruitment.wake()
         return len(rows)
 
@@ -239,6 +253,7 @@ def top_up(*, recruitment: Recruitment, confirmed: int, by: str) -> int:
             _plan(row, purpose, kind=Kind.BONUS, reason=TOP_UP, by=by, **amounts)
         failed = recruitment.actions.filter(purpose__startswith=_TOP_UP_TO, state=State.FAILED)
         failed.filter(submission__in=due).update(dismissed=True)
+        audit(by, "Topped up the pay.", recruitment.study, f"at most {recruitment.money(total)}")
         recruitment.wake()
         return len(due)
 
@@ -251,6 +266,7 @@ def settle_outside(*, recruitment: Recruitment, person: int, note: str, by: str)
         if not (row := late_and_unpaid(recruitment).filter(pk=person).first()):
             raise Refused("Only someone who is owed, and has no submission to approve, fits here.")
         _plan(row, Action.OUTSIDE, kind=Kind.OUTSIDE, state=State.CONFIRMED, reason=note, by=by)
+        audit(by, "Recorded a payment made another way.", recruitment.study, str(row))
 
 
 def resolve(*, recruitment: Recruitment, line: int, decision: str, by: str) -> None:
@@ -277,6 +293,7 @@ def resolve(*, recruitment: Recruitment, line: int, decision: str, by: str) -> N
             action.state = State.CONFIRMED if decision == "paid" else State.PLANNED
         action.note, action.due_at = f"{action.note} {by} chose: {decision}.", timezone.now()
         action.save()
+        audit(by, "Decided about a line of the ledger.", recruitment.study, f"{action}: {decision}")
         recruitment.wake()
 
 
@@ -299,11 +316,12 @@ def decisions_for(action: Action) -> dict[str, str]:
     return {}
 
 
-def request_check(*, recruitment: Recruitment) -> None:
+def request_check(*, recruitment: Recruitment, actor: Actor = COMMAND) -> None:
     """Compare every person's approval and bonuses with the recruiter's record."""
     with locked(recruitment):
         unchecked = recruitment.submissions.exclude(status=Status.ACTIVE).filter(check_due=None)
-        unchecked.update(check_due=timezone.now())
+        if unchecked.update(check_due=timezone.now()):
+            audit(actor, "Compared the ledger with the recruiter's records.", recruitment.study)
         recruitment.wake()
 
 

@@ -26,7 +26,7 @@ from evaluation.recruiting.records import (
     note_shut,
     note_status,
 )
-from evaluation.recruiting.review import approve
+from evaluation.recruiting.review import plan_rewards
 from hits.recruiter import (
     Audience,
     Declined,
@@ -180,7 +180,7 @@ def _approve_instead(recruitment: Recruitment, action: Action, note: str) -> Non
     with locked(recruitment):
         unsent = Action.objects.filter(pk=action.pk, state=State.PLANNED, doubted_at=None)
         if unsent.update(state=State.FAILED, dismissed=True, note=note) and action.submission:
-            approve(recruitment=recruitment, people=[action.submission.pk], by=action.by)
+            plan_rewards(recruitment, [action.submission.pk], action.by)
 
 
 def _doubt_if_paid_unseen(

@@ -2,6 +2,7 @@
 
 from django.db.models import Q
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting.accounts import unreserved
@@ -79,9 +80,11 @@ def steer(recruitment: Recruitment) -> Action | None:
         return action if action.state == State.PLANNED else None
 
 
-def reopen(*, recruitment: Recruitment) -> None:
+def reopen(*, recruitment: Recruitment, actor: Actor = COMMAND) -> None:
     """For a listing that expired, or was paused on the recruiter's site. Never done unasked."""
     with locked(recruitment):
+        if recruitment.told == Told.OPEN:
+            audit(actor, "Reopened the listing.", recruitment.study)
         note_shut(recruitment)
         recruitment.wake()
 

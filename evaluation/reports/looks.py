@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 import pandas as pd
+from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from analysis.findings import ONCE_EXCLUDED
+from evaluation.core.audit import COMMAND, audit
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study
 from evaluation.models.reports import Look
@@ -33,11 +35,13 @@ def needs_look(study: Study) -> bool:
     return is_collecting(study) and not study.looks.exists() and _anyone_finished(study)
 
 
-def look_now(*, study: Study, actor: str) -> None:
+@transaction.atomic
+def look_now(*, study: Study, actor: str = COMMAND) -> None:
     """Log a look, which the report lists for good. Does nothing where nothing is hidden."""
     check_launched(study)
     if is_collecting(study) and _anyone_finished(study):
         Look.objects.create(study=study, actor=actor, answers=study_progress(study).counted_answers)
+        audit(actor, "Looked at the results.", study)
         record_reading(study)
 
 

@@ -44,7 +44,7 @@ def prepare(report: StudyReport) -> PreparedReport:
 
 def discard(prepared: PreparedReport) -> None:
     """Needs the study's lock."""
-    cancel_job(job=prepared.job)
+    cancel_job(job=prepared.job, actor=None)
     prepared.refresh_from_db()  # Its job may have stored the file just before it was cancelled.
     prepared.delete()
     transaction.on_commit(lambda: prepared.files.delete(save=False), robust=True)

@@ -12,12 +12,15 @@ from django.db import transaction
 
 from analysis._wording import listed, quoted
 from analysis.explanations import read_explanations
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.files import file_hash
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Item, Project, Stimulus
 
 
-def import_explanations(*, project: Project, file: File, name: str = "") -> ExplanationSet:
+def import_explanations(
+    *, project: Project, file: File, name: str = "", actor: Actor = COMMAND
+) -> ExplanationSet:
     """A new set. The same file is imported only once."""
     filename = PurePath(file.name or "explanations").name
     frame = read_explanations(cast(BinaryIO, file), name=filename)
@@ -47,10 +50,13 @@ def import_explanations(*, project: Project, file: File, name: str = "") -> Expl
             batch_size=1000,
         )
         _store_conditions(explanations, frame)
+        audit(actor, "Imported the explanations.", explanations)
     return explanations
 
 
-def add_conditions(*, explanations: ExplanationSet, file: File) -> ExplanationSet:
+def add_conditions(
+    *, explanations: ExplanationSet, file: File, actor: Actor = COMMAND
+) -> ExplanationSet:
     """Further explanations of a set's own items, so that they can share a study."""
     if explanations.is_table:
         raise Refused("Add the rows to your table of stimuli, and import it again.")
@@ -72,6 +78,7 @@ def add_conditions(*, explanations: ExplanationSet, file: File) -> ExplanationSe
         _store_conditions(explanations, frame)
         if explanations.recipe.pop("imported", None):  # It no longer equals its first file.
             explanations.save(update_fields=["recipe"])
+        audit(actor, "Added conditions.", explanations, ", ".join(frame["condition"].unique()))
     return explanations
 
 

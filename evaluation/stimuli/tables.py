@@ -10,12 +10,15 @@ from django.db import transaction
 
 from analysis._wording import listed, quoted
 from analysis.stimuli import LABEL_COLUMNS, REAL, StimulusTable, read_pairs, read_stimuli
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.files import file_hash
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Item, PairList, Project, Stimulus
 
 
-def import_stimuli(*, project: Project, file: File, name: str = "") -> ExplanationSet:
+def import_stimuli(
+    *, project: Project, file: File, name: str = "", actor: Actor = COMMAND
+) -> ExplanationSet:
     """A new set. The same file is imported only once."""
     filename = PurePath(file.name or "stimuli").name
     table, digest = read_stimuli(cast(BinaryIO, file), name=filename), file_hash(file)
@@ -33,6 +36,7 @@ def import_stimuli(*, project: Project, file: File, name: str = "") -> Explanati
             project=project, name=(name or filename)[:200], recipe=recipe
         )
         _store_rows(stimuli, table)
+        audit(actor, "Imported the stimuli.", stimuli)
     return stimuli
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, PairList, Study
 from evaluation.stimuli.tables import import_pairs
@@ -16,31 +17,46 @@ MAX_ANSWERS = 1_000_000
 
 
 @transaction.atomic
-def create_study(*, explanations: ExplanationSet, name: str, **settings: Any) -> Study:
+def create_study(
+    *, explanations: ExplanationSet, name: str, actor: Actor = COMMAND, **settings: Any
+) -> Study:
     """`settings` are those of a `Design`, and `pairs`: a table, a stored list of them, or None."""
-    return _apply(Study(project=explanations.project, explanations=explanations), name, settings)
+    study = new_draft(explanations, name, settings)
+    audit(actor, "Created the study.", study)
+    return study
 
 
 @transaction.atomic
-def change_study(*, study: Study, name: str | None = None, **settings: Any) -> Study:
+def change_study(
+    *, study: Study, name: str | None = None, actor: Actor = COMMAND, **settings: Any
+) -> Study:
     study = locked_draft(study)
-    return _apply(study, study.name if name is None else name, study.settings | settings)
+    before = (study.name, study.settings, study.pair_list)
+    _apply(study, study.name if name is None else name, study.settings | settings)
+    if before != (study.name, study.settings, study.pair_list):
+        audit(actor, "Edited the study.", study)
+    return study
 
 
 @transaction.atomic
-def copy_study(*, study: Study, name: str) -> Study:
+def copy_study(*, study: Study, name: str, actor: Actor = COMMAND) -> Study:
     still_there = Study.objects.filter(pk__in=study.design.keep_out).values_list("pk", flat=True)
     settings = study.settings | {"wording": study.design.own_words, "keep_out": sorted(still_there)}
-    copy = create_study(
-        explanations=study.explanations, name=name[:200], pairs=study.pair_list, **settings
-    )
-    apply_plan(copy, export_plan(study))
+    copy = new_draft(study.explanations, name[:200], settings | {"pairs": study.pair_list})
+    apply_plan(copy, export_plan(study), actor=None)
+    audit(actor, "Copied the study.", study, f"as study {copy.pk}")
     return copy
 
 
 @transaction.atomic
-def delete_draft(*, study: Study) -> None:
-    locked_draft(study).delete()
+def delete_draft(*, study: Study, actor: Actor = COMMAND) -> None:
+    study = locked_draft(study)
+    audit(actor, "Deleted the study.", study)
+    study.delete()
+
+
+def new_draft(stimuli: ExplanationSet, name: str, settings: dict[str, Any]) -> Study:
+    return _apply(Study(project=stimuli.project, explanations=stimuli), name, settings)
 
 
 def locked_draft(study: Study) -> Study:

@@ -6,6 +6,7 @@ import json
 from django.db import transaction
 from django.utils import timezone
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.models import Block, FrozenDesign, Item, Study, Trial, TrialStimulus
 from evaluation.studies.checks import launch_blockers
@@ -18,7 +19,7 @@ State = Study.State
 
 
 @transaction.atomic
-def launch_study(*, study: Study) -> Study:
+def launch_study(*, study: Study, actor: Actor = COMMAND) -> Study:
     """Build every block, freeze the design and open the study. A second call changes nothing."""
     study = Study.objects.select_for_update().get(pk=study.pk)
     if study.is_open:
@@ -40,30 +41,31 @@ def launch_study(*, study: Study) -> Study:
     )
     study.state, study.launched_at = State.OPEN, timezone.now()
     study.save()
+    audit(actor, "Launched the study.", study)
     return study
 
 
-def pause_study(*, study: Study) -> Study:
+def pause_study(*, study: Study, actor: Actor = COMMAND) -> Study:
     """Nobody new starts for now. People who are already working may finish."""
-    return _move(study, State.PAUSED)
+    return _move(study, State.PAUSED, actor, "Paused the study.")
 
 
-def resume_study(*, study: Study) -> Study:
+def resume_study(*, study: Study, actor: Actor = COMMAND) -> Study:
     if study.sensitive and not study.design.sensitive:
         raise Refused(
             "Its corpus was marked sensitive after launch. Close this study, and launch a copy "
             "with an ethics approval, a content warning and support contacts."
         )
-    return _move(study, State.OPEN)
+    return _move(study, State.OPEN, actor, "Resumed the study.")
 
 
-def close_study(*, study: Study) -> Study:
+def close_study(*, study: Study, actor: Actor = COMMAND) -> Study:
     """Nobody new starts, for good. People who are already working may finish."""
-    return _move(study, State.CLOSED)
+    return _move(study, State.CLOSED, actor, "Closed the study.")
 
 
 @transaction.atomic
-def _move(study: Study, state: State) -> Study:
+def _move(study: Study, state: State, actor: Actor, sentence: str) -> Study:
     study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
     if study.is_draft:
         raise Refused("This study is not launched yet.")
@@ -72,6 +74,8 @@ def _move(study: Study, state: State) -> Study:
     if state == State.CLOSED and not study.closed_at:
         study.closed_at = timezone.now()
         record_close(study)
+    if study.state != state:
+        audit(actor, sentence, study)
     study.state = state
     study.save(update_fields=["state", "closed_at"])
     return study

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from pydantic import ValidationError
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.design.recruiting import Plan
 from evaluation.errors import Refused
 from evaluation.models import Study
@@ -56,11 +57,13 @@ def parse_plan(settings: Mapping[str, Any]) -> Plan:
 
 
 @transaction.atomic
-def apply_plan(study: Study, plan: Mapping[str, Any]) -> None:
+def apply_plan(study: Study, plan: Mapping[str, Any], *, actor: Actor = COMMAND) -> None:
     """A link's settings can change at any time. What people are offered is fixed at launch."""
     study, new = Study.objects.select_for_update(no_key=True).get(pk=study.pk), parse_plan(plan)
     if not study.is_draft and (new.paid or plan_of(study).paid):
         raise Refused("This study is launched, so its recruiter and pay are fixed. Make a copy.")
+    if new.chosen != plan_of(study).chosen:
+        audit(actor, "Set up recruiting.", study, f"through {new.label}")
     Recruitment.objects.update_or_create(study=study, defaults={"settings": new.model_dump()})
 
 

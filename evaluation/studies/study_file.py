@@ -13,11 +13,12 @@ from bs4 import UnicodeDammit
 from django.core.files import File
 from django.db import transaction
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Project, Study
 from evaluation.stimuli.imported_explanations import explanation_lines, import_explanations
 from evaluation.stimuli.tables import import_stimuli, pair_lines, table_lines
-from evaluation.studies.drafts import create_study
+from evaluation.studies.drafts import new_draft
 from evaluation.studies.recruiting_settings import apply_plan, export_plan
 
 FORMAT = 1
@@ -55,7 +56,9 @@ def read_study_file(path: Path) -> dict[str, Any]:
 
 
 @transaction.atomic
-def create_from_settings(*, project: Project, settings: dict[str, Any]) -> Study:
+def create_from_settings(
+    *, project: Project, settings: dict[str, Any], actor: Actor = COMMAND
+) -> Study:
     """`stimuli` or `explanations` is a table's path or a set's id, and `pairs` a table's path.
 
     A refusal leaves nothing imported.
@@ -67,15 +70,17 @@ def create_from_settings(*, project: Project, settings: dict[str, Any]) -> Study
         raise Refused("recruiting must be a table, under a line that says [recruiting].")
     with ExitStack() as files:
         if isinstance(source, Path):
-            stimuli = _SETS[key](project=project, file=File(files.enter_context(source.open("rb"))))
+            table = File(files.enter_context(source.open("rb")))
+            stimuli = _SETS[key](project=project, file=table, actor=actor)
         elif found := ExplanationSet.objects.filter(pk=source).first():
             stimuli = found
         else:
             raise Refused(f"There is no explanation set {source}.")
         if pairs := design.get("pairs"):
             design["pairs"] = File(files.enter_context(pairs.open("rb")))
-        study = create_study(explanations=stimuli, name=str(name or stimuli.name), **design)
-    apply_plan(study, plan)
+        study = new_draft(stimuli, str(name or stimuli.name), design)
+    apply_plan(study, plan, actor=None)
+    audit(actor, "Created the study.", study)
     return study
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from django.db import transaction
 from django.db.models import Q
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.names import unused_name
 from evaluation.corpora.frames import column_fields, corpus_frame
 from evaluation.errors import Refused
@@ -21,7 +22,12 @@ from modeling.splits import held_out_rows
 
 
 def start_attribution(
-    *, corpus: Corpus, settings: AttributionSettings, split: str = "", group: str = ""
+    *,
+    corpus: Corpus,
+    settings: AttributionSettings,
+    split: str = "",
+    group: str = "",
+    actor: Actor = COMMAND,
 ) -> AttributionRun:
     """`split` and `group` name columns of the corpus's file."""
     if not corpus.imported:
@@ -41,13 +47,15 @@ def start_attribution(
         if known := corpus.attribution_runs.filter(alike, **fields).first():
             return known
         name = f"{PurePath(settings.model).name[:90]} on {corpus.name[:90]}"
-        return AttributionRun.objects.create(
+        run = AttributionRun.objects.create(
             project=corpus.project,
             name=unused_name(AttributionRun, corpus.project, name),
             corpus=corpus,
             job=submit_job(project=corpus.project, kind="attribution"),
             **fields,
         )
+        audit(actor, "Started explaining a model.", run)
+        return run
 
 
 def run_attribution(running: RunningJob) -> None:
@@ -92,13 +100,15 @@ def run_attribution(running: RunningJob) -> None:
             notes=[_model_note(settings, result["revision"]), *result["notes"]],
             conditions=conditions,
             shown=shown,
+            actor=None,
         )
         run.save(update_fields=["explanations"])
 
 
 @transaction.atomic
-def delete_attribution(*, run: AttributionRun) -> None:
-    cancel_job(job=run.job)
+def delete_attribution(*, run: AttributionRun, actor: Actor = COMMAND) -> None:
+    audit(actor, "Deleted the attribution run.", run)
+    cancel_job(job=run.job, actor=None)
     if not AttributionRun.objects.filter(pk=run.pk, explanations=None).delete()[0]:
         raise Refused("This work has finished. Delete its explanations instead.")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db import transaction
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.names import unused_name
 from evaluation.corpora.frames import column_fields, corpus_frame
 from evaluation.errors import Refused
@@ -44,6 +45,7 @@ def start_training(
     knowledge: Knowledge | None = None,
     split: str = "",
     group: str = "",
+    actor: Actor = COMMAND,
     **choices: Any,
 ) -> Training:
     """The choices are a `Plan`'s: models, preset, seed, device, transformer and vector files.
@@ -64,15 +66,17 @@ def start_training(
         "knowledge": asdict(knowledge or Knowledge()),
         **column_fields(corpus, split, group),
     }
-    return corpus.trainings.filter(
-        job__state__in=["queued", "running"], **settings
-    ).first() or Training.objects.create(
+    if known := corpus.trainings.filter(job__state__in=["queued", "running"], **settings).first():
+        return known
+    training = Training.objects.create(
         project=corpus.project,
         name=unused_name(Training, corpus.project, describe_plan(corpus, plan, knowledge)),
         corpus=corpus,
         job=submit_job(project=corpus.project, kind="train"),
         **settings,
     )
+    audit(actor, "Started training models.", training)
+    return training
 
 
 def describe_plan(corpus: Corpus, plan: Plan, knowledge: Knowledge | None) -> str:
@@ -151,12 +155,13 @@ def try_text(training: Training, text: str) -> dict[str, Reading]:
 
 
 @transaction.atomic
-def delete_training(*, training: Training) -> None:
+def delete_training(*, training: Training, actor: Actor = COMMAND) -> None:
     if training.explanation_sets.exists():
         raise Refused("Explanations were built from these models. Delete them first.")
     for model in training.trained.all():
         transaction.on_commit(partial(delete_folder, model.folder))
-    cancel_job(job=training.job)
+    audit(actor, "Deleted the models.", training)
+    cancel_job(job=training.job, actor=None)
     training.delete()
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from django.db import transaction
 from django.db.models import Count, F, Min, Q
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.names import unused_name
 from evaluation.errors import Refused
 from evaluation.models import (
@@ -44,6 +45,7 @@ def build_explanations(
     mistakes: float = 0,
     controls: bool = False,
     any_items: bool = False,
+    actor: Actor = COMMAND,
 ) -> ExplanationSet:
     """The same recipe on the same models gives the set that already exists.
 
@@ -104,6 +106,7 @@ def build_explanations(
             for name, (title, text) in wanted.items()
         ],
         shown=shown,
+        actor=actor,
     )
 
 
@@ -163,6 +166,7 @@ def store_set(
     notes: list[str],
     conditions: list[Condition],
     shown: Shown,
+    actor: Actor = COMMAND,
 ) -> ExplanationSet:
     """Store a generated set, or find the one that this recipe gave before.
 
@@ -198,6 +202,7 @@ def store_set(
         label, content = shown[item.document_id, condition.name]
         stimuli.append(Stimulus(item=item, condition=condition, label=label, content=content))
     Stimulus.objects.bulk_create(stimuli, batch_size=1000)
+    audit(actor, "Built the explanations.", explanations)
     return explanations
 
 
@@ -217,9 +222,10 @@ def held_out_readings(
 
 
 @transaction.atomic
-def delete_explanations(*, explanations: ExplanationSet) -> None:
+def delete_explanations(*, explanations: ExplanationSet, actor: Actor = COMMAND) -> None:
     if explanations.studies.exists():
         raise Refused("A study uses these explanations, so they stay.")
+    audit(actor, "Deleted the set.", explanations)
     explanations.delete()
 
 

@@ -12,7 +12,7 @@ from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.checklist import FAIR_HOURLY, launch_checklist
 from evaluation.recruiting.connection import simulating
 from evaluation.recruiting.launching import confirm
-from evaluation.recruiting.review import approve, finished_and_waiting
+from evaluation.recruiting.review import finished_and_waiting, plan_rewards
 from evaluation.recruiting.steering import completed
 from evaluation.recruiting.upkeep import tend
 from evaluation.studies.launch import close_study
@@ -49,7 +49,7 @@ def rehearsal_plan(study: Study, recruiter: str) -> dict[str, Any]:
 
 def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], None]) -> None:
     if paid_recruitment(study):
-        close_study(study=study)
+        close_study(study=study, actor=None)
         raise Refused("This rehearsal's simulator has stopped. Rehearse the original study again.")
     plan, blocks = plan_of(study), study.planned_blocks
     simulator = RECRUITERS[plan.recruiter].simulator(
@@ -79,7 +79,7 @@ def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], 
             before, done = done, completed(recruitment)
             idle = idle + 1 if done == before else 0
         reasons = [f"{concern.title}." for concern in needs_attention(recruitment)]
-        close_study(study=study)
+        close_study(study=study, actor=None)
         for _ in range(2):  # The first stops the listing, and the second finds its places free.
             _catch_up(recruitment)
     if done < blocks:
@@ -91,7 +91,7 @@ def _catch_up(recruitment: Recruitment) -> None:
     recruitment.wake()
     tend(recruitment.pk)
     if people := finished_and_waiting(recruitment):
-        approve(recruitment=recruitment, people=people, by="rehearsal")
+        plan_rewards(recruitment, people, "rehearsal")
     planned, before = recruitment.actions.filter(state=Action.State.PLANNED), -1
     while (left := planned.count()) and left != before:
         tend(recruitment.pk)

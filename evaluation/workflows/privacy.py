@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from analysis.export import csv_lines
 from evaluation.collection.quality import locked, refill
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.models import Participant, Participation, Project, Study
 from evaluation.models.recruiting import Submission
@@ -77,12 +78,14 @@ def personal_data(participant: Participant) -> dict[str, Any]:
 
 
 @transaction.atomic
-def erase_participant(*, participant: Participant) -> None:
+def erase_participant(*, participant: Participant, actor: Actor = COMMAND) -> None:
     """Remove their answers and ids from every study of the project, and free their blocks.
 
     An empty participation stays, so that the accounts and the participant flow still add up.
     """
     participations = [locked(each) for each in participant.participations.order_by("study", "pk")]
+    if any(each.state != Participation.State.ERASED for each in participations):
+        audit(actor, "Erased a person's data.", participant.project, participant.pseudonym)
     for each in participations:
         revoke_invitation_of(participant, each.study)
     forget_recruiter_ids(participant)

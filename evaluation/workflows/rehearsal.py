@@ -5,6 +5,7 @@ from itertools import count
 
 from django.db import transaction
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.jobs.queue import submit_job
 from evaluation.jobs.runner import RunningJob
@@ -19,7 +20,7 @@ from evaluation.workflows.simulated_crowd import Crowd, simulated_crowd
 
 
 @transaction.atomic
-def start_rehearsal(*, study: Study, recruiter: str = "") -> Study:
+def start_rehearsal(*, study: Study, recruiter: str = "", actor: Actor = COMMAND) -> Study:
     """Returns the copy, which goes through the study's own recruiter unless another is named.
 
     The study itself is untouched, and can still be launched.
@@ -29,14 +30,15 @@ def start_rehearsal(*, study: Study, recruiter: str = "") -> Study:
         raise Refused("This study is itself a rehearsal. Rehearse the original, or a copy.")
     if under_way := study.rehearsals.filter(rehearsal_job__state__in=Job.UNFINISHED).first():
         return under_way
-    rehearsal = copy_study(study=study, name=f"{study.name[:180]} (simulated)")
+    rehearsal = copy_study(study=study, name=f"{study.name[:180]} (simulated)", actor=None)
     rehearsal.simulated, rehearsal.rehearsal_of = True, study
     rehearsal.rehearsal_job = submit_job(project=study.project, kind="rehearse")
     rehearsal.save()
-    apply_plan(rehearsal, rehearsal_plan(study, recruiter or plan_of(study).recruiter))
+    apply_plan(rehearsal, rehearsal_plan(study, recruiter or plan_of(study).recruiter), actor=None)
+    audit(actor, "Started a rehearsal.", study, f"as study {rehearsal.pk}")
     if plan_of(rehearsal).paid:
         return freeze_for_recruiter(rehearsal)
-    return launch_study(study=rehearsal)
+    return launch_study(study=rehearsal, actor=None)
 
 
 def run_rehearsal(running: RunningJob) -> None:
@@ -45,7 +47,7 @@ def run_rehearsal(running: RunningJob) -> None:
         run = run_on_simulator if plan_of(study).paid else _run_by_link
         run(study, crowd, running.report)
     with running.finishing():
-        close_study(study=study)
+        close_study(study=study, actor=None)
 
 
 def _run_by_link(study: Study, crowd: Crowd, report: Callable[[float, str], None]) -> None:

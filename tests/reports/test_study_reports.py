@@ -108,7 +108,7 @@ def test_a_look_is_logged_and_shows_nothing_that_came_later(client, admin_client
     admin_client.post(reverse("study-look", args=[study.pk]))
     slower.finish()
 
-    assert AuditEntry.objects.filter(action="study look", actor="admin").count() == 1
+    assert AuditEntry.objects.filter(action="Looked at the results.", actor="admin").count() == 1
     assert "with 3 of 12 planned" in results(admin_client, study).select_one("#deviations").text
     assert len(read_rows(download(admin_client, study, "answers.csv").getvalue())) == 3
     report = command("study", "report", study.pk, "--look-now", "--out", tmp_path)

@@ -4,7 +4,6 @@ from pkgutil import iter_modules
 from typing import Any
 
 import evaluation.management.study
-from evaluation.core.projects import audit
 from evaluation.management.base import StudyplatformCommand, add_json_flag, record
 from evaluation.models import Study
 
@@ -32,7 +31,4 @@ class Command(StudyplatformCommand):
 
     def handle(self, action: str, **options: Any) -> None:
         study = record(Study, options["study"]) if "study" in options else None
-        study = ACTIONS[action].run(self, study, options) or study
-        if study and action != "status":
-            subject = f"Study {study.pk}, {study.name}"
-            audit(project=study.project, actor="command", action=f"study {action}", subject=subject)
+        ACTIONS[action].run(self, study, options)

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from evaluation.core.audit import COMMAND
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
-from evaluation.management.study.payments import BY_COMMAND, changeable, show_payments
+from evaluation.management.study.payments import changeable, show_payments
 from evaluation.models import Study
 from evaluation.recruiting import review
 from evaluation.studies.recruiting_settings import parse_amount
@@ -34,7 +35,7 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
     if options["confirm"] is None or parse_amount(options["confirm"]) != quote.total:
         raise Refused(f"{quote.summary} To pay it, add --confirm {to_decimal(quote.total)}.")
     queued = review.give_bonus(
-        recruitment=recruitment, people=quote.people, amount=amount, reason=reason, by=BY_COMMAND
+        recruitment=recruitment, people=quote.people, amount=amount, reason=reason, by=COMMAND
     )
     show_payments(command, study, queued)
 
@@ -50,5 +51,5 @@ def _top_up(command: StudyplatformCommand, study: Study, options: dict[str, Any]
             f"To pay it, add --confirm {to_decimal(total)}."
         )
     confirmed = parse_amount(options["confirm"] or "0")
-    queued = review.top_up(recruitment=recruitment, confirmed=confirmed, by=BY_COMMAND)
+    queued = review.top_up(recruitment=recruitment, confirmed=confirmed, by=COMMAND)
     show_payments(command, study, queued)

@@ -8,7 +8,7 @@ from evaluation.design.study import Design
 from evaluation.management.base import StudyplatformCommand, record
 from evaluation.management.study import launch
 from evaluation.management.study.status import show_status
-from evaluation.models import ExplanationSet, Study
+from evaluation.models import ExplanationSet
 from evaluation.studies.study_file import create_from_settings, read_study_file
 
 HELP = "make a draft from a study file, or from the paper's preset; flags override the file"
@@ -46,7 +46,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--project", default=DEFAULT_PROJECT, help="where an imported table goes")
 
 
-def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> Study:
+def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> None:
     settings = read_study_file(options["file"]) if options["file"] else {}
     flags = (*_TABLES, "pairs", "name", "task", "conditions", "baseline", "foil_share", *_NUMBERS)
     if any(options[flag] is not None for flag in _TABLES):
@@ -59,4 +59,3 @@ def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> Stud
         launch.run(command, study, {"confirm": None, "pilot": False})
     else:
         show_status(command, study)
-    return study

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from evaluation.core.audit import COMMAND, audit_download
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
@@ -22,5 +23,6 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
     folder.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():
         path.write_text(text, encoding="utf-8")
+    audit_download(COMMAND, "the study's files", study)
     names = [str(path) for path in files]
     command.show({"study": study.pk, "files": names}, f"Wrote {' and '.join(names)}")

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from evaluation.core.audit import COMMAND
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
@@ -12,7 +13,6 @@ from evaluation.recruiting.steering import reopen, standing
 from evaluation.studies.recruiting_settings import require_paid
 
 HELP = "show what is spent and what needs attention, and deal with it"
-BY_COMMAND = "command"
 _NAMED = 10
 
 
@@ -40,13 +40,11 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         line, decision = options["resolve"]
         if not line.isdecimal():
             raise Refused(f"{line!r} is not the number of a ledger line.")
-        review.resolve(
-            recruitment=changeable(study), line=int(line), decision=decision, by=BY_COMMAND
-        )
+        review.resolve(recruitment=changeable(study), line=int(line), decision=decision, by=COMMAND)
     elif options["settled"]:
         recruitment, (name, note) = changeable(study), options["settled"]
         person = one_person(recruitment, name)
-        review.settle_outside(recruitment=recruitment, person=person, note=note, by=BY_COMMAND)
+        review.settle_outside(recruitment=recruitment, person=person, note=note, by=COMMAND)
     show_payments(command, study)
 
 

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from evaluation.core.audit import COMMAND
 from evaluation.management.base import StudyplatformCommand
-from evaluation.management.study.payments import BY_COMMAND, changeable, one_person, show_payments
+from evaluation.management.study.payments import changeable, one_person, show_payments
 from evaluation.models import Study
 from evaluation.recruiting.review import reject
 
@@ -25,6 +26,6 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         person=person,
         reason=options["reason"],
         category=options["category"],
-        by=BY_COMMAND,
+        by=COMMAND,
     )
     show_payments(command, study, 1)

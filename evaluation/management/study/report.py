@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.report.formats import to_text
+from evaluation.core.audit import COMMAND, audit_download
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.reports.downloads import REPORT, StudyReport
@@ -23,9 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
     if options["look_now"]:
-        look_now(study=study, actor="command")
+        look_now(study=study)
     report = StudyReport(study, all_pairs=options["all_pairs"])
     folder = report.write(options["out"])
+    audit_download(COMMAND, "the report", study)
     command.show(
         {
             "study": study.pk,

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.names import unused_name
 from evaluation.corpora.frames import column_fields, corpus_frame
 from evaluation.errors import Refused
@@ -19,7 +20,7 @@ from modeling.tagging.documents import Knowledge
 
 
 def start_experiment(
-    *, corpus: Corpus, plan: Plan, knowledge: Knowledge | None = None
+    *, corpus: Corpus, plan: Plan, knowledge: Knowledge | None = None, actor: Actor = COMMAND
 ) -> Experiment:
     """The same plan on the same corpus gives the experiment that exists, resumed if it stopped."""
     check_settings(corpus, plan, knowledge)
@@ -32,35 +33,45 @@ def start_experiment(
         Corpus.objects.select_for_update().get(pk=corpus.pk)
         for known in corpus.experiments.filter(knowledge=settings["knowledge"]):
             if Plan(**known.plan) == plan:  # an older plan lacks the newer settings
-                resume_experiment(experiment=known)
+                resume_experiment(experiment=known, actor=actor)
                 return known
-        return Experiment.objects.create(
+        experiment = Experiment.objects.create(
             project=corpus.project,
             name=unused_name(Experiment, corpus.project, describe_plan(corpus, plan, knowledge)),
             corpus=corpus,
             job=submit_job(project=corpus.project, kind="experiment"),
             **settings,
         )
+        audit(actor, "Started the experiment.", experiment)
+        return experiment
 
 
 @transaction.atomic
-def stop_experiment(*, experiment: Experiment) -> None:
-    cancel_job(job=experiment.job)  # first, so that it queues no folds after we have looked
+def stop_experiment(*, experiment: Experiment, actor: Actor = COMMAND) -> None:
+    # The experiment's own job is first, so that it queues no folds after we have looked.
+    cancelled = cancel_job(job=experiment.job, actor=None)
     for fold in experiment.folds.select_related("job"):
-        cancel_job(job=fold.job)
+        cancelled |= cancel_job(job=fold.job, actor=None)
+    if cancelled:
+        audit(actor, "Stopped the experiment.", experiment)
 
 
 @transaction.atomic
-def resume_experiment(*, experiment: Experiment) -> None:
-    for job in experiment.jobs:
-        if job.state in (Job.State.FAILED, Job.State.CANCELLED):
-            retry_job(job=job)
+def resume_experiment(*, experiment: Experiment, actor: Actor = COMMAND) -> None:
+    stopped = [
+        job for job in experiment.jobs if job.state in (Job.State.FAILED, Job.State.CANCELLED)
+    ]
+    for job in stopped:
+        retry_job(job=job, actor=None)
+    if stopped:
+        audit(actor, "Resumed the experiment.", experiment)
 
 
 @transaction.atomic
-def delete_experiment(*, experiment: Experiment) -> None:
+def delete_experiment(*, experiment: Experiment, actor: Actor = COMMAND) -> None:
     if experiment.state in Job.UNFINISHED:
         raise Refused("Stop this experiment first.")
+    audit(actor, "Deleted the experiment.", experiment)
     experiment.delete()
     transaction.on_commit(lambda: experiment.tags.delete(save=False))
 

@@ -4,6 +4,7 @@ import pandas as pd
 from django.db import transaction
 from django.db.models import QuerySet
 
+from evaluation.core.audit import COMMAND, Actor
 from evaluation.errors import Refused
 from evaluation.models import Condition, ExplanationSet, Prediction, Training
 from evaluation.models.ksat import KsatRun
@@ -32,13 +33,14 @@ def unfinished_attn(run: KsatRun) -> Training | None:
     return newest if newest and not newest.job.done else None
 
 
-def start_attn(*, run: KsatRun) -> Training:
+def start_attn(*, run: KsatRun, actor: Actor = COMMAND) -> Training:
     """Train the run's rival, on the same split or groups."""
     return start_training(
         corpus=run.corpus,
         models=[_ATTN],
         split=run.split_column,
         group=run.group_column,
+        actor=actor,
         **{name: run.settings[name] for name in ("folds", "seed", "device")},
     )
 
@@ -60,6 +62,7 @@ def build_with_attn(
     fallback: str = "none",
     mistakes: float = 0,
     seed: int = 0,
+    actor: Actor = COMMAND,
 ) -> ExplanationSet:
     """Both models held each item out, and chose one outcome: only the explanation differs."""
     check_finished(run)
@@ -108,6 +111,7 @@ def build_with_attn(
                 Condition(name="ksat", title="KSAT", description=_DESCRIPTION),
             ],
             shown=shown,
+            actor=actor,
         )
 
 

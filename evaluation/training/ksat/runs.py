@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
+from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.names import unused_name
 from evaluation.corpora.frames import column_fields, corpus_frame
 from evaluation.corpora.uploads import mark_sensitive
@@ -32,6 +33,7 @@ def start_run(
     split: str = "",
     group: str = "",
     may_mark_sensitive: bool = True,
+    actor: Actor = COMMAND,
 ) -> KsatRun:
     """KSAT itself is always among the models. A sensitive scheme makes its corpus sensitive."""
     if not corpus.imported:
@@ -53,17 +55,19 @@ def start_run(
     with transaction.atomic():
         Corpus.objects.select_for_update().get(pk=corpus.pk)
         if scheme.sensitive:
-            mark_sensitive(corpus=corpus)
+            mark_sensitive(corpus=corpus, actor=actor)
         # A double click finds the first click's run.
-        return corpus.ksat_runs.filter(
-            job__state__in=Job.UNFINISHED, **fields
-        ).first() or KsatRun.objects.create(
+        if known := corpus.ksat_runs.filter(job__state__in=Job.UNFINISHED, **fields).first():
+            return known
+        run = KsatRun.objects.create(
             project=corpus.project,
             name=unused_name(KsatRun, corpus.project, name),
             corpus=corpus,
             job=submit_job(project=corpus.project, kind="ksat"),
             **fields,
         )
+        audit(actor, "Started training KSAT.", run)
+        return run
 
 
 def try_text(run: KsatRun, text: str) -> tuple[Reading, bytes]:
@@ -78,10 +82,11 @@ def try_text(run: KsatRun, text: str) -> tuple[Reading, bytes]:
 
 
 @transaction.atomic
-def delete_run(*, run: KsatRun) -> None:
+def delete_run(*, run: KsatRun, actor: Actor = COMMAND) -> None:
     if sets_of(run).exists():
         raise Refused("Explanations were built from this run. Delete them first.")
     if run.folder:
         transaction.on_commit(partial(delete_folder, run.folder))
-    cancel_job(job=run.job)
+    audit(actor, "Deleted the KSAT run.", run)
+    cancel_job(job=run.job, actor=None)
     run.delete()
