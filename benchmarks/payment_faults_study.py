@@ -26,15 +26,15 @@ from evaluation.recruiting import review, sending
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.connection import simulating
 from evaluation.recruiting.launching import launch_paid
+from evaluation.recruiting.periodic_sync import sync_recruitment
 from evaluation.recruiting.records import RECORD_LAG
-from evaluation.recruiting.upkeep import tend
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import close_study, pause_study, resume_study
-from evaluation.studies.recruiting_settings import apply_plan, require_paid
+from evaluation.studies.recruiting_settings import require_paid, set_recruiting
 from hits.catalog import RECRUITERS
 from hits.money import to_decimal
 from hits.raters import SimulatedRater
-from hits.recruiter import Patience
+from hits.recruiter import RetryPolicy
 from hits.simulators.visitors import Visitors
 
 PLACES = 2
@@ -54,7 +54,7 @@ class Killed(BaseException):
 class Workers:
     """A kill is an exception that the product cannot catch, and a second worker a nested call."""
 
-    patience = Patience(timeout=0.15, backoff=0, tries=2)
+    retry_policy = RetryPolicy(timeout=0.15, backoff=0, tries=2)
     # Whether faults are being injected, and the seconds by which every clock is ahead.
     faulty, skipped = False, 0.0
 
@@ -69,7 +69,7 @@ class Workers:
         for pk in recruitments:
             self._running.append(pk)
             try:
-                tend(pk)
+                sync_recruitment(pk)
             except Killed:
                 self.counts["kills"] += 1
             self._running.pop()
@@ -122,20 +122,22 @@ class Run:
     def decide(self) -> None:
         """A researcher who excludes, pauses, and presses every button twice."""
         recruitment, happens = self.recruitment, self.chance.random
-        if happens() < 0.3 and (go := self.study.participations.filter(state="completed").first()):
-            exclude(participation=go, reason="Simulated")
+        if happens() < 0.3 and (
+            person := self.study.participations.filter(state="completed").first()
+        ):
+            exclude(participation=person, reason="Simulated")
         (pause_study if happens() < 0.1 else resume_study)(study=self.study)
         waiting, amount = review.finished_and_waiting(recruitment), self.chance.choice(BONUSES)
         people = review.bonus_recipients(recruitment, f"Bonus {amount}")
         for _ in range(2 * bool(waiting or people)):
-            review.approve(recruitment=recruitment, people=waiting, by="benchmark")
+            review.approve(recruitment=recruitment, people=waiting, actor="benchmark")
             with suppress(Refused):
                 review.give_bonus(
                     recruitment=recruitment,
                     people=people,
                     amount=amount,
                     reason=f"Bonus {amount}",
-                    by="benchmark",
+                    actor="benchmark",
                 )
                 self.promised |= {(person, amount) for person in people}
 
@@ -146,13 +148,15 @@ class Run:
         due |= {(Submission.objects.get(pk=pk).fingerprint, cents) for pk, cents in self.promised}
         flagged = set()
         self.recruitment.refresh_from_db()
-        for concern in needs_attention(self.recruitment):
-            if concern.kind in ("review", "late", "unreachable", "unsubmitted"):
-                flagged |= {(person.fingerprint, REWARD) for person in concern.people}
-            if (line := concern.line) and line.submission:
+        for alert in needs_attention(self.recruitment):
+            if alert.kind in ("review", "late", "unreachable", "unsubmitted"):
+                flagged |= {(person.fingerprint, REWARD) for person in alert.people}
+            if (action := alert.action) and action.submission:
                 # A person's later bonuses wait behind the one in doubt.
-                held = line.submission.actions.filter(kind="bonus", state="planned")
-                flagged |= {(line.submission.fingerprint, each.amount) for each in [line, *held]}
+                held = action.submission.actions.filter(kind="bonus", state="planned")
+                flagged |= {
+                    (action.submission.fingerprint, each.amount) for each in [action, *held]
+                }
         unpaid = due - set(paid)
         bought = self.simulator.places() * self.cost
         confirmed = self.recruitment.actions.filter(state="confirmed", amount__gt=0)
@@ -221,13 +225,13 @@ def _play_round(number: int, runs: list[Run], workers: Workers) -> None:
 
 def instrumented(workers: Workers, without: str | None) -> ExitStack:
     """Until the stack is closed, this process keeps the workers' time and meets their faults."""
-    real_call, real_settle = Patience.call, sending.settle
+    real_call, real_settle = RetryPolicy.call, sending.settle
 
-    def call(patience: Patience, request: Callable[[], Any], *, harmless: bool) -> Any:
+    def call(retry_policy: RetryPolicy, request: Callable[[], Any], *, harmless: bool) -> Any:
         duplicate = 0 if harmless else DUPLICATE_AT_WRITE
         workers.disturb(KILL_AT_CALL * (1 if harmless else 3), duplicate)
         try:
-            return real_call(patience, request, harmless=harmless)
+            return real_call(retry_policy, request, harmless=harmless)
         finally:
             workers.disturb(0 if harmless else KILL_AT_CALL * 3, duplicate)
 
@@ -241,10 +245,10 @@ def instrumented(workers: Workers, without: str | None) -> ExitStack:
             return datetime.now(tz) + timedelta(seconds=workers.skipped)
 
     changes: dict[str, Any] = {
-        "hits.recruiter.Patience.call": call,
+        "hits.recruiter.RetryPolicy.call": call,
         "django.utils.timezone.datetime": Clock,
-        "evaluation.recruiting.connection.IN_A_WORKER": workers.patience,
-        "evaluation.recruiting.connection.WHILE_SOMEONE_WAITS": workers.patience,
+        "evaluation.recruiting.connection.IN_A_WORKER": workers.retry_policy,
+        "evaluation.recruiting.connection.WHILE_SOMEONE_WAITS": workers.retry_policy,
     }
     if without == "idempotency":
         changes["evaluation.recruiting.sending.settle"] = _send_again_blindly
@@ -283,5 +287,5 @@ def _draft(recruiter: str, budget: int, rule: str) -> Study:
     study.simulated = True
     study.save()
     pay = {"reward": to_decimal(REWARD), "minutes": 5, "budget": to_decimal(budget)}
-    apply_plan(study, {"recruiter": recruiter, "approve": rule, **pay})
+    set_recruiting(study, {"recruiter": recruiter, "approve": rule, **pay})
     return study

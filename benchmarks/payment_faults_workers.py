@@ -22,8 +22,8 @@ from django.db.backends.signals import connection_created
 
 from benchmarks.payment_faults_study import ROUND_SECONDS, Run, Workers, instrumented
 from benchmarks.servers import Lab, Process, wait_until
-from evaluation.recruiting.sweep import tend_recruitment
-from hits.recruiter import Patience
+from evaluation.recruiting.sweep import sync_in_a_worker
+from hits.recruiter import RetryPolicy
 
 NAMES = ("first worker", "second worker")
 STALL_SECONDS = 1
@@ -31,7 +31,7 @@ _START = "import django; django.setup(); from benchmarks.payment_faults_workers 
 
 
 class _SharingWorkers(Workers):
-    patience = Patience(timeout=1, backoff=0, tries=2)
+    retry_policy = RetryPolicy(timeout=1, backoff=0, tries=2)
 
     def __init__(self, seed: int | None) -> None:
         super().__init__(seed)
@@ -76,7 +76,7 @@ class RealWorkers(_SharingWorkers):
         wait_until(self._ready, "both workers to start", seconds=900)
         for pk in recruitments:
             for _ in NAMES:
-                tend_recruitment.delay(pk)
+                sync_in_a_worker.delay(pk)
             self.counts["duplicate_deliveries"] += 1
 
     def wait_until_idle(self) -> None:
@@ -111,7 +111,7 @@ class _Victim(_SharingWorkers):
         if self.chance.random() < duplicate:
             self.shared.incr("duplicates")
             self.skip(ROUND_SECONDS * (self.chance.random() < 0.5))
-            tend_recruitment.delay(*current_task.request.args)
+            sync_in_a_worker.delay(*current_task.request.args)
             time.sleep(STALL_SECONDS)
 
 

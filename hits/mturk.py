@@ -23,8 +23,8 @@ from hits.recruiter import (
     NotFound,
     Offer,
     OutcomeUnknown,
-    Patience,
     Recruiter,
+    RetryPolicy,
     Status,
     Submission,
     Unavailable,
@@ -55,7 +55,7 @@ class MTurk(Recruiter):
     bonus_key_lifetime = timedelta(hours=23)
     notice = f"{CLOSED} This needs another service that speaks its API."
 
-    def __init__(self, environment: Mapping[str, str], patience: Patience) -> None:
+    def __init__(self, environment: Mapping[str, str], retry_policy: RetryPolicy) -> None:
         if ".amazonaws.com" in environment.get("MTURK_ENDPOINT_URL", "").lower():
             self.notice = f"{CLOSED} MTURK_ENDPOINT_URL is Amazon's, so expect no answer."
         url, key, secret = required(environment, *self.variables)
@@ -64,7 +64,7 @@ class MTurk(Recruiter):
         if not _own_site(environment) and ".amazonaws.com" not in url.lower():
             self.notice += " Set MTURK_SUBMIT_URL to its workers' site, or they are turned away."
         self._sandbox = "sandbox" in urlsplit(url).netloc
-        self._api = MTurkApi(url, key, secret, token[0] if token else None, patience)
+        self._api = MTurkApi(url, key, secret, token[0] if token else None, retry_policy)
 
     @staticmethod
     def read_arrival(

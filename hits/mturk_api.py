@@ -9,7 +9,7 @@ from hits.recruiter import (
     Declined,
     NotFound,
     OutcomeUnknown,
-    Patience,
+    RetryPolicy,
     Unavailable,
     is_loopback,
     seconds_to_wait,
@@ -20,11 +20,11 @@ _ONE_AT_A_TIME = Lock()
 
 class MTurkApi:
     def __init__(
-        self, url: str, key: str, secret: str, token: str | None, patience: Patience
+        self, url: str, key: str, secret: str, token: str | None, retry_policy: RetryPolicy
     ) -> None:
         from botocore.config import Config
 
-        self._secrets, self._patience = [key, secret, *([token] if token else [])], patience
+        self._secrets, self._retry_policy = [key, secret, *([token] if token else [])], retry_policy
         self._client = _new_client(
             endpoint_url=url,
             region_name="us-east-1",
@@ -34,8 +34,8 @@ class MTurkApi:
             config=Config(
                 # botocore's own retries would resend a write that may have succeeded.
                 retries={"total_max_attempts": 1},
-                connect_timeout=patience.timeout,
-                read_timeout=patience.timeout,
+                connect_timeout=retry_policy.timeout,
+                read_timeout=retry_policy.timeout,
                 proxies={} if is_loopback(url) else None,
                 defaults_mode="legacy",
             ),
@@ -51,7 +51,7 @@ class MTurkApi:
 
     def call(self, operation: str, **request: Any) -> Any:
         harmless = operation.startswith(("get_", "list_")) or operation == "create_hit_type"
-        return self._patience.call(lambda: self._request(operation, request), harmless=harmless)
+        return self._retry_policy.call(lambda: self._request(operation, request), harmless=harmless)
 
     def _request(self, operation: str, request: dict[str, Any]) -> Any:
         from botocore import exceptions

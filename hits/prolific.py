@@ -20,9 +20,9 @@ from hits.recruiter import (
     NotFound,
     Offer,
     OutcomeUnknown,
-    Patience,
     Recruiter,
     RecruiterError,
+    RetryPolicy,
     Status,
     Submission,
     Unavailable,
@@ -73,10 +73,10 @@ class Prolific(Recruiter):
     filters_by_study = True
     knows_unsubmitted = True
 
-    def __init__(self, environment: Mapping[str, str], patience: Patience) -> None:
+    def __init__(self, environment: Mapping[str, str], retry_policy: RetryPolicy) -> None:
         token, self._workspace, self._project = required(environment, *self.variables)
         url = checked_endpoint("PROLIFIC_API_URL", environment.get("PROLIFIC_API_URL") or API)
-        self._api = ProlificApi(url, token, patience)
+        self._api = ProlificApi(url, token, retry_policy)
         self._can_hear = bool(environment.get("PROLIFIC_WEBHOOK_SECRET", "").strip())
 
     @staticmethod

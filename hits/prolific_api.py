@@ -10,7 +10,7 @@ from hits.recruiter import (
     Declined,
     NotFound,
     OutcomeUnknown,
-    Patience,
+    RetryPolicy,
     Unavailable,
     is_loopback,
     seconds_to_wait,
@@ -18,12 +18,12 @@ from hits.recruiter import (
 
 
 class ProlificApi:
-    def __init__(self, url: str, token: str, patience: Patience) -> None:
-        self._token, self._patience = token, patience
+    def __init__(self, url: str, token: str, retry_policy: RetryPolicy) -> None:
+        self._token, self._retry_policy = token, retry_policy
         self._http = httpx.Client(
             base_url=url,
             headers={"Authorization": f"Token {self._token}"},
-            timeout=patience.timeout,
+            timeout=retry_policy.timeout,
             trust_env=not is_loopback(url),
         )
 
@@ -53,7 +53,7 @@ class ProlificApi:
             except ValueError:
                 raise OutcomeUnknown("Prolific's reply could not be read.") from None
 
-        return self._patience.call(once, harmless=harmless)
+        return self._retry_policy.call(once, harmless=harmless)
 
     def request(self, method: str, path: str, **request: Any) -> httpx.Response:
         try:

@@ -130,7 +130,7 @@ class Exit:
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     timeout: float = 20
     backoff: float = 0.5
     tries: int = 4
@@ -173,7 +173,7 @@ class Recruiter(ABC):
     notice: str = ""
 
     @abstractmethod
-    def __init__(self, environment: Mapping[str, str], patience: Patience) -> None: ...
+    def __init__(self, environment: Mapping[str, str], retry_policy: RetryPolicy) -> None: ...
 
     @staticmethod
     @abstractmethod

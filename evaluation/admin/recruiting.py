@@ -17,29 +17,34 @@ from evaluation.admin.pages import (
     require_spending,
     route,
 )
-from evaluation.admin.recruiting_forms import plan_form
+from evaluation.admin.recruiting_forms import recruiting_form
 from evaluation.design.recruiting import LINK
 from evaluation.models import Study
 from evaluation.recruiting.checklist import launch_checklist
 from evaluation.recruiting.invitations import invitations_csv
 from evaluation.recruiting.launching import go_past_pilot, launch_by_link, launch_paid
 from evaluation.studies.checks import launch_warnings
-from evaluation.studies.recruiting_settings import apply_plan, parse_amount, plan_of, require_paid
+from evaluation.studies.recruiting_settings import (
+    parse_amount,
+    recruiting_of,
+    require_paid,
+    set_recruiting,
+)
 from evaluation.workflows.rehearsal import start_rehearsal
 from hits.catalog import RECRUITERS
 
 
-def plan(request: HttpRequest, pk: int, recruiter: str) -> HttpResponse:
+def set_up(request: HttpRequest, pk: int, recruiter: str) -> HttpResponse:
     study = fetch(request, Study, pk)
     if recruiter != LINK and recruiter not in RECRUITERS:
         raise Http404
-    current = plan_of(study)
-    form = plan_form(recruiter, posted(request), current.model_dump())
+    current = recruiting_of(study)
+    form = recruiting_form(recruiter, posted(request), current.model_dump())
     if form.is_valid():
         # What only study.toml can set is kept.
         kept = current.chosen if current.recruiter == recruiter else {}
         with refusals_on(form):
-            apply_plan(
+            set_recruiting(
                 study, kept | form.cleaned_data | {"recruiter": recruiter}, actor=actor_of(request)
             )
             return redirect(study) if recruiter == LINK else redirect("study-launch", pk)
@@ -47,7 +52,13 @@ def plan(request: HttpRequest, pk: int, recruiter: str) -> HttpResponse:
     title = f"Recruit through {client.label}" if client else "Recruit by link"
     notice = client.notice if client else ""
     return page(
-        request, "recruiting/plan", title, study=study, form=form, paid=bool(client), notice=notice
+        request,
+        "recruiting/settings",
+        title,
+        study=study,
+        form=form,
+        paid=bool(client),
+        notice=notice,
     )
 
 
@@ -55,7 +66,7 @@ def plan(request: HttpRequest, pk: int, recruiter: str) -> HttpResponse:
 def launch(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
     if request.method != "POST":
-        if not (study.is_draft and plan_of(study).paid):
+        if not (study.is_draft and recruiting_of(study).paid):
             return redirect(study)
         context = {"checklist": launch_checklist(study), "warnings": launch_warnings(study)}
         return page(request, "recruiting/launch", f"Launch {study}", study=study, **context)
@@ -106,7 +117,7 @@ def invitations(request: HttpRequest, pk: int) -> StreamingHttpResponse:
 
 
 routes = [
-    route("studies/<int:pk>/recruiting/<slug:recruiter>/", plan, "study-recruiting"),
+    route("studies/<int:pk>/recruiting/<slug:recruiter>/", set_up, "study-recruiting"),
     route("studies/<int:pk>/launch/", launch, "study-launch"),
     route("studies/<int:pk>/listing/", listing, "study-listing"),
     route("studies/<int:pk>/past-pilot/", past_pilot, "study-past-pilot"),

@@ -102,7 +102,7 @@ class MTurkForm(PaidForm):
     )
 
 
-def plan_form(recruiter: str, data: Any, initial: dict[str, Any]) -> forms.Form:
+def recruiting_form(recruiter: str, data: Any, initial: dict[str, Any]) -> forms.Form:
     if recruiter == LINK:
         return LinkForm(data, initial=initial)
     form = {"prolific": ProlificForm, "mturk": MTurkForm}.get(recruiter, PaidForm)(

@@ -32,8 +32,8 @@ from evaluation.recruiting import review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.launching import set_approval_rule, set_budget
-from evaluation.recruiting.ledger import ledger_csv, ledger_lines
-from evaluation.recruiting.steering import reopen
+from evaluation.recruiting.ledger import ledger_actions, ledger_csv
+from evaluation.recruiting.listing import reopen
 from evaluation.studies.recruiting_settings import parse_amount, require_paid
 from hits.recruiter import Status
 
@@ -91,7 +91,7 @@ def payments(request: HttpRequest, pk: int) -> HttpResponse:
         study=recruitment.study,
         recruitment=recruitment,
         money=money_summary(recruitment.study),
-        concerns=needs_attention(recruitment),
+        alerts=needs_attention(recruitment),
         groups={name: group.count() for name, group in groups.items()},
         shown=shown,
         records=records,
@@ -103,14 +103,16 @@ def payments(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _row(person: Submission) -> dict[str, object]:
-    go, lines = person.participation, list(person.actions.all())
-    live = [line for line in lines if line.state in Action.LIVE]
+    participation, actions = person.participation, list(person.actions.all())
+    live = [each for each in actions if each.state in Action.LIVE]
     return {
         "person": person,
-        "minutes": go and go.finished_at and (go.finished_at - go.started_at).total_seconds() / 60,
-        "flags": [FLAGS[flag] for flag in go.flags] if go else [],
-        "paid": sum(line.amount for line in live if line.state == Action.State.CONFIRMED),
-        "on_its_way": any(line.state in Action.UNFINISHED for line in live),
+        "minutes": participation
+        and participation.finished_at
+        and (participation.finished_at - participation.started_at).total_seconds() / 60,
+        "flags": [FLAGS[flag] for flag in participation.flags] if participation else [],
+        "paid": sum(each.amount for each in live if each.state == Action.State.CONFIRMED),
+        "on_its_way": any(each.state in Action.UNFINISHED for each in live),
         "undecided": person.status == Status.SUBMITTED and not live,
     }
 
@@ -124,7 +126,7 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
         people = review.finished_and_waiting(recruitment)
     elif not people:
         raise Refused("Tick at least one person first.")
-    count = review.approve(recruitment=recruitment, people=people, by=actor_of(request))
+    count = review.approve(recruitment=recruitment, people=people, actor=actor_of(request))
     if not count:
         raise AlreadyDone("Their submissions are already decided.")
     return _done(request, pk, f"{count:,} more will be paid in a moment.")
@@ -136,9 +138,9 @@ def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpRespons
     """Rejecting someone, or recording that they were dealt with in another way."""
     # A rejected person's place is bought again.
     recruitment = _recruitment(request, pk, for_work_done=name == "settle")
-    by = actor_of(request)
+    actor = actor_of(request)
     row = get_object_or_404(recruitment.submissions, pk=person)
-    categories = recruitment.plan.client.rejection_categories if name == "reject" else {}
+    categories = recruitment.recruiter.rejection_categories if name == "reject" else {}
     form = ReasonForm(posted(request), categories, review.likeliest_category(row))
     if name not in ("reject", "settle"):
         raise Http404
@@ -146,12 +148,21 @@ def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpRespons
         reason = form.cleaned_data["reason"]
         with refusals_on(form):
             if name == "reject":
-                review.reject(recruitment=recruitment, person=person, by=by, **form.cleaned_data)
+                review.reject(
+                    recruitment=recruitment, person=person, actor=actor, **form.cleaned_data
+                )
             else:
-                review.settle_outside(recruitment=recruitment, person=person, note=reason, by=by)
+                review.settle_outside(
+                    recruitment=recruitment, person=person, note=reason, actor=actor
+                )
             return _done(request, pk, f"The decision about {row} is in the ledger.")
-    context = {"study": recruitment.study, "plan": recruitment.plan, "form": form, "name": name}
-    shortest = recruitment.plan.client.shortest_rejection
+    context = {
+        "study": recruitment.study,
+        "recruiter": recruitment.recruiter,
+        "form": form,
+        "name": name,
+    }
+    shortest = recruitment.recruiter.shortest_rejection
     return page(request, "recruiting/decide", f"{name.title()} {row}", shortest=shortest, **context)
 
 
@@ -172,13 +183,13 @@ def bonus(request: HttpRequest, pk: int) -> HttpResponse:
                     raise
                 raise Refused(str(repeat)) from None  # Not a second click: they want a new one.
             if request.POST.get("confirmed") == str(quote.total):
-                by = actor_of(request)
+                actor = actor_of(request)
                 review.give_bonus(
                     recruitment=recruitment,
                     people=quote.people,
                     amount=amount,
                     reason=reason,
-                    by=by,
+                    actor=actor,
                 )
                 return _done(request, pk, f"{len(quote.people):,} will get the bonus in a moment.")
     context = {"recruitment": recruitment, "form": form, "quote": quote, "chosen": len(chosen)}
@@ -189,16 +200,18 @@ def bonus(request: HttpRequest, pk: int) -> HttpResponse:
 @_may_repeat
 def top_up(request: HttpRequest, pk: int) -> HttpResponse:
     recruitment, total = _recruitment(request, pk), parse_amount(request.POST.get("total", ""))
-    count = review.top_up(recruitment=recruitment, confirmed=total, by=actor_of(request))
+    count = review.top_up(recruitment=recruitment, confirmed=total, actor=actor_of(request))
     return _done(request, pk, f"{count:,} will get the top-up in a moment.")
 
 
 @action
 @_may_repeat
-def resolve(request: HttpRequest, pk: int, line: int) -> HttpResponse:
+def resolve(request: HttpRequest, pk: int, action_id: int) -> HttpResponse:
     recruitment = _recruitment(request, pk, for_work_done=True)
     decision = request.POST.get("decision", "")
-    review.resolve(recruitment=recruitment, line=line, decision=decision, by=actor_of(request))
+    review.resolve(
+        recruitment=recruitment, action_id=action_id, decision=decision, actor=actor_of(request)
+    )
     return _done(request, pk, "Your decision is in the ledger.")
 
 
@@ -240,7 +253,7 @@ def open_again(request: HttpRequest, pk: int) -> HttpResponse:
 @explains_refusals
 def ledger(request: HttpRequest, pk: int) -> HttpResponse:
     recruitment = _recruitment(request, pk)
-    records = paged(request, ledger_lines(recruitment).reverse(), size=100)
+    records = paged(request, ledger_actions(recruitment).reverse(), size=100)
     context = {"study": recruitment.study, "recruitment": recruitment, "records": records}
     return page(request, "recruiting/ledger", f"Ledger of {recruitment.study}", **context)
 
@@ -248,8 +261,8 @@ def ledger(request: HttpRequest, pk: int) -> HttpResponse:
 @explains_refusals
 def ledger_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     recruitment = _recruitment(request, pk)
-    lines = ledger_csv(recruitment, with_ids=sees_ids(request, recruitment.study.project))
-    return logged_download(request, recruitment.study, lines, f"ledger-{pk}.csv", "text/csv")
+    rows = ledger_csv(recruitment, with_ids=sees_ids(request, recruitment.study.project))
+    return logged_download(request, recruitment.study, rows, f"ledger-{pk}.csv", "text/csv")
 
 
 routes = [
@@ -263,6 +276,6 @@ routes = [
     route("studies/<int:pk>/payments/reopen/", open_again, "study-reopen"),
     route("studies/<int:pk>/payments/<int:person>/<slug:name>/", decide, "study-decide"),
     route("studies/<int:pk>/ledger/", ledger, "study-ledger"),
-    route("studies/<int:pk>/ledger/<int:line>/", resolve, "study-resolve"),
+    route("studies/<int:pk>/ledger/<int:action_id>/", resolve, "study-resolve"),
     route("studies/<int:pk>/ledger.csv", ledger_file, "study-ledger-file"),
 ]

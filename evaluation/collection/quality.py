@@ -118,10 +118,10 @@ def locked(participation: Participation) -> Participation:
 
 def refill(block_id: int) -> None:
     """A free block goes to its earliest surplus finisher, if any. Needs the study's lock."""
-    goes = Participation.objects.filter(block=block_id)
-    spare = goes.filter(state=State.SURPLUS).order_by("finished_at").first()
-    if spare and not goes.filter(state__in=Participation.HOLDING).exists():
-        goes.filter(pk=spare.pk).update(state=State.COMPLETED)
+    participations = Participation.objects.filter(block=block_id)
+    spare = participations.filter(state=State.SURPLUS).order_by("finished_at").first()
+    if spare and not participations.filter(state__in=Participation.HOLDING).exists():
+        participations.filter(pk=spare.pk).update(state=State.COMPLETED)
 
 
 def kept_out(study: Study, recruiter: str, person: str) -> bool:

@@ -30,7 +30,7 @@ Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Names = Annotated[list[Annotated[Text, Field(min_length=1, max_length=100)]], Field(max_length=200)]
 
 
-class Plan(BaseModel):
+class RecruitingSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     recruiter: str = LINK
@@ -65,7 +65,11 @@ class Plan(BaseModel):
         if self.recruiter != LINK and self.recruiter not in RECRUITERS:
             known = ", ".join([*RECRUITERS, LINK])
             raise ValueError(f"There is no recruiter {self.recruiter!r}. Choose from {known}")
-        own = LINK_SETTINGS if not self.paid else set(Plan.model_fields) - set(LINK_SETTINGS)
+        own = (
+            LINK_SETTINGS
+            if not self.paid
+            else set(RecruitingSettings.model_fields) - set(LINK_SETTINGS)
+        )
         if foreign := sorted(set(self.chosen) - {"recruiter", *own}):
             raise ValueError(f"{foreign[0]} does not apply when the recruiter is {self.recruiter}")
         addresses = {"completion": self.completion_url, "screen-out": self.screened_out_url}

@@ -4,11 +4,11 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from evaluation.design.recruiting import Plan
+from evaluation.design.recruiting import RecruitingSettings
 from evaluation.models.answers import Participation
 from evaluation.models.studies import Study, unguessable
 from hits.money import format_money
-from hits.recruiter import Status
+from hits.recruiter import Recruiter, Status
 
 SEALED = "sealed:"
 
@@ -22,7 +22,7 @@ class Recruitment(models.Model):
         STOPPED = "stopped"
 
     study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="recruitment")
-    settings = models.JSONField(help_text="A Plan. Read it through `plan`.")
+    settings = models.JSONField(help_text="Read it through `parsed_settings`.")
     reference = models.CharField(max_length=32, unique=True, default=unguessable)
     revoked_invitations = models.JSONField(default=list, help_text="Their numbers.")
 
@@ -53,8 +53,13 @@ class Recruitment(models.Model):
         return f"Recruitment for study {self.study_id}"
 
     @property
-    def plan(self) -> Plan:
-        return Plan.model_validate(self.settings)
+    def parsed_settings(self) -> RecruitingSettings:
+        return RecruitingSettings.model_validate(self.settings)
+
+    @property
+    def recruiter(self) -> type[Recruiter]:
+        """Only a study that pays people has one."""
+        return self.parsed_settings.client
 
     def money(self, cents: int) -> str:
         return format_money(cents, self.settings["currency"])

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from evaluation.collection.claims import NoPlace, check_place, claim_block, participations_of
 from evaluation.collection.pages import Pages
-from evaluation.design.recruiting import Plan
+from evaluation.design.recruiting import RecruitingSettings
 from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Recruitment
 from evaluation.rater_site.views import participant_view
@@ -30,10 +30,13 @@ def entry(request: HttpRequest, code: str) -> HttpResponse:
     """Only agreeing claims a block. Looking, as a link preview does, changes nothing."""
     study = get_object_or_404(Study.objects.select_related("recruitment"), code=code)
     recruitment: Recruitment | None = getattr(study, "recruitment", None)
-    plan, pages = recruitment.plan if recruitment else Plan(), Pages(study)
+    recruiting, pages = (
+        recruitment.parsed_settings if recruitment else RecruitingSettings(),
+        Pages(study),
+    )
     try:
-        if not (recruitment and plan.paid):
-            return _by_link(request, study, plan)
+        if not (recruitment and recruiting.paid):
+            return _by_link(request, study, recruiting)
         return _from_recruiter(request, recruitment)
     except BadArrival:
         return pages.notice("bad_link", status=400)
@@ -58,8 +61,8 @@ def webhook(request: HttpRequest, recruiter: str) -> HttpResponse:
     return HttpResponse(status=204)
 
 
-def _by_link(request: HttpRequest, study: Study, plan: Plan) -> HttpResponse:
-    arrival = _link_arrival(request, study, plan)
+def _by_link(request: HttpRequest, study: Study, recruiting: RecruitingSettings) -> HttpResponse:
+    arrival = _link_arrival(request, study, recruiting)
     if known := participations_of(study, arrival).first():
         return _back_to(request, known)
     # Sending a form to the page's own address would drop the page that the browser keeps for Back.
@@ -78,12 +81,12 @@ def _by_link(request: HttpRequest, study: Study, plan: Plan) -> HttpResponse:
     return Pages(study).consent(open_link)
 
 
-def _link_arrival(request: HttpRequest, study: Study, plan: Plan) -> Arrival:
-    if plan.invitations:
+def _link_arrival(request: HttpRequest, study: Study, recruiting: RecruitingSettings) -> Arrival:
+    if recruiting.invitations:
         return arrival_by_invitation(study, request.GET.get("invitation", ""))
     visit = request.POST.get("visit", "") if request.method == "POST" else new_visit()
-    arrival = arrival_by_link(request.GET.dict(), visit, plan.id_parameter)
-    if plan.require_id and not arrival.identified:
+    arrival = arrival_by_link(request.GET.dict(), visit, recruiting.id_parameter)
+    if recruiting.require_id and not arrival.identified:
         raise BadArrival
     return arrival
 

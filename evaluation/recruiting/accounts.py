@@ -19,7 +19,7 @@ def committed(recruitment: Recruitment) -> int:
     stopped = recruitment.told == Recruitment.Told.STOPPED
     bought = recruitment.in_use if stopped else max(recruitment.ordered, recruitment.places)
     held = recruitment.submissions.filter(status__in=Submission.HOLDING)
-    if not recruitment.plan.client.knows_unsubmitted:
+    if not recruitment.recruiter.knows_unsubmitted:
         held = held.exclude(status=Status.ACTIVE)  # They may have left without our hearing.
     bonuses = recruitment.actions.filter(kind=Action.Kind.BONUS, state__in=Action.LIVE)
     extra = bonuses.aggregate(total=Sum(F("amount") + F("fees")))["total"] or 0
@@ -137,9 +137,9 @@ def money_summary(study: Study) -> MoneySummary | None:
     confirmed = recruitment.actions.filter(state=Action.State.CONFIRMED)
     totals = confirmed.aggregate(paid=Sum("amount", default=0), fees=Sum("fees", default=0))
     paid, fees, seconds = int(totals["paid"]), int(totals["fees"]), median_seconds(recruitment)
-    currency = recruitment.plan.currency
+    currency = recruitment.parsed_settings.currency
     return MoneySummary(
-        recruiter=recruitment.plan.label,
+        recruiter=recruitment.recruiter.label,
         simulated=study.simulated,
         reward=Money(recruitment.offer["reward"], currency),
         expected_minutes=recruitment.offer["minutes"],

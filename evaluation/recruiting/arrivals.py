@@ -18,8 +18,10 @@ class NotVouchedFor(Exception):
 
 def read_arrival(recruitment: Recruitment, query: Mapping[str, str]) -> Arrival | None:
     """None for a preview. Raises BadArrival or RecruiterError."""
-    plan = recruitment.plan
-    return plan.client.read_arrival(query, environment_for(recruitment.study, plan.recruiter))
+    recruiting = recruitment.parsed_settings
+    return recruiting.client.read_arrival(
+        query, environment_for(recruitment.study, recruiting.recruiter)
+    )
 
 
 def participation_under(recruitment: Recruitment, arrival: Arrival) -> Participation | None:
@@ -32,20 +34,20 @@ def participation_under(recruitment: Recruitment, arrival: Arrival) -> Participa
 
 def verify_arrival(recruitment: Recruitment, arrival: Arrival) -> None:
     """Raises NotVouchedFor, NoPlace or RecruiterError. It reserves nothing."""
-    study, plan = recruitment.study, recruitment.plan
-    client = connect(study, plan.recruiter, waiting=True)
+    study, recruiting = recruitment.study, recruitment.parsed_settings
+    client = connect(study, recruiting.recruiter, waiting=True)
     if not (recruitment.listing and client.vouches_for(recruitment.listing, arrival)):
         raise NotVouchedFor
     _release_earlier_holder(recruitment, arrival)
     earlier = list(participations_of(study, arrival))
     try:
-        check_place(study, arrival, earlier, again=plan.repeat)
+        check_place(study, arrival, earlier, again=recruiting.repeat)
     except NoPlace as refusal:
         if refusal.wording != "full" or not client.knows_unsubmitted:
             raise
         # The recruiter may have refilled a place that we have not yet heard was returned.
         read_submissions(recruitment, client)
-        check_place(study, arrival, earlier, again=plan.repeat)
+        check_place(study, arrival, earlier, again=recruiting.repeat)
 
 
 def has_consented(recruitment: Recruitment, arrival: Arrival) -> bool:
@@ -57,7 +59,7 @@ def admit(*, recruitment: Recruitment, arrival: Arrival) -> Participation:
     with locked(recruitment):
         if known := participation_under(recruitment, arrival):
             return known
-        if has_consented(recruitment, arrival) and not recruitment.plan.repeat:
+        if has_consented(recruitment, arrival) and not recruitment.parsed_settings.repeat:
             raise NoPlace("taken_part")
         participation = claim_block(study=recruitment.study, arrival=arrival, again=True)
         recruitment.submissions.update_or_create(

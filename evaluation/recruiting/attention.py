@@ -14,6 +14,7 @@ from evaluation.recruiting.accounts import (
     reward_actions,
     unreserved,
 )
+from evaluation.recruiting.listing import places_needed, wanted_state
 from evaluation.recruiting.records import PAID_UNSEEN
 from evaluation.recruiting.review import (
     awaiting_review,
@@ -23,7 +24,6 @@ from evaluation.recruiting.review import (
     most_for,
     top_ups_due,
 )
-from evaluation.recruiting.steering import places_needed, wanted_state
 from hits.recruiter import Status
 
 State, Told = Action.State, Recruitment.Told
@@ -32,66 +32,68 @@ NO_WORKER_AFTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class Concern:
+class Alert:
     """`kind` says which remedy the page offers."""
 
     kind: str
     title: str
     advice: str
-    line: Action | None = None
+    action: Action | None = None
     people: list[Submission] = field(default_factory=list)
     cost: int = 0
 
     @property
     def decisions(self) -> dict[str, str]:
-        return decisions_for(self.line) if self.line else {}
+        return decisions_for(self.action) if self.action else {}
 
 
-def needs_attention(recruitment: Recruitment) -> list[Concern]:
-    parts = (_upkeep, _lines, _people, _places, _pay)
-    return [concern for part in parts for concern in part(recruitment)]
+def needs_attention(recruitment: Recruitment) -> list[Alert]:
+    parts = (_contact, _actions, _people, _places, _pay)
+    return [alert for part in parts for alert in part(recruitment)]
 
 
-def _upkeep(recruitment: Recruitment) -> Iterator[Concern]:
+def _contact(recruitment: Recruitment) -> Iterator[Alert]:
     if recruitment.problem:
         advice = f"{recruitment.problem} We keep trying, and nothing is lost meanwhile."
-        yield Concern("problem", f"The last contact with {recruitment.plan.label} failed", advice)
+        yield Alert(
+            "problem", f"The last contact with {recruitment.recruiter.label} failed", advice
+        )
     stale, due = timezone.now() - NO_WORKER_AFTER, recruitment.due_at
     last = recruitment.tended_at or recruitment.confirmed_at
     if due and last and max(last, recruitment.sync_due) < stale and not recruitment.study.simulated:
         advice = "Start `studyplatform serve`; or, with a broker, a worker and the scheduler."
-        yield Concern("problem", "Nothing is being published or paid", advice)
+        yield Alert("problem", "Nothing is being published or paid", advice)
 
 
-def _lines(recruitment: Recruitment) -> Iterator[Concern]:
-    label = recruitment.plan.label
+def _actions(recruitment: Recruitment) -> Iterator[Alert]:
+    label = recruitment.recruiter.label
     troubled = recruitment.actions.filter(state__in=[State.FAILED, State.UNKNOWN], dismissed=False)
-    for line in troubled.select_related("submission__participation__participant"):
-        if line.state == State.FAILED:
-            unpaid = " This is unpaid." if line.amount else ""
-            advice = f"{line.note}{unpaid} Put the cause right, then try again."
-            yield Concern("line", f"{line}: failed", advice, line)
-        elif line.note == PAID_UNSEEN and line.submission:
+    for action in troubled.select_related("submission__participation__participant"):
+        if action.state == State.FAILED:
+            unpaid = " This is unpaid." if action.amount else ""
+            advice = f"{action.note}{unpaid} Put the cause right, then try again."
+            yield Alert("line", f"{action}: failed", advice, action)
+        elif action.note == PAID_UNSEEN and action.submission:
             advice = (
-                f"{line.note} It may be this one, paid by hand or before a backup was restored. "
-                f"Open submission {line.submission.external_id} on {label}, and say which."
+                f"{action.note} It may be this one, paid by hand or before a backup was restored. "
+                f"Open submission {action.submission.external_id} on {label}, and say which."
             )
-            yield Concern("line", f"{line}: may be paid already", advice, line)
-        elif line.kind == Action.Kind.BONUS and line.submission:
+            yield Alert("line", f"{action}: may be paid already", advice, action)
+        elif action.kind == Action.Kind.BONUS and action.submission:
             advice = (
-                f"{line.note} Sending it again could pay twice, so we keep reading {label}'s "
-                f"record. If this stays, open submission {line.submission.external_id} there. "
-                f"It was paid if its bonuses come to {recruitment.money(line.expected)}. "
+                f"{action.note} Sending it again could pay twice, so we keep reading {label}'s "
+                f"record. If this stays, open submission {action.submission.external_id} there. "
+                f"It was paid if its bonuses come to {recruitment.money(action.expected)}. "
                 "Any other bonus for them waits until this is decided."
             )
-            yield Concern("line", f"{line}: outcome unknown", advice, line)
+            yield Alert("line", f"{action}: outcome unknown", advice, action)
         else:
-            advice = f"{line.note} We are reading {label}'s record to find out; just wait."
-            yield Concern("line", f"{line}: outcome unknown", advice, line)
+            advice = f"{action.note} We are reading {label}'s record to find out; just wait."
+            yield Alert("line", f"{action}: outcome unknown", advice, action)
 
 
-def _people(recruitment: Recruitment) -> Iterator[Concern]:
-    label = recruitment.plan.label
+def _people(recruitment: Recruitment) -> Iterator[Alert]:
+    label = recruitment.recruiter.label
     waiting = awaiting_review(recruitment).select_related("participation__participant")
     in_hand = waiting.filter(covered_by_rule(recruitment), ~reward_actions(State.FAILED))
     listed = recruitment.actions.filter(state=State.FAILED, dismissed=False).exclude(
@@ -100,21 +102,21 @@ def _people(recruitment: Recruitment) -> Iterator[Concern]:
     waiting = waiting.exclude(pk__in=in_hand).exclude(pk__in=listed.values("submission"))
     if people := list(waiting.filter(participation__finished_at__isnull=False)):
         advice = "They finished and are not paid yet. Approve them, or reject one with a reason."
-        yield Concern("review", f"{len(people):,} awaiting your review", advice, people=people)
+        yield Alert("review", f"{len(people):,} awaiting your review", advice, people=people)
     if people := list(waiting.filter(participation__finished_at=None)):
         advice = (
             f"Each holds a place until they return it or you decide, and {label} approves them "
             "by itself in the end. Those who declined or were screened out were asked to return."
         )
         title = f"{len(people):,} submitted without finishing"
-        yield Concern("review", title, advice, people=people)
+        yield Alert("review", title, advice, people=people)
     silent = owed(recruitment).filter(
         status=Status.ACTIVE, participation__finished_at__lt=timezone.now() - HAND_IN_WITHIN
     )
     if people := list(silent):
         advice = f"They cannot be paid until they submit on {label}, or run out of time there."
         title = f"{len(people):,} finished, and have not submitted"
-        yield Concern("unsubmitted", title, advice, people=people)
+        yield Alert("unsubmitted", title, advice, people=people)
     held = recruitment.actions.filter(purpose=Action.LATE_REWARD, state=State.PLANNED)
     late = recruitment.submissions.filter(actions__in=held, status=Status.TIMED_OUT)
     if recruitment.in_use < recruitment.places and (people := list(late)):
@@ -124,53 +126,53 @@ def _people(recruitment: Recruitment) -> Iterator[Concern]:
             "if you close the study."
         )
         title = f"{len(people):,} finished late, and have not submitted"
-        yield Concern("unsubmitted", title, advice, people=people)
+        yield Alert("unsubmitted", title, advice, people=people)
     for row in late_and_unpaid(recruitment).select_related("participation__participant"):
         title = f"{row} finished after losing their place, and is unpaid"
-        if recruitment.plan.client.knows_unsubmitted:
+        if recruitment.recruiter.knows_unsubmitted:
             advice = "Pay their reward as a bonus, raising the budget if it is short."
-            yield Concern("late", title, advice, people=[row])
+            yield Alert("late", title, advice, people=[row])
         else:
             advice = f"{label} has no submission to pay. Contact them, and record what you did."
-            yield Concern("unreachable", title, advice, people=[row])
+            yield Alert("unreachable", title, advice, people=[row])
     for row in recruitment.submissions.filter(bonuses_missing__gt=0):
         advice = (
             f"The ledger has {recruitment.money(row.bonuses_missing)} more in bonuses than "
             f"submission {row.external_id} shows. Ask {label}, then check the ledger again."
         )
-        yield Concern("problem", f"{row}'s bonuses do not match", advice, people=[row])
+        yield Alert("problem", f"{row}'s bonuses do not match", advice, people=[row])
     twice = recruitment.actions.filter(
         submission__status__in=[Status.SUBMITTED, Status.APPROVED],
         purpose__in=[Action.LATE_REWARD, Action.OUTSIDE],
         state=State.CONFIRMED,
         dismissed=False,
     )
-    for line in twice:
+    for action in twice:
         advice = (
             f"Their reward was settled without a submission, and {label} now has one. Unless it "
             "is approved already, ask them to return it, or decide it on that site."
         )
-        yield Concern("line", f"{line.submission} may get their reward twice", advice, line)
+        yield Alert("line", f"{action.submission} may get their reward twice", advice, action)
 
 
-def _places(recruitment: Recruitment) -> Iterator[Concern]:
+def _places(recruitment: Recruitment) -> Iterator[Alert]:
     if (over := -unreserved(recruitment)) > 0:
         advice = "Places or bonuses were added on the recruiter's site. Nothing more is bought."
-        yield Concern("budget", f"{recruitment.money(over)} over the budget", advice)
+        yield Alert("budget", f"{recruitment.money(over)} over the budget", advice)
     if wanted_state(recruitment) != Told.OPEN or not recruitment.places:
         return
     short = (places_needed(recruitment) - recruitment.ordered) * recruitment.place_cost
     if short > max(0, unreserved(recruitment)):
         enough = recruitment.money(committed(recruitment) + short)
         advice = f"Raise it to at least {enough} to fill the study, or close the study as it is."
-        yield Concern("budget", "The budget cannot replace everyone who was excluded", advice)
+        yield Alert("budget", "The budget cannot replace everyone who was excluded", advice)
     shut = recruitment.told == Told.OPEN and not recruitment.listing_open
     if shut and recruitment.in_use < recruitment.places:
         advice = "It expired, or was paused or stopped there. Check why before you reopen it."
-        yield Concern("shut", f"The study is not open on {recruitment.plan.label}", advice)
+        yield Alert("shut", f"The study is not open on {recruitment.recruiter.label}", advice)
 
 
-def _pay(recruitment: Recruitment) -> Iterator[Concern]:
+def _pay(recruitment: Recruitment) -> Iterator[Alert]:
     if due := top_ups_due(recruitment):
         minutes = (median_seconds(recruitment) or 0) / 60
         advice = (
@@ -178,4 +180,4 @@ def _pay(recruitment: Recruitment) -> Iterator[Concern]:
             f"A bonus of up to {recruitment.money(max(due.values()))} each makes up the hourly "
             f"rate that you offered. People who lack it: {len(due):,}."
         )
-        yield Concern("top_up", "Pay fell short", advice, cost=most_for(recruitment, due.values()))
+        yield Alert("top_up", "Pay fell short", advice, cost=most_for(recruitment, due.values()))

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from evaluation.design.recruiting import APPROVAL_RULES, Plan
+from evaluation.design.recruiting import APPROVAL_RULES, RecruitingSettings
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting.connection import connect
@@ -34,10 +34,10 @@ class Check(NamedTuple):
 class Checklist:
     """Amounts are in cents."""
 
-    plan: Plan
+    recruiting: RecruitingSettings
     offer: Offer
     places: int
-    # Of the design and the plan, so that nobody confirms a study that has since been edited.
+    # A hash of all its settings, so that nobody confirms a study that has since been edited.
     version: str
     place_cost: int = 0
     available: int = 0
@@ -50,7 +50,7 @@ class Checklist:
     @property
     def budget(self) -> int:
         spare = divide_up(self.places, SPARE_PARTS) * self.place_cost
-        return to_cents(self.plan.budget) if self.plan.budget else self.total + spare
+        return to_cents(self.recruiting.budget) if self.recruiting.budget else self.total + spare
 
     @property
     def pilot_places(self) -> int:
@@ -65,82 +65,83 @@ class Checklist:
         return [check.text for check in self.checks if check.verdict == "blocked"]
 
     def money(self, cents: int) -> str:
-        return format_money(cents, self.plan.currency)
+        return format_money(cents, self.recruiting.currency)
 
     def add(self, name: str, text: str, *, blocked: object = False, warn: object = False) -> None:
         self.checks.append(Check(name, "blocked" if blocked else "warning" if warn else "ok", text))
 
 
-def version_of(study: Study, plan: Plan) -> str:
-    described = json.dumps([study.settings, plan.model_dump()], sort_keys=True)
+def version_of(study: Study, recruiting: RecruitingSettings) -> str:
+    described = json.dumps([study.settings, recruiting.model_dump()], sort_keys=True)
     return hashlib.sha256(described.encode()).hexdigest()
 
 
-def time_limit(study: Study, plan: Plan) -> int:
+def time_limit(study: Study, recruiting: RecruitingSettings) -> int:
     """Minutes. Never below Prolific's least, which is a kind allowance anywhere."""
-    least = math.ceil(2 + 2 * plan.minutes + 2 * math.sqrt(plan.minutes))
+    least = math.ceil(2 + 2 * recruiting.minutes + 2 * math.sqrt(recruiting.minutes))
     return max(least, study.design.lease_minutes)
 
 
 def launch_checklist(study: Study) -> Checklist:
     recruitment = Recruitment.objects.get(study=study)
-    plan = recruitment.plan
+    recruiting = recruitment.parsed_settings
     offer = _offer(study, recruitment)
-    checklist = Checklist(plan, offer, study.planned_blocks, version_of(study, plan))
+    checklist = Checklist(recruiting, offer, study.planned_blocks, version_of(study, recruiting))
     for blocker in launch_blockers(study):
         checklist.add("Design", blocker, blocked=True)
-    if plan.repeat and study.design.between:
+    if recruiting.repeat and study.design.between:
         text = "Someone who takes part again would meet a second condition. Turn off repeat."
         checklist.add("Design", text, blocked=True)
-    if plan.repeat and study.design.practice:
+    if recruiting.repeat and study.design.practice:
         text = "Practice would show items to someone who has met them. Turn off repeat or practice."
         checklist.add("Design", text, blocked=True)
     _check_listing(checklist)
     _check_pay(checklist)
     _describe_people(checklist)
     _check_address(checklist)
-    notice = plan.client.notice
+    notice = recruiting.client.notice
     try:
-        client = connect(study, plan.recruiter, waiting=True)
+        client = connect(study, recruiting.recruiter, waiting=True)
         notice = client.notice
         checklist.place_cost = client.quote(offer, max(checklist.places, 1))
         balance = client.balance()
     except RecruiterError as error:
-        rewards = checklist.money(checklist.places * plan.reward_cents)
+        rewards = checklist.money(checklist.places * recruiting.reward_cents)
         checklist.add("Cost", f"{rewards} in rewards. The fees need the account.", warn=True)
         checklist.add("Account", str(error), blocked=True)
     else:
         _check_cost(checklist)
         _check_balance(checklist, balance.available, balance.currency)
     if notice:
-        checklist.checks.insert(0, Check(plan.label, "warning", notice))
+        checklist.checks.insert(0, Check(recruiting.label, "warning", notice))
     return checklist
 
 
 def _offer(study: Study, recruitment: Recruitment) -> Offer:
-    plan, audience = recruitment.plan, recruitment.plan.audience
-    if plan.client.filters_by_study and not study.simulated:
+    recruiting, audience = recruitment.parsed_settings, recruitment.parsed_settings.audience
+    if recruiting.client.filters_by_study and not study.simulated:
         earlier = Recruitment.objects.filter(
             study__in=study.design.keep_out,
             study__simulated=False,
-            settings__recruiter=plan.recruiter,
+            settings__recruiter=recruiting.recruiter,
         )
         listings = earlier.exclude(listing="").values_list("listing", flat=True)
         audience = replace(audience, not_in_studies=(*audience.not_in_studies, *listings))
     return Offer(
         reference=recruitment.reference,
         # Not the study's name, which may give its conditions away.
-        title=plan.title or study.design.words["title"][:128],
-        description=plan.description or "Read short explanations and answer questions about them.",
+        title=recruiting.title or study.design.words["title"][:128],
+        description=recruiting.description
+        or "Read short explanations and answer questions about them.",
         url=(REHEARSAL_SITE if study.simulated else settings.PUBLIC_URL) + study.entry_path,
-        reward=plan.reward_cents,
-        minutes=plan.minutes,
-        time_limit_minutes=time_limit(study, plan),
+        reward=recruiting.reward_cents,
+        minutes=recruiting.minutes,
+        time_limit_minutes=time_limit(study, recruiting),
         codes={},
         audience=audience,
-        repeat=plan.repeat,
+        repeat=recruiting.repeat,
         content_warning=study.design.content_warning,
-        explicit=plan.explicit,
+        explicit=recruiting.explicit,
     )
 
 
@@ -152,18 +153,23 @@ def _check_listing(checklist: Checklist) -> None:
         "Content warning": offer.content_warning,
     }
     for name, text in shown.items():
-        if problem := checklist.plan.client.text_problem(text):
+        if problem := checklist.recruiting.client.text_problem(text):
             checklist.add(name, f"The {name.lower()} cannot be listed. {problem}", blocked=True)
 
 
 def _check_pay(checklist: Checklist) -> None:
-    plan, money = checklist.plan, checklist.money
-    hourly = plan.reward_cents * 60 // plan.minutes
-    least, fair = plan.client.minimum_hourly[plan.currency], FAIR_HOURLY[plan.currency]
-    text = f"{money(plan.reward_cents)} for {plan.minutes} min is {money(hourly)} an hour."
+    recruiting, money = checklist.recruiting, checklist.money
+    hourly = recruiting.reward_cents * 60 // recruiting.minutes
+    least, fair = (
+        recruiting.client.minimum_hourly[recruiting.currency],
+        FAIR_HOURLY[recruiting.currency],
+    )
+    text = (
+        f"{money(recruiting.reward_cents)} for {recruiting.minutes} min is {money(hourly)} an hour."
+    )
     if hourly < least:
-        enough = money(divide_up(least * plan.minutes, 60))
-        text += f" {plan.label} requires {money(least)}, so pay at least {enough}."
+        enough = money(divide_up(least * recruiting.minutes, 60))
+        text += f" {recruiting.label} requires {money(least)}, so pay at least {enough}."
     elif hourly < fair:
         text += f" We recommend {money(fair)} or more."
     checklist.add("Pay", text, blocked=hourly < least, warn=hourly < fair)
@@ -181,7 +187,9 @@ def _describe_people(checklist: Checklist) -> None:
     }
     chosen = "; ".join(text for text, given in filters.items() if given)
     checklist.add("Audience", f"Only: {chosen}." if chosen else "Anyone.")
-    checklist.add("Approval", f"Paid automatically: {APPROVAL_RULES[checklist.plan.approve]}.")
+    checklist.add(
+        "Approval", f"Paid automatically: {APPROVAL_RULES[checklist.recruiting.approve]}."
+    )
 
 
 def _check_address(checklist: Checklist) -> None:
@@ -194,7 +202,7 @@ def _check_address(checklist: Checklist) -> None:
 
 
 def _check_cost(checklist: Checklist) -> None:
-    money, reward = checklist.money, checklist.plan.reward_cents
+    money, reward = checklist.money, checklist.recruiting.reward_cents
     checklist.add(
         "Cost",
         f"{checklist.places:,} places × ({money(reward)} + {money(checklist.place_cost - reward)} "
@@ -212,7 +220,7 @@ def _check_cost(checklist: Checklist) -> None:
 
 
 def _check_balance(checklist: Checklist, available: int, currency: str) -> None:
-    if currency != checklist.plan.currency:
+    if currency != checklist.recruiting.currency:
         text = f"The account is in {currency}. Set the study's currency to match."
         checklist.add("Account", text, blocked=True)
         return

@@ -11,18 +11,18 @@ from functools import lru_cache
 
 from evaluation.models import Study
 from hits.catalog import RECRUITERS
-from hits.recruiter import Declined, Patience, Recruiter
+from hits.recruiter import Declined, Recruiter, RetryPolicy
 from hits.simulators.server import Simulator
 
-IN_A_WORKER = Patience()
-WHILE_SOMEONE_WAITS = Patience(timeout=8, backoff=0.2, tries=2, longest_wait=2)
+IN_A_WORKER = RetryPolicy()
+WHILE_SOMEONE_WAITS = RetryPolicy(timeout=8, backoff=0.2, tries=2, longest_wait=2)
 
 _simulators: dict[int, Simulator] = {}
 
 
 def connect(study: Study, recruiter: str, *, waiting: bool = False) -> Recruiter:
-    patience = WHILE_SOMEONE_WAITS if waiting else IN_A_WORKER
-    return _client(recruiter, frozenset(environment_for(study, recruiter).items()), patience)
+    retry_policy = WHILE_SOMEONE_WAITS if waiting else IN_A_WORKER
+    return _client(recruiter, frozenset(environment_for(study, recruiter).items()), retry_policy)
 
 
 def environment_for(study: Study, recruiter: str) -> dict[str, str]:
@@ -44,5 +44,7 @@ def simulating(study: Study, simulator: Simulator) -> Iterator[None]:
 
 
 @lru_cache(maxsize=8)
-def _client(name: str, environment: frozenset[tuple[str, str]], patience: Patience) -> Recruiter:
-    return RECRUITERS[name].client(dict(environment), patience)
+def _client(
+    name: str, environment: frozenset[tuple[str, str]], retry_policy: RetryPolicy
+) -> Recruiter:
+    return RECRUITERS[name].client(dict(environment), retry_policy)

@@ -1,6 +1,6 @@
 """Sending someone back to where they came from."""
 
-from evaluation.design.recruiting import Plan
+from evaluation.design.recruiting import RecruitingSettings
 from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Recruitment, Submission
 from hits.recruiter import Exit
@@ -11,11 +11,11 @@ def exit_for(study: Study, participation: Participation | None, outcome: str) ->
     recruitment = Recruitment.objects.filter(study=study).first()
     if recruitment and recruitment.confirmed_at:
         return _to_recruiter(recruitment, participation, outcome)
-    plan = recruitment.plan if recruitment else Plan()
+    recruiting = recruitment.parsed_settings if recruitment else RecruitingSettings()
     if not participation:
-        return plan.link_exit(outcome, person="", code="")
+        return recruiting.link_exit(outcome, person="", code="")
     person = participation.participant.external_id if participation.participant.identified else ""
-    return plan.link_exit(outcome, person=person, code=participation.completion_code)
+    return recruiting.link_exit(outcome, person=person, code=participation.completion_code)
 
 
 def _to_recruiter(
@@ -24,7 +24,7 @@ def _to_recruiter(
     submission = participation and Submission.objects.filter(participation=participation).first()
     if participation and not recruitment.due_at:
         recruitment.wake()  # Someone has finished after everything was settled.
-    return recruitment.plan.client.exit(
+    return recruitment.recruiter.exit(
         outcome,
         code=recruitment.offer["codes"][outcome],
         submission=submission.external_id if submission else "",

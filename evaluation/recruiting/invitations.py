@@ -29,7 +29,7 @@ def revoked_invitations(study: Study) -> list[int]:
 def revoke_invitations(*, study: Study, numbers: Iterable[str], actor: Actor = COMMAND) -> None:
     """All or none. Someone who has already started by one of them keeps their place."""
     recruitment, typed = _inviting(study), list(numbers)
-    count = recruitment.plan.invitations
+    count = recruitment.parsed_settings.invitations
     chosen = [int(each) for each in typed if each.isdecimal() and len(each) < 10]
     if not typed or len(chosen) < len(typed) or not all(0 < each <= count for each in chosen):
         raise Refused(f"Give invitations' numbers, from 1 to {count}. Nothing was revoked.")
@@ -50,7 +50,10 @@ def arrival_by_invitation(study: Study, token: str) -> Arrival:
     except BadSignature:
         raise BadArrival from None
     arrival, recruitment = Arrival("link", _person(study, number)), _inviting(study)
-    revoked = number > recruitment.plan.invitations or number in recruitment.revoked_invitations
+    revoked = (
+        number > recruitment.parsed_settings.invitations
+        or number in recruitment.revoked_invitations
+    )
     if revoked and not participations_of(study, arrival).exists():
         raise BadArrival
     return arrival
@@ -58,14 +61,16 @@ def arrival_by_invitation(study: Study, token: str) -> Arrival:
 
 def _inviting(study: Study) -> Recruitment:
     recruitment = Recruitment.objects.filter(study=study).first()
-    if not (recruitment and recruitment.plan.invitations):
+    if not (recruitment and recruitment.parsed_settings.invitations):
         raise Refused("This study has no invitations. Set how many in its link's settings.")
     return recruitment
 
 
 def _numbered_links(study: Study, site: str) -> dict[int, str]:
     recruitment = _inviting(study)
-    valid = set(range(1, recruitment.plan.invitations + 1)) - set(recruitment.revoked_invitations)
+    valid = set(range(1, recruitment.parsed_settings.invitations + 1)) - set(
+        recruitment.revoked_invitations
+    )
     address, signer = f"{site}{study.entry_path}?invitation=", _signer(study)
     return {number: address + signer.sign(str(number)) for number in sorted(valid)}
 

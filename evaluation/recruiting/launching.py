@@ -15,15 +15,17 @@ from evaluation.recruiting.accounts import committed, require_room
 from evaluation.recruiting.checklist import Checklist, launch_checklist, time_limit, version_of
 from evaluation.recruiting.locks import locked
 from evaluation.studies.launch import launch_study
-from evaluation.studies.recruiting_settings import paid_recruitment, plan_of
+from evaluation.studies.recruiting_settings import paid_recruitment, recruiting_of
 from hits.link import completion_code
 from hits.recruiter import OUTCOMES
 
 
 @transaction.atomic
 def launch_by_link(*, study: Study, actor: Actor = COMMAND) -> Study:
-    if (plan := plan_of(lock_study(study.pk))).paid:
-        raise Refused(f"This study recruits through {plan.label}, so its cost needs confirming.")
+    if (recruiting := recruiting_of(lock_study(study.pk))).paid:
+        raise Refused(
+            f"This study recruits through {recruiting.label}, so its cost needs confirming."
+        )
     return launch_study(study=study, actor=actor)
 
 
@@ -33,7 +35,7 @@ def launch_paid(
     """`budget` is the cap that the researcher was shown. A second call changes nothing."""
     if paid_recruitment(study):
         return Study.objects.get(pk=study.pk)
-    if not (study.is_draft and plan_of(study).paid):
+    if not (study.is_draft and recruiting_of(study).paid):
         raise Refused("Only a draft with a paying recruiter can be launched this way.")
     checklist = launch_checklist(study)
     with transaction.atomic():
@@ -42,7 +44,9 @@ def launch_paid(
             return study
         if checklist.blockers:
             raise Refused(" ".join(checklist.blockers))
-        if {version or checklist.version, checklist.version} != {version_of(study, plan_of(study))}:
+        if {version or checklist.version, checklist.version} != {
+            version_of(study, recruiting_of(study))
+        }:
             raise Refused("The study changed while you were looking. Check it, and confirm again.")
         if budget != checklist.budget:
             raise Refused(
@@ -54,14 +58,16 @@ def launch_paid(
             raise Refused("The account cannot pay for the whole study. Add funds, or run a pilot.")
         study = freeze_for_recruiter(study)
         confirm(study, checklist, places)
-        terms = f"{places:,} places on {checklist.plan.label}, within {checklist.money(budget)}"
+        terms = (
+            f"{places:,} places on {checklist.recruiting.label}, within {checklist.money(budget)}"
+        )
         audit(actor, "Launched the study.", study, terms)
         return study
 
 
 def freeze_for_recruiter(study: Study) -> Study:
     """A block must not be given away while its holder still has time with the recruiter."""
-    minutes = time_limit(study, plan_of(study))
+    minutes = time_limit(study, recruiting_of(study))
     study.design = study.design.changed(lease_minutes=minutes)
     study.save(update_fields=["settings"])
     return launch_study(study=study, actor=None)
@@ -115,7 +121,7 @@ def set_approval_rule(*, recruitment: Recruitment, rule: str, actor: Actor = COM
     if rule not in APPROVAL_RULES:
         raise Refused(f"There is no rule {rule!r}. Choose from {', '.join(APPROVAL_RULES)}.")
     with locked(recruitment):
-        if rule != recruitment.plan.approve:
+        if rule != recruitment.parsed_settings.approve:
             audit(
                 actor, "Changed who is paid automatically.", recruitment.study, APPROVAL_RULES[rule]
             )

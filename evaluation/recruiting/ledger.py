@@ -17,35 +17,35 @@ COLUMNS = (
 IDENTIFYING = ("submission", "reason", "note")
 
 
-def ledger_lines(recruitment: Recruitment) -> QuerySet[Action]:
+def ledger_actions(recruitment: Recruitment) -> QuerySet[Action]:
     return recruitment.actions.select_related("submission__participation__participant")
 
 
 def ledger_rows(recruitment: Recruitment) -> list[dict[str, object]]:
-    """`submission` is the recruiter's id, by which a line is matched with its statement."""
+    """`submission` is the recruiter's id, by which an action is matched with its statement."""
     shared = {
-        "currency": recruitment.plan.currency,
+        "currency": recruitment.parsed_settings.currency,
         "simulated": recruitment.study.simulated,
         "format": LEDGER_FORMAT,
     }
     return [
         {
-            "line": line.pk,
-            "created": line.created_at.isoformat(timespec="seconds"),
-            "action": "late_reward" if line.purpose == Action.LATE_REWARD else line.kind,
-            "state": line.state,
-            "person": str(line.submission or ""),
-            "submission": line.submission.external_id if line.submission else "",
-            "places": line.places,
-            "amount": to_decimal(line.amount),
-            "fees": to_decimal(line.fees),
-            "reason": line.reason,
-            "by": line.by,
-            "note": line.note,
-            "key": line.key,
+            "line": action.pk,
+            "created": action.created_at.isoformat(timespec="seconds"),
+            "action": "late_reward" if action.purpose == Action.LATE_REWARD else action.kind,
+            "state": action.state,
+            "person": str(action.submission or ""),
+            "submission": action.submission.external_id if action.submission else "",
+            "places": action.places,
+            "amount": to_decimal(action.amount),
+            "fees": to_decimal(action.fees),
+            "reason": action.reason,
+            "by": action.by,
+            "note": action.note,
+            "key": action.key,
             **shared,
         }
-        for line in ledger_lines(recruitment)
+        for action in ledger_actions(recruitment)
     ]
 
 

@@ -76,7 +76,7 @@ def finish_forgetting() -> None:
 
 
 def _require_settled(row: Submission) -> None:
-    study, label = row.recruitment.study, row.recruitment.plan.label
+    study, label = row.recruitment.study, row.recruitment.recruiter.label
     unsettled = Q(state__in=Action.UNFINISHED) | Q(state=Action.State.FAILED, dismissed=False)
     if owed(row.recruitment).filter(pk=row.pk).exists() or row.actions.filter(unsettled).exists():
         raise Refused(

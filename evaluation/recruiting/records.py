@@ -25,7 +25,7 @@ _FOUND = "found "
 _PROGRESS = {Status.ACTIVE: 0, Status.APPROVED: 2, Status.REJECTED: 2}
 
 
-def synchronise(recruitment: Recruitment, client: Recruiter) -> None:
+def refresh_records(recruitment: Recruitment, client: Recruiter) -> None:
     began = time.monotonic()
     listing = client.listing(recruitment.listing)
     read_submissions(recruitment, client)
@@ -40,10 +40,10 @@ def synchronise(recruitment: Recruitment, client: Recruiter) -> None:
         sync_due=timezone.now() + rest,
     )
     if listing.filled:
-        note_shut(recruitment)
+        mark_not_recruiting(recruitment)
 
 
-def note_shut(recruitment: Recruitment) -> None:
+def mark_not_recruiting(recruitment: Recruitment) -> None:
     """The listing is not recruiting, and is to be resumed once the study wants it and has room."""
     row = Recruitment.objects.filter(pk=recruitment.pk, told=Recruitment.Told.OPEN)
     if row.update(told=Recruitment.Told.PAUSED):
@@ -61,7 +61,7 @@ def read_submissions(recruitment: Recruitment, client: Recruiter) -> None:
                 known[key] = forgotten
             if key not in known:
                 known[key] = recruitment.submissions.create(fingerprint=key, external_id=found.id)
-            note_status(known[key], found)
+            update_status(known[key], found)
             _recall_for_review(known[key], found)
         if not client.knows_unsubmitted:
             limit = timedelta(minutes=recruitment.offer["time_limit_minutes"])
@@ -78,7 +78,7 @@ def _recall_for_review(row: Submission, found: remote.Submission) -> None:
         row.save(update_fields=["external_id", "fingerprint"])
 
 
-def note_status(row: Submission, found: remote.Submission) -> None:
+def update_status(row: Submission, found: remote.Submission) -> None:
     ahead = _PROGRESS.get(found.status, 1) >= _PROGRESS.get(Status(row.status), 1)
     if ahead and row.status != found.status:
         row.status = found.status
@@ -88,18 +88,18 @@ def note_status(row: Submission, found: remote.Submission) -> None:
 def free_blocks_of_leavers(recruitment: Recruitment) -> None:
     """Needs the study's lock."""
     State = Participation.State
-    goes = Participation.objects.filter(submission__recruitment=recruitment)
+    participations = Participation.objects.filter(submission__recruitment=recruitment)
     # Someone who ran out of time may still finish, and keeps their block if it is free by then.
-    for each in goes.filter(state=State.WORKING, submission__status=Status.TIMED_OUT):
+    for each in participations.filter(state=State.WORKING, submission__status=Status.TIMED_OUT):
         release_block(each, State.ABANDONED)
     ended = [Status.RETURNED, Status.REJECTED]
-    for each in goes.filter(
+    for each in participations.filter(
         state__in=[State.WORKING, State.ABANDONED], submission__status__in=ended
     ):
         release_block(each, State.RETURNED)
     finished = [State.COMPLETED, State.SURPLUS]
-    for each in goes.filter(state__in=finished, submission__status=Status.REJECTED):
-        reason = f"Their work was rejected on {recruitment.plan.label}."
+    for each in participations.filter(state__in=finished, submission__status=Status.REJECTED):
+        reason = f"Their work was rejected on {recruitment.recruiter.label}."
         exclude(participation=each, reason=reason, actor=None)
 
 
@@ -119,14 +119,14 @@ def bonuses_in_ledger(submission: Submission, *, found: bool = True) -> int:
 def match_found_bonus(recruitment: Recruitment, action: Action) -> None:
     """A bonus that was found turns out to be this line's, and must not be counted twice."""
     left = action.amount
-    for line in recruitment.actions.filter(
+    for found in recruitment.actions.filter(
         submission=action.submission, purpose__startswith=_FOUND
     ):
-        moved = min(left, line.amount)
-        left, line.amount = left - moved, line.amount - moved
-        line.fees = most_fees(recruitment, line.amount) if line.amount else 0
-        line.note += f" {recruitment.money(moved)} of it was line {action.pk}." * bool(moved)
-        line.save()
+        moved = min(left, found.amount)
+        left, found.amount = left - moved, found.amount - moved
+        found.fees = most_fees(recruitment, found.amount) if found.amount else 0
+        found.note += f" {recruitment.money(moved)} of it was line {action.pk}." * bool(moved)
+        found.save()
     recruitment.submissions.filter(actions=action).update(check_due=timezone.now())
 
 
@@ -158,7 +158,7 @@ def _enter_outside_bonus(recruitment: Recruitment, row: Submission, more: int) -
         state=Action.State.CONFIRMED,
         amount=more,
         fees=most_fees(recruitment, more),
-        by=recruitment.plan.label,
+        by=recruitment.recruiter.label,
         note="Found on the recruiter's record. Its fees are an estimate.",
     )
 
@@ -175,7 +175,7 @@ def _enter_outside_approvals(recruitment: Recruitment) -> None:
             defaults={
                 "kind": Action.Kind.APPROVE,
                 "state": Action.State.CONFIRMED,
-                "by": recruitment.plan.label,
+                "by": recruitment.recruiter.label,
                 "note": "Found on the recruiter's record.",
                 **approval_amounts(recruitment),
             },

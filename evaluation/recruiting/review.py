@@ -74,7 +74,7 @@ def covered_by_rule(recruitment: Recruitment) -> Q:
     rules = {"finished": finished, "unflagged": finished & Q(participation__flags=[])}
     # Whoever leaves early was promised their full pay.
     withdrew = Q(participation__state=Participation.State.WITHDRAWN)
-    return withdrew | rules.get(recruitment.plan.approve, Q(pk=None))
+    return withdrew | rules.get(recruitment.parsed_settings.approve, Q(pk=None))
 
 
 def pay_by_rule(recruitment: Recruitment) -> None:
@@ -83,7 +83,7 @@ def pay_by_rule(recruitment: Recruitment) -> None:
         untried = covered_by_rule(recruitment) & ~reward_actions(State.FAILED)
         for row in awaiting_review(recruitment).filter(untried):
             _plan_approval(recruitment, row, BY_RULE)
-        if recruitment.plan.client.knows_unsubmitted:
+        if recruitment.recruiter.knows_unsubmitted:
             for row in late_and_unpaid(recruitment).filter(untried, status=Status.TIMED_OUT):
                 if recruitment.place_cost <= unreserved(recruitment):
                     _plan_late_reward(recruitment, row, BY_RULE)
@@ -100,39 +100,38 @@ def people_named(recruitment: Recruitment, names: Iterable[str]) -> list[int]:
     return list(dict.fromkeys(found))
 
 
-def approve(*, recruitment: Recruitment, people: Iterable[int], by: str) -> int:
+def approve(*, recruitment: Recruitment, people: Iterable[int], actor: str = COMMAND) -> int:
     """Returns how many are newly paid."""
     with transaction.atomic():
-        if count := plan_rewards(recruitment, people, by):
-            audit(by, "Approved submissions.", recruitment.study, f"{count:,} of them")
+        if count := plan_rewards(recruitment, people, actor):
+            audit(actor, "Approved submissions.", recruitment.study, f"{count:,} of them")
         return count
 
 
-def plan_rewards(recruitment: Recruitment, people: Iterable[int], by: str) -> int:
+def plan_rewards(recruitment: Recruitment, people: Iterable[int], actor: str) -> int:
     """Someone who finished late gets their reward as a bonus."""
     with locked(recruitment):
         chosen = set(people)
         waiting = [row for row in awaiting_review(recruitment) if row.pk in chosen]
         late = [row for row in late_and_unpaid(recruitment) if row.pk in chosen]
-        if late and not recruitment.plan.client.knows_unsubmitted:
-            raise Refused(
-                f"{recruitment.plan.label} has no submission from {late[0]}, so it cannot pay them."
-            )
+        if late and not recruitment.recruiter.knows_unsubmitted:
+            label = recruitment.recruiter.label
+            raise Refused(f"{label} has no submission from {late[0]}, so it cannot pay them.")
         if late:
             require_room(recruitment, len(late) * recruitment.place_cost)
         for row in waiting:
-            _plan_approval(recruitment, row, by)
+            _plan_approval(recruitment, row, actor)
         for row in late:
-            _plan_late_reward(recruitment, row, by)
+            _plan_late_reward(recruitment, row, actor)
         recruitment.wake()
         return len(waiting) + len(late)
 
 
 def reject(
-    *, recruitment: Recruitment, person: int, reason: str, by: str, category: str = ""
+    *, recruitment: Recruitment, person: int, reason: str, category: str = "", actor: str = COMMAND
 ) -> None:
     """Without a `category`, the recruiter gets the one that the person's record suggests."""
-    client = recruitment.plan.client
+    client = recruitment.recruiter
     reason = _fit_to_send(recruitment, reason, client.shortest_rejection)
     if category and category not in client.rejection_categories:
         known = ", ".join(client.rejection_categories) or "none"
@@ -144,8 +143,8 @@ def reject(
         if row.participation and row.participation.state == Participation.State.WITHDRAWN:
             raise Refused(f"{row} left the study early, and was promised their full pay.")
         category = category or likeliest_category(row)
-        _plan(row, Action.REJECTION, kind=Kind.REJECT, reason=reason, category=category, by=by)
-        audit(by, "Rejected a submission.", recruitment.study, str(row))
+        _plan(row, Action.REJECTION, kind=Kind.REJECT, reason=reason, category=category, by=actor)
+        audit(actor, "Rejected a submission.", recruitment.study, str(row))
         recruitment.wake()
 
 
@@ -197,7 +196,12 @@ def quote_bonus(
 
 
 def give_bonus(
-    *, recruitment: Recruitment, people: Iterable[int], amount: int, reason: str, by: str
+    *,
+    recruitment: Recruitment,
+    people: Iterable[int],
+    amount: int,
+    reason: str,
+    actor: str = COMMAND,
 ) -> int:
     """All or none. A person gets one bonus for one reason, so asking twice pays once."""
     reason, chosen = _fit_to_send(recruitment, reason), set(people)
@@ -213,10 +217,10 @@ def give_bonus(
             require_room(recruitment, len(rows) * (amount + fees))
         for row in rows:
             purpose = _bonus_purpose(reason)
-            _plan(row, purpose, kind=Kind.BONUS, amount=amount, fees=fees, reason=reason, by=by)
+            _plan(row, purpose, kind=Kind.BONUS, amount=amount, fees=fees, reason=reason, by=actor)
         if rows:
             terms = f"{recruitment.money(amount)} each for {len(rows):,}"
-            audit(by, "Gave a bonus.", recruitment.study, terms)
+            audit(actor, "Gave a bonus.", recruitment.study, terms)
         recruitment.wake()
         return len(rows)
 
@@ -237,7 +241,7 @@ def most_for(recruitment: Recruitment, bonuses: Iterable[int]) -> int:
     return sum(amount + most_fees(recruitment, amount) for amount in bonuses)
 
 
-def top_up(*, recruitment: Recruitment, confirmed: int, by: str) -> int:
+def top_up(*, recruitment: Recruitment, confirmed: int, actor: str = COMMAND) -> int:
     """`confirmed` is the total that the researcher was shown."""
     with locked(recruitment):
         if not (due := top_ups_due(recruitment)):
@@ -250,30 +254,34 @@ def top_up(*, recruitment: Recruitment, confirmed: int, by: str) -> int:
         purpose = f"{_TOP_UP_TO}{shortfall(recruitment)}"
         for row in recruitment.submissions.filter(pk__in=due):
             amounts = {"amount": due[row.pk], "fees": most_fees(recruitment, due[row.pk])}
-            _plan(row, purpose, kind=Kind.BONUS, reason=TOP_UP, by=by, **amounts)
+            _plan(row, purpose, kind=Kind.BONUS, reason=TOP_UP, by=actor, **amounts)
         failed = recruitment.actions.filter(purpose__startswith=_TOP_UP_TO, state=State.FAILED)
         failed.filter(submission__in=due).update(dismissed=True)
-        audit(by, "Topped up the pay.", recruitment.study, f"at most {recruitment.money(total)}")
+        audit(actor, "Topped up the pay.", recruitment.study, f"at most {recruitment.money(total)}")
         recruitment.wake()
         return len(due)
 
 
-def settle_outside(*, recruitment: Recruitment, person: int, note: str, by: str) -> None:
+def settle_outside(
+    *, recruitment: Recruitment, person: int, note: str, actor: str = COMMAND
+) -> None:
     """Record what was done for someone whom the recruiter cannot pay."""
     note = _checked(note)
     with locked(recruitment):
         _refuse_repeat(recruitment, person, Action.OUTSIDE)
         if not (row := late_and_unpaid(recruitment).filter(pk=person).first()):
             raise Refused("Only someone who is owed, and has no submission to approve, fits here.")
-        _plan(row, Action.OUTSIDE, kind=Kind.OUTSIDE, state=State.CONFIRMED, reason=note, by=by)
-        audit(by, "Recorded a payment made another way.", recruitment.study, str(row))
+        _plan(row, Action.OUTSIDE, kind=Kind.OUTSIDE, state=State.CONFIRMED, reason=note, by=actor)
+        audit(actor, "Recorded a payment made another way.", recruitment.study, str(row))
 
 
-def resolve(*, recruitment: Recruitment, line: int, decision: str, by: str) -> None:
+def resolve(
+    *, recruitment: Recruitment, action_id: int, decision: str, actor: str = COMMAND
+) -> None:
     """A person's word on a line that failed (retry, dismiss) or is unknown (paid, unpaid)."""
     with locked(recruitment):
-        if not (action := recruitment.actions.filter(pk=line).first()):
-            raise Refused(f"This study's ledger has no line {line}.")
+        if not (action := recruitment.actions.filter(pk=action_id).first()):
+            raise Refused(f"This study's ledger has no line {action_id}.")
         if action.dismissed or decision not in decisions_for(action):
             if _stands_as_decided(action, decision):
                 raise AlreadyDone("That decision is already in the ledger.")
@@ -291,9 +299,11 @@ def resolve(*, recruitment: Recruitment, line: int, decision: str, by: str) -> N
             action.dismissed = True
         else:
             action.state = State.CONFIRMED if decision == "paid" else State.PLANNED
-        action.note, action.due_at = f"{action.note} {by} chose: {decision}.", timezone.now()
+        action.note, action.due_at = f"{action.note} {actor} chose: {decision}.", timezone.now()
         action.save()
-        audit(by, "Decided about a line of the ledger.", recruitment.study, f"{action}: {decision}")
+        audit(
+            actor, "Decided about a line of the ledger.", recruitment.study, f"{action}: {decision}"
+        )
         recruitment.wake()
 
 
@@ -338,24 +348,24 @@ def _check_retry(recruitment: Recruitment, action: Action) -> None:
         require_room(recruitment, action.amount + action.fees)
 
 
-def _plan(row: Submission, purpose: str, **line: object) -> None:
+def _plan(row: Submission, purpose: str, **fields: object) -> None:
     """Callers make sure that any earlier line for this purpose failed; it is used again."""
     fresh = {"state": State.PLANNED, "dismissed": False, "note": "", "due_at": timezone.now()}
     Action.objects.update_or_create(
-        recruitment_id=row.recruitment_id, submission=row, purpose=purpose, defaults=fresh | line
+        recruitment_id=row.recruitment_id, submission=row, purpose=purpose, defaults=fresh | fields
     )
     if purpose in Action.REWARD_PURPOSES:
         replaced = row.actions.filter(purpose__in=Action.REWARD_PURPOSES, state=State.FAILED)
         replaced.update(dismissed=True)
 
 
-def _plan_approval(recruitment: Recruitment, row: Submission, by: str) -> None:
-    _plan(row, Action.APPROVAL, kind=Kind.APPROVE, by=by, **approval_amounts(recruitment))
+def _plan_approval(recruitment: Recruitment, row: Submission, actor: str) -> None:
+    _plan(row, Action.APPROVAL, kind=Kind.APPROVE, by=actor, **approval_amounts(recruitment))
 
 
-def _plan_late_reward(recruitment: Recruitment, row: Submission, by: str) -> None:
+def _plan_late_reward(recruitment: Recruitment, row: Submission, actor: str) -> None:
     amounts = approval_amounts(recruitment)
-    _plan(row, Action.LATE_REWARD, kind=Kind.BONUS, reason=LATE, by=by, **amounts)
+    _plan(row, Action.LATE_REWARD, kind=Kind.BONUS, reason=LATE, by=actor, **amounts)
 
 
 def _bonus_purpose(reason: str) -> str:
@@ -363,7 +373,7 @@ def _bonus_purpose(reason: str) -> str:
 
 
 def _fit_to_send(recruitment: Recruitment, reason: str, shortest: int = 1) -> str:
-    if problem := recruitment.plan.client.text_problem(reason):
+    if problem := recruitment.recruiter.text_problem(reason):
         raise Refused(problem)
     return _checked(reason, shortest)
 

@@ -23,8 +23,8 @@ from evaluation.recruiting.records import (
     RECORD_LAG,
     bonuses_in_ledger,
     free_blocks_of_leavers,
-    note_shut,
-    note_status,
+    mark_not_recruiting,
+    update_status,
 )
 from evaluation.recruiting.review import plan_rewards
 from hits.recruiter import (
@@ -53,28 +53,28 @@ class _Submitted(Exception):
 
 def send(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
     """Raises RecruiterError when there is no point in sending more just now."""
-    if _waits_its_turn(action) or _may_yet_submit(recruitment, client, action):
+    if _waits_for_earlier_bonus(action) or _may_yet_submit(recruitment, client, action):
         return
     try:
         prepare = _prepare_payment if action.submission else _prepare_listing
         if not (call := prepare(recruitment, client, action)):
             _confirm(recruitment, action)
-        elif _take(recruitment, action):
+        elif _claim_for_sending(recruitment, action):
             call()
             _confirm(recruitment, action)
     except _Submitted as submitted:
         _approve_instead(recruitment, action, str(submitted))
     except Unavailable as error:
-        _move(action, State.PLANNED, str(error))
+        _set_state(action, State.PLANNED, str(error))
         raise
     except OutcomeUnknown as error:
-        _move(action, State.UNKNOWN, str(error))
+        _set_state(action, State.UNKNOWN, str(error))
         if error.retry_after:
             raise
     except (Declined, Refused) as error:
         # A refusal now says nothing about an earlier try that may have paid.
         in_doubt = action.kind == Kind.BONUS and action.doubted_at
-        _move(action, State.UNKNOWN if in_doubt else State.FAILED, str(error))
+        _set_state(action, State.UNKNOWN if in_doubt else State.FAILED, str(error))
 
 
 def doubt_abandoned_sends(recruitment: Recruitment) -> None:
@@ -92,9 +92,9 @@ def settle(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
         if client.bonuses_paid(action.submission.external_id) >= action.expected:
             _confirm(recruitment, action)
         elif timezone.now() - action.doubted_at < client.bonus_key_lifetime:
-            _move(action, State.PLANNED, action.note)
+            _set_state(action, State.PLANNED, action.note)
         else:
-            _move(action, State.UNKNOWN, action.note)
+            _set_state(action, State.UNKNOWN, action.note)
         return
     if not action.submission and recruitment.listing:
         listing = client.listing(recruitment.listing)
@@ -103,7 +103,7 @@ def settle(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
             _confirm(recruitment, action, recruiting=listing.open)
             return
     # Each of these is prepared by reading the recruiter's record, and cannot take effect twice.
-    _move(action, State.PLANNED, action.note)
+    _set_state(action, State.PLANNED, action.note)
 
 
 def _prepare_listing(recruitment: Recruitment, client: Recruiter, action: Action) -> Call | None:
@@ -135,7 +135,7 @@ def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action
     found = client.submission(row.external_id)
     if fingerprint(found.id, found.person) != row.fingerprint:
         raise Declined(f"{client.label} has given this submission to someone else.")
-    note_status(row, found)
+    update_status(row, found)
     if action.kind != Kind.BONUS:
         if found.status == _DECISIONS[Kind(action.kind)]:
             return None
@@ -195,7 +195,7 @@ def _doubt_if_paid_unseen(
         raise OutcomeUnknown(PAID_UNSEEN)
 
 
-def _waits_its_turn(action: Action) -> bool:
+def _waits_for_earlier_bonus(action: Action) -> bool:
     if action.kind != Kind.BONUS:
         return False
     others = Action.objects.filter(submission=action.submission, kind=Kind.BONUS)
@@ -203,13 +203,13 @@ def _waits_its_turn(action: Action) -> bool:
     return unfinished.exclude(state=State.PLANNED, doubted_at=None).exists()
 
 
-def _take(recruitment: Recruitment, action: Action) -> bool:
+def _claim_for_sending(recruitment: Recruitment, action: Action) -> bool:
     """Of all who want to send this line as they read it, one gets True."""
     with locked(recruitment):
         row = Action.objects.filter(pk=action.pk, state=State.PLANNED, attempts=action.attempts)
         if not (stored := row.first()) or stored.amount != action.amount:
             return False
-        if _waits_its_turn(action):
+        if _waits_for_earlier_bonus(action):
             return False
         if action.kind == Kind.BONUS and action.submission and not action.doubted_at:
             # The record may not show our latest bonus yet.
@@ -229,7 +229,7 @@ def _take(recruitment: Recruitment, action: Action) -> bool:
     return True
 
 
-def _move(action: Action, state: Action.State, note: str) -> None:
+def _set_state(action: Action, state: Action.State, note: str) -> None:
     """Unless the line has moved on without us."""
     doubted_at = action.doubted_at or (action.sent_at if state == State.UNKNOWN else None)
     waited = timezone.now() - (doubted_at or timezone.now())
@@ -264,6 +264,6 @@ def _confirm(recruitment: Recruitment, action: Action, *, recruiting: bool = Tru
             places = max(recruitment.places, action.places)
             recruitment.store(listing_open=recruiting, places=places, sync_due=now)
             if not recruiting:
-                note_shut(recruitment)
+                mark_not_recruiting(recruitment)
             elif action.kind != Kind.ADD_PLACES:  # Older places may still be paused.
                 recruitment.store(told=Told.OPEN)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from evaluation.models.recruiting import Recruitment
-from evaluation.recruiting.upkeep import tend
+from evaluation.recruiting.periodic_sync import sync_recruitment
 
 logger = logging.getLogger(__name__)
 
@@ -16,8 +16,8 @@ RESEND_AFTER = timedelta(minutes=1)
 
 
 @shared_task(name="evaluation.tasks.tend_recruitment")
-def tend_recruitment(recruitment_id: int) -> None:
-    tend(recruitment_id)
+def sync_in_a_worker(recruitment_id: int) -> None:
+    sync_recruitment(recruitment_id)
 
 
 def sweep_recruiting() -> None:
@@ -27,7 +27,7 @@ def sweep_recruiting() -> None:
     for pk in list(due.values_list("pk", flat=True)):
         if due.filter(pk=pk).update(due_at=now + RESEND_AFTER):
             try:
-                tend_recruitment.delay(pk)
+                sync_in_a_worker.delay(pk)
             except OperationalError:
                 logger.warning("The broker is not answering; payments wait for a later sweep.")
                 return

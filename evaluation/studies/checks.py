@@ -11,7 +11,7 @@ from evaluation.models import Stimulus, Study, Trial
 from evaluation.models.explanations import stimulus_text
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import false_labels
-from evaluation.studies.recruiting_settings import plan_of
+from evaluation.studies.recruiting_settings import recruiting_of
 
 MOSTLY = 0.5
 MAX_OPTIONS = 50
@@ -97,8 +97,8 @@ def launch_warnings(study: Study, materials: Materials | None = None) -> list[st
         )
     is_table = study.explanations.is_table
     warnings += (_doubtful_cells if is_table else _doubtful_forms)(study, materials)
-    plan = plan_of(study)
-    if design.keep_out and not (plan.paid or plan.invitations or plan.require_id):
+    recruiting = recruiting_of(study)
+    if design.keep_out and not (recruiting.paid or recruiting.invitations or recruiting.require_id):
         warnings.append(
             "Only people who come with an id can be kept out. Require an id, or use invitations."
         )

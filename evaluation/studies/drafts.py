@@ -11,7 +11,7 @@ from evaluation.models import ExplanationSet, PairList, Study
 from evaluation.stimuli.tables import import_pairs
 from evaluation.studies.fitting import check_fit, fitted_design
 from evaluation.studies.materials import Materials, load_materials
-from evaluation.studies.recruiting_settings import apply_plan, export_plan
+from evaluation.studies.recruiting_settings import export_recruiting, set_recruiting
 
 MAX_ANSWERS = 1_000_000
 
@@ -43,7 +43,7 @@ def copy_study(*, study: Study, name: str, actor: Actor = COMMAND) -> Study:
     still_there = Study.objects.filter(pk__in=study.design.keep_out).values_list("pk", flat=True)
     settings = study.settings | {"wording": study.design.own_words, "keep_out": sorted(still_there)}
     copy = new_draft(study.explanations, name[:200], settings | {"pairs": study.pair_list})
-    apply_plan(copy, export_plan(study), actor=None)
+    set_recruiting(copy, export_recruiting(study), actor=None)
     audit(actor, "Copied the study.", study, f"as study {copy.pk}")
     return copy
 

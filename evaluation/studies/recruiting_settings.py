@@ -1,4 +1,4 @@
-"""Reading and changing a study's recruiting plan."""
+"""Reading and changing a study's recruiting settings."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,16 +7,16 @@ from django.db import transaction
 from pydantic import ValidationError
 
 from evaluation.core.audit import COMMAND, Actor, audit
-from evaluation.design.recruiting import Plan
+from evaluation.design.recruiting import RecruitingSettings
 from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
 from hits.money import to_cents
 
 
-def plan_of(study: Study) -> Plan:
+def recruiting_of(study: Study) -> RecruitingSettings:
     recruitment = Recruitment.objects.filter(study=study).first()
-    return recruitment.plan if recruitment else Plan()
+    return recruitment.parsed_settings if recruitment else RecruitingSettings()
 
 
 def paid_recruitment(study: Study) -> Recruitment | None:
@@ -30,16 +30,20 @@ def require_paid(study: Study) -> Recruitment:
     raise Refused("This study has not been launched through a recruiter, so it pays nobody.")
 
 
-def export_plan(study: Study) -> dict[str, Any]:
-    return plan_of(study).chosen
+def export_recruiting(study: Study) -> dict[str, Any]:
+    return recruiting_of(study).chosen
 
 
 def participant_link(study: Study, address: str) -> str | None:
     """The link to hand out, if anyone may follow it as it is."""
-    plan = plan_of(study)
-    if not study.is_open or plan.paid or plan.invitations:
+    recruiting = recruiting_of(study)
+    if not study.is_open or recruiting.paid or recruiting.invitations:
         return None
-    return address + study.entry_path + (f"?{plan.id_parameter}=" if plan.require_id else "")
+    return (
+        address
+        + study.entry_path
+        + (f"?{recruiting.id_parameter}=" if recruiting.require_id else "")
+    )
 
 
 def parse_amount(text: str) -> int:
@@ -49,20 +53,23 @@ def parse_amount(text: str) -> int:
         raise Refused(str(error)) from None
 
 
-def parse_plan(settings: Mapping[str, Any]) -> Plan:
+def parse_recruiting(settings: Mapping[str, Any]) -> RecruitingSettings:
     try:
-        return Plan.model_validate(settings)
+        return RecruitingSettings.model_validate(settings)
     except ValidationError as error:
         raise Refused(" ".join(map(_plain_message, error.errors()))) from None
 
 
 @transaction.atomic
-def apply_plan(study: Study, plan: Mapping[str, Any], *, actor: Actor = COMMAND) -> None:
+def set_recruiting(study: Study, recruiting: Mapping[str, Any], *, actor: Actor = COMMAND) -> None:
     """A link's settings can change at any time. What people are offered is fixed at launch."""
-    study, new = Study.objects.select_for_update(no_key=True).get(pk=study.pk), parse_plan(plan)
-    if not study.is_draft and (new.paid or plan_of(study).paid):
+    study, new = (
+        Study.objects.select_for_update(no_key=True).get(pk=study.pk),
+        parse_recruiting(recruiting),
+    )
+    if not study.is_draft and (new.paid or recruiting_of(study).paid):
         raise Refused("This study is launched, so its recruiter and pay are fixed. Make a copy.")
-    if new.chosen != plan_of(study).chosen:
+    if new.chosen != recruiting_of(study).chosen:
         audit(actor, "Set up recruiting.", study, f"through {new.label}")
     Recruitment.objects.update_or_create(study=study, defaults={"settings": new.model_dump()})
 

@@ -19,7 +19,7 @@ from evaluation.models import ExplanationSet, Project, Study
 from evaluation.stimuli.imported_explanations import explanation_lines, import_explanations
 from evaluation.stimuli.tables import import_stimuli, pair_lines, table_lines
 from evaluation.studies.drafts import new_draft
-from evaluation.studies.recruiting_settings import apply_plan, export_plan
+from evaluation.studies.recruiting_settings import export_recruiting, set_recruiting
 
 FORMAT = 1
 MAX_BYTES = 1_000_000
@@ -66,7 +66,7 @@ def create_from_settings(
     design = dict(settings)
     key = "stimuli" if "stimuli" in design else "explanations"
     source, name = design.pop(key), design.pop("name", None)
-    if not isinstance(plan := design.pop("recruiting", {}), dict):
+    if not isinstance(recruiting := design.pop("recruiting", {}), dict):
         raise Refused("recruiting must be a table, under a line that says [recruiting].")
     with ExitStack() as files:
         if isinstance(source, Path):
@@ -79,7 +79,7 @@ def create_from_settings(
         if pairs := design.get("pairs"):
             design["pairs"] = File(files.enter_context(pairs.open("rb")))
         study = new_draft(stimuli, str(name or stimuli.name), design)
-    apply_plan(study, plan, actor=None)
+    set_recruiting(study, recruiting, actor=None)
     audit(actor, "Created the study.", study)
     return study
 
@@ -99,7 +99,7 @@ def study_files(study: Study) -> dict[str, str]:
         "sensitive": study.sensitive,
     }
     settings = {"format": FORMAT, "name": study.name} | {key: f"{key}.jsonl" for key in tables}
-    settings |= design | {"recruiting": export_plan(study)}
+    settings |= design | {"recruiting": export_recruiting(study)}
     text = tomli_w.dumps(
         {key: value for key, value in settings.items() if value not in ([], {})},
         multiline_strings=True,

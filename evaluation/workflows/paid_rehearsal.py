@@ -12,11 +12,11 @@ from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.checklist import FAIR_HOURLY, launch_checklist
 from evaluation.recruiting.connection import simulating
 from evaluation.recruiting.launching import confirm
+from evaluation.recruiting.listing import completed
+from evaluation.recruiting.periodic_sync import sync_recruitment
 from evaluation.recruiting.review import finished_and_waiting, plan_rewards
-from evaluation.recruiting.steering import completed
-from evaluation.recruiting.upkeep import tend
 from evaluation.studies.launch import close_study
-from evaluation.studies.recruiting_settings import paid_recruitment, parse_plan, plan_of
+from evaluation.studies.recruiting_settings import paid_recruitment, parse_recruiting, recruiting_of
 from evaluation.workflows.simulated_crowd import Crowd
 from hits.catalog import RECRUITERS
 from hits.money import divide_up, to_decimal
@@ -24,36 +24,36 @@ from hits.simulators.visitors import MISHAPS, Visitors
 
 SECONDS_A_TRIAL = 12
 ARRIVALS_A_ROUND = 20
-GOES_EACH = 10
+PLACES_EACH = 10
 # Rounds in which nobody completes, after which the study is taken to be stuck.
 IDLE_ROUNDS = 5
 
 
-def rehearsal_plan(study: Study, recruiter: str) -> dict[str, Any]:
+def rehearsal_recruiting(study: Study, recruiter: str) -> dict[str, Any]:
     """The study's own pay where it has any. Simulated people have no country or history."""
     if recruiter == LINK:
         return {}
-    own = plan_of(study)
+    own = recruiting_of(study)
     minutes = own.minutes or min(600, 1 + math.ceil(study.most_trials * SECONDS_A_TRIAL / 60))
-    plan = {
+    recruiting = {
         "recruiter": recruiter,
         "minutes": minutes,
         "reward": own.reward or to_decimal(divide_up(FAIR_HOURLY["USD"] * minutes, 60)),
         "repeat": own.repeat,
     }
     if own.recruiter == recruiter:
-        plan |= {"currency": own.currency, "budget": own.budget, "approve": own.approve}
-        plan |= {"masters": own.audience.masters, "title": own.title}
-    return parse_plan(plan).chosen
+        recruiting |= {"currency": own.currency, "budget": own.budget, "approve": own.approve}
+        recruiting |= {"masters": own.audience.masters, "title": own.title}
+    return parse_recruiting(recruiting).chosen
 
 
 def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], None]) -> None:
     if paid_recruitment(study):
         close_study(study=study, actor=None)
         raise Refused("This rehearsal's simulator has stopped. Rehearse the original study again.")
-    plan, blocks = plan_of(study), study.planned_blocks
-    simulator = RECRUITERS[plan.recruiter].simulator(
-        funds=10**10, currency=plan.currency, seed=study.design.seed
+    recruiting, blocks = recruiting_of(study), study.planned_blocks
+    simulator = RECRUITERS[recruiting.recruiter].simulator(
+        funds=10**10, currency=recruiting.currency, seed=study.design.seed
     )
     with simulator, simulating(study, simulator):
         checklist = launch_checklist(study)
@@ -65,20 +65,20 @@ def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], 
             crowd.site,
             crowd.rater,
             seed=study.design.seed,
-            goes_each=GOES_EACH if plan.repeat else 1,
+            places_each=PLACES_EACH if recruiting.repeat else 1,
             first_mishaps=MISHAPS,
         )
         _catch_up(recruitment)
         idle = done = 0
         while done < blocks and idle < IDLE_ROUNDS:
             for _ in range(max(ARRIVALS_A_ROUND, blocks // 20)):
-                report(completed(recruitment) / blocks, f"Simulated raters from {plan.label}")
+                report(completed(recruitment) / blocks, f"Simulated raters from {recruiting.label}")
                 visitors.send_next()
             visitors.bring_back_late()
             _catch_up(recruitment)
             before, done = done, completed(recruitment)
             idle = idle + 1 if done == before else 0
-        reasons = [f"{concern.title}." for concern in needs_attention(recruitment)]
+        reasons = [f"{alert.title}." for alert in needs_attention(recruitment)]
         close_study(study=study, actor=None)
         for _ in range(2):  # The first stops the listing, and the second finds its places free.
             _catch_up(recruitment)
@@ -89,10 +89,10 @@ def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], 
 def _catch_up(recruitment: Recruitment) -> None:
     """Do now what the sweep and a lenient researcher would do in the next minutes."""
     recruitment.wake()
-    tend(recruitment.pk)
+    sync_recruitment(recruitment.pk)
     if people := finished_and_waiting(recruitment):
         plan_rewards(recruitment, people, "rehearsal")
     planned, before = recruitment.actions.filter(state=Action.State.PLANNED), -1
     while (left := planned.count()) and left != before:
-        tend(recruitment.pk)
+        sync_recruitment(recruitment.pk)
         before = left

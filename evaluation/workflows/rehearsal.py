@@ -14,8 +14,8 @@ from evaluation.recruiting.launching import freeze_for_recruiter
 from evaluation.studies.drafts import copy_study
 from evaluation.studies.launch import close_study, launch_study
 from evaluation.studies.progress import study_progress
-from evaluation.studies.recruiting_settings import apply_plan, plan_of
-from evaluation.workflows.paid_rehearsal import rehearsal_plan, run_on_simulator
+from evaluation.studies.recruiting_settings import recruiting_of, set_recruiting
+from evaluation.workflows.paid_rehearsal import rehearsal_recruiting, run_on_simulator
 from evaluation.workflows.simulated_crowd import Crowd, simulated_crowd
 
 
@@ -34,9 +34,13 @@ def start_rehearsal(*, study: Study, recruiter: str = "", actor: Actor = COMMAND
     rehearsal.simulated, rehearsal.rehearsal_of = True, study
     rehearsal.rehearsal_job = submit_job(project=study.project, kind="rehearse")
     rehearsal.save()
-    apply_plan(rehearsal, rehearsal_plan(study, recruiter or plan_of(study).recruiter), actor=None)
+    set_recruiting(
+        rehearsal,
+        rehearsal_recruiting(study, recruiter or recruiting_of(study).recruiter),
+        actor=None,
+    )
     audit(actor, "Started a rehearsal.", study, f"as study {rehearsal.pk}")
-    if plan_of(rehearsal).paid:
+    if recruiting_of(rehearsal).paid:
         return freeze_for_recruiter(rehearsal)
     return launch_study(study=rehearsal, actor=None)
 
@@ -44,7 +48,7 @@ def start_rehearsal(*, study: Study, recruiter: str = "", actor: Actor = COMMAND
 def run_rehearsal(running: RunningJob) -> None:
     study = Study.objects.get(rehearsal_job=running.job)
     with simulated_crowd(study) as crowd:
-        run = run_on_simulator if plan_of(study).paid else _run_by_link
+        run = run_on_simulator if recruiting_of(study).paid else _run_by_link
         run(study, crowd, running.report)
     with running.finishing():
         close_study(study=study, actor=None)

@@ -110,8 +110,8 @@ class ProlificSimulator(Simulator):
                 limit = study.get("submissions_config", {}).get(
                     "max_submissions_per_participant", 1
                 )
-                goes = sum(row["participant"] == person for row in self._of(study))
-                if study["status"] != "ACTIVE" or not self._free(study) or goes == limit:
+                taken = sum(row["participant"] == person for row in self._of(study))
+                if study["status"] != "ACTIVE" or not self._free(study) or taken == limit:
                     continue
                 key = self.new_id()
                 self.submissions[key] = {

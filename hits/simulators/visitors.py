@@ -26,23 +26,23 @@ class Visitors:
         *,
         seed: int = 0,
         mishap_share: float = 0.1,
-        goes_each: int = 1,
+        places_each: int = 1,
         first_mishaps: Sequence[str] = (),
     ) -> None:
         self.finished: list[Place] = []
         self.behaviour: Counter[str] = Counter()
         self._simulator, self._site, self._rater = simulator, site, rater
         self._chance = random.Random(seed)
-        self._mishap_share, self._goes_each = mishap_share, goes_each
+        self._mishap_share, self._places_each = mishap_share, places_each
         self._arrivals, self._first_mishaps = 0, list(first_mishaps)
         self._late: list[tuple[int, Place, httpx.URL]] = []
 
     def send_next(self) -> bool:
         """One person takes a place and does what they do. False if there was none to take."""
-        number = self._arrivals // self._goes_each + 1
+        number = self._arrivals // self._places_each + 1
         if not (place := self._simulator.take_place(number)):
             # Someone who has had every place that is open to them makes way for the next person.
-            self._arrivals += -self._arrivals % self._goes_each
+            self._arrivals += -self._arrivals % self._places_each
             return False
         self._arrivals += 1
         mishap = self._chance.random() < self._mishap_share and self._chance.choice(MISHAPS)

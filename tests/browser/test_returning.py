@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from evaluation.models import Participation
 from evaluation.studies.launch import close_study, pause_study, resume_study
-from evaluation.studies.recruiting_settings import apply_plan
+from evaluation.studies.recruiting_settings import set_recruiting
 from tests.support.browser import go_on, inspect
 from tests.support.samples import FULL_SITTING, make_study
 
@@ -109,7 +109,7 @@ def test_back_finds_the_place_without_javascript_and_a_neighbour_does_not(
 def test_a_panels_non_finisher_is_led_back_to_it_without_credit(phone):
     study = make_study(comprehension=FULL_SITTING["comprehension"])
     credit = "https://panel.example.org/credit?token=secret&survey_code={id}"
-    apply_plan(study, {"require_id": True, "completion_url": credit})
+    set_recruiting(study, {"require_id": True, "completion_url": credit})
 
     def ways_out():
         return phone.get_by_role("link").evaluate_all("links => links.map(link => link.href)")

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from evaluation.models import Participant, Participation
 from evaluation.recruiting.invitations import invitation_links
-from evaluation.studies.recruiting_settings import apply_plan
+from evaluation.studies.recruiting_settings import set_recruiting
 from evaluation.workflows.privacy import erase_participant
 from tests.recruiting.test_pages import command, press
 from tests.support.samples import make_study
@@ -13,7 +13,7 @@ from tests.support.samples import make_study
 @pytest.fixture
 def study(db):
     study = make_study(raters=2)
-    apply_plan(study, {"invitations": 4})
+    set_recruiting(study, {"invitations": 4})
     return study
 
 
@@ -49,5 +49,5 @@ def test_one_wrong_number_revokes_nothing(study, wrong):
 
 def test_lowering_the_number_of_invitations_withdraws_the_rest(client, study):
     links = invitation_links(study, "")
-    apply_plan(study, {"invitations": 3})
+    set_recruiting(study, {"invitations": 3})
     assert [admits(client, link) for link in links[2:]] == [True, False]

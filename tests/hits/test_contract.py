@@ -24,7 +24,7 @@ from hits.recruiter import (
     Listing,
     Offer,
     OutcomeUnknown,
-    Patience,
+    RetryPolicy,
     Status,
     Unavailable,
     seconds_to_wait,
@@ -56,7 +56,7 @@ class Market:
 
     def connect(self, timeout=20, **changes):
         environment = self.simulator.environment() | changes
-        return RECRUITERS[self.name].client(environment, Patience(timeout, backoff=0))
+        return RECRUITERS[self.name].client(environment, RetryPolicy(timeout, backoff=0))
 
     def publish(self, places=3, offer=OFFER):
         self.listing = self.client.draft(offer, places)
@@ -161,7 +161,7 @@ def test_throttling_and_failed_reads_are_retried_then_reported(market):
     market.client.pay_bonus(bonus)
     market.simulator.fail_next("", Fault.ERROR_BEFORE)
     assert len(market.client.submissions(market.listing)) == len(market.simulator.charges) == 1
-    for _ in range(Patience.tries):
+    for _ in range(RetryPolicy.tries):
         market.simulator.fail_next("", Fault.THROTTLE)
     with pytest.raises(Unavailable):
         market.client.balance()

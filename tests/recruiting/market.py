@@ -10,8 +10,8 @@ from evaluation.models.recruiting import Action, Recruitment, Submission, finger
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.checklist import launch_checklist
 from evaluation.recruiting.launching import launch_paid
-from evaluation.recruiting.upkeep import tend
-from evaluation.studies.recruiting_settings import apply_plan
+from evaluation.recruiting.periodic_sync import sync_recruitment
+from evaluation.studies.recruiting_settings import set_recruiting
 from tests.support.samples import Person, make_study, soup
 
 # $1.50 with Prolific's third, and with MTurk's fifth.
@@ -49,25 +49,27 @@ class Market:
         self.name, self.simulator, self.client = name, simulator, client
         self.cost, self.people = COST[name], 0
 
-    def draft(self, design=None, **plan):
+    def draft(self, design=None, **recruiting):
         """Two places of two trials, unless `design` says otherwise."""
         self.study = make_study(launch=False, **{"items": 2, "block_size": 2} | (design or {}))
-        apply_plan(self.study, {"recruiter": self.name, "reward": "1.50", "minutes": 5} | plan)
+        set_recruiting(
+            self.study, {"recruiter": self.name, "reward": "1.50", "minutes": 5} | recruiting
+        )
         return self.study
 
-    def launch(self, design=None, pilot=False, publish=True, **plan):
-        budget = launch_checklist(self.draft(design, **plan)).budget
+    def launch(self, design=None, pilot=False, publish=True, **recruiting):
+        budget = launch_checklist(self.draft(design, **recruiting)).budget
         self.study = launch_paid(study=self.study, budget=budget, pilot=pilot)
-        return self.tend() if publish else self
+        return self.sync() if publish else self
 
     @property
     def recruitment(self):
         return Recruitment.objects.get(study=self.study)
 
-    def tend(self, times=1):
+    def sync(self, times=1):
         for _ in range(times):
             self.recruitment.wake()
-            tend(self.recruitment.pk)
+            sync_recruitment(self.recruitment.pk)
         return self
 
     def wait(self, **span):
@@ -93,7 +95,7 @@ class Market:
     def paid(self):
         return [(charge.person, charge.amount) for charge in self.simulator.charges]
 
-    def concerns(self):
+    def alerts(self):
         return needs_attention(self.recruitment)
 
 

@@ -11,7 +11,7 @@ from evaluation.core.projects import project_named
 from evaluation.models import Participation, Trial
 from evaluation.studies.launch import launch_study
 from evaluation.studies.progress import study_progress
-from evaluation.studies.recruiting_settings import apply_plan
+from evaluation.studies.recruiting_settings import set_recruiting
 from evaluation.studies.study_file import create_from_settings
 from hits.simulators.server import Fault
 from tests.recruiting.market import only_mturk, only_prolific
@@ -54,7 +54,7 @@ def test_a_replacement_gets_the_returned_block_and_no_place_is_bought(market, ti
     leaver = market.arrive().start().answer().leave(timed_out)
     # We have not polled since, so the arrival itself has to find out.
     replacement = market.complete()
-    market.tend(times=2)
+    market.sync(times=2)
     assert replacement.row.participation.block == leaver.row.participation.block
     assert leaver.row.participation.answers.count() == 1
     assert study_progress(market.study).full
@@ -67,11 +67,9 @@ def test_two_workers_under_one_assignment_id_are_two_records_and_one_payment(mar
     second = market.complete()
     assert first.place.submission == second.place.submission
     assert not first.finish().hand_in().accepted
-    assert market.tend().paid() == [(second.place.person, 150)]
+    assert market.sync().paid() == [(second.place.person, 150)]
     assert first.row.participation != second.row.participation
-    assert [(each.kind, each.people) for each in market.concerns()] == [
-        ("unreachable", [first.row])
-    ]
+    assert [(each.kind, each.people) for each in market.alerts()] == [("unreachable", [first.row])]
 
 
 @only_prolific
@@ -84,7 +82,7 @@ def test_arrivals_at_a_full_study_are_asked_to_return_and_cost_nothing(market):
         assert "All places" in extra.text
         assert market.simulator.submissions[extra.place.submission]["return_requested"]
         extra.leave()
-    assert not market.tend().arrive()
+    assert not market.sync().arrive()
     assert (Participation.objects.count(), market.simulator.spent) == (2, 400)
 
 
@@ -97,26 +95,26 @@ def test_each_ending_has_its_own_code_and_only_finishing_is_paid(market, client)
     (listed,) = market.simulator.studies.values()
     kinds = {code["code"]: code["code_type"] for code in listed["completion_codes"]}
     assert (kinds[decliner.hand_in().code], kinds[failed.hand_in().code]) == ("NO_CONSENT", "OTHER")
-    assert not market.tend(times=2).paid()
+    assert not market.sync(times=2).paid()
     assert market.simulator.places() == 2
-    assert [concern.title for concern in market.concerns()] == ["2 submitted without finishing"]
+    assert [alert.title for alert in market.alerts()] == ["2 submitted without finishing"]
 
 
 @only_mturk
-@pytest.mark.parametrize(("repeat", "goes"), [(True, 3), (False, 1)])
-def test_a_worker_never_meets_an_item_twice(market, repeat, goes):
+@pytest.mark.parametrize(("repeat", "places"), [(True, 3), (False, 1)])
+def test_a_worker_never_meets_an_item_twice(market, repeat, places):
     market.launch({"items": 3, "block_size": 1, "raters": 5}, repeat=repeat)
-    for _ in range(goes):
+    for _ in range(places):
         assert market.complete(number=1).accepted
     assert "return this task" in market.arrive(number=1).start().text
     items = Trial.objects.filter(answers__isnull=False).values_list("item", flat=True)
-    assert len(items) == len(set(items)) == len(market.tend().paid()) == goes
+    assert len(items) == len(set(items)) == len(market.sync().paid()) == places
 
 
 @only_prolific
 def test_only_a_signed_webhook_brings_the_next_reading_forward(market, client, monkeypatch):
     monkeypatch.setenv("PROLIFIC_WEBHOOK_SECRET", "made-up")
-    market.launch().tend()
+    market.launch().sync()
     right = base64.b64encode(hmac.digest(b"made-up", b"1{}", "sha256")).decode()
     for signature, status in (("wrong", 403), (right, 204), (right, 204)):
         headers = {"X-Prolific-Request-Timestamp": "1", "X-Prolific-Request-Signature": signature}
@@ -128,7 +126,9 @@ def test_only_a_signed_webhook_brings_the_next_reading_forward(market, client, m
 def test_a_panel_gets_its_own_id_back(client):
     study = make_study()
     back = "https://sona.example.org/credit?survey_code={id}&c={code}"
-    apply_plan(study, {"id_parameter": "participantId", "require_id": True, "completion_url": back})
+    set_recruiting(
+        study, {"id_parameter": "participantId", "require_id": True, "completion_url": back}
+    )
     assert client.get(f"{study.entry_path}?id=7").status_code == 400
     person = Person(client, study)
     person.entry = f"{study.entry_path}?participantId=a%26b"
@@ -138,7 +138,7 @@ def test_a_panel_gets_its_own_id_back(client):
 
 def test_sonas_credit_address_works_as_sona_shows_it(client):
     study, credit = make_study(), "https://sona.example.org/credit?experiment_id=1&survey_code="
-    apply_plan(study, {"require_id": True, "completion_url": f"{credit}XXXX"})
+    set_recruiting(study, {"require_id": True, "completion_url": f"{credit}XXXX"})
     assert client.post(f"{study.entry_path}?id=XXXX", {"consent": "yes"}).status_code == 400
     page = Person(client, study, "4711").start().finish().page
     assert soup(page).select_one("#exit")["href"] == f"{credit}4711"
@@ -168,7 +168,7 @@ def test_connect_gets_its_fixed_code_from_finishers_alone(client, admin_client):
 def test_an_invitation_admits_one_person_to_its_own_study(client, admin_client):
     study, other = make_study(), make_study()
     for each in (study, other):
-        apply_plan(each, {"invitations": 2})
+        set_recruiting(each, {"invitations": 2})
     file = admin_client.get(reverse("study-invitations", args=[study.pk])).getvalue()
     links = [row["link"] for row in csv.DictReader(file.decode("utf-8-sig").splitlines())]
     assert client.get(links[0]).status_code == 200 and not Participation.objects.exists()

@@ -67,5 +67,5 @@ def test_a_task_is_finished_in_a_cross_site_frame_with_cookies_blocked(
         browser.close()
 
     assert market.simulator.submit(place, *submitted[0])
-    assert market.tend().paid() == [(place.person, 150)]
+    assert market.sync().paid() == [(place.person, 150)]
     assert Participation.objects.get().answered == 2

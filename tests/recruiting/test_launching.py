@@ -7,18 +7,22 @@ from evaluation.models import Study
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.checklist import launch_checklist
 from evaluation.recruiting.launching import go_past_pilot, launch_by_link, launch_paid, set_budget
-from evaluation.recruiting.steering import reopen
-from evaluation.recruiting.upkeep import tend
+from evaluation.recruiting.listing import reopen
+from evaluation.recruiting.periodic_sync import sync_recruitment
 from evaluation.studies.drafts import change_study, copy_study
 from evaluation.studies.launch import close_study, pause_study, resume_study
-from evaluation.studies.recruiting_settings import apply_plan, export_plan, parse_plan
+from evaluation.studies.recruiting_settings import (
+    export_recruiting,
+    parse_recruiting,
+    set_recruiting,
+)
 from hits.simulators.server import Fault
 from tests.recruiting.market import only_mturk, only_prolific
 
 
 def test_the_checklist_adds_fees_and_spends_nothing(market):
     checklist = launch_checklist(market.draft({"raters": 10}))
-    tend(market.recruitment.pk)
+    sync_recruitment(market.recruitment.pk)
     assert (checklist.total, checklist.budget) == (20 * market.cost, 22 * market.cost)
     assert "$18.00 an hour" in {check.name: check.text for check in checklist.checks}["Pay"]
     assert not checklist.blockers
@@ -27,7 +31,7 @@ def test_the_checklist_adds_fees_and_spends_nothing(market):
 
 @only_prolific
 @pytest.mark.parametrize(
-    ("plan", "message"),
+    ("recruiting", "message"),
     [
         ({"reward": "0.66"}, r"requires \$8.00, so pay at least \$0.67"),
         ({"budget": "3.99"}, r"Raise it to at least \$4.00"),
@@ -35,9 +39,9 @@ def test_the_checklist_adds_fees_and_spends_nothing(market):
         ({"countries": ["Atlantis"]}, "no choice 'Atlantis'"),
     ],
 )
-def test_a_plan_that_cannot_work_is_refused(market, plan, message):
+def test_settings_that_cannot_work_are_refused(market, recruiting, message):
     with pytest.raises(Refused, match=message):
-        market.launch(**plan)
+        market.launch(**recruiting)
     assert Study.objects.get().is_draft
 
 
@@ -78,10 +82,10 @@ def test_a_double_click_and_a_lost_reply_publish_once(market, fault):
     launch_paid(study=market.study, budget=market.recruitment.budget)
     for request in ("POST /api/v1/studies/ ", "/transition/", "CreateHITWithHITType"):
         market.simulator.fail_next(request, fault)
-    market.tend(times=4)
+    market.sync(times=4)
     assert market.simulator.injected[fault]
     assert market.simulator.places() == 12
-    assert not market.concerns()
+    assert not market.alerts()
 
 
 @only_prolific
@@ -95,30 +99,30 @@ def test_a_pilot_buys_five_places_and_the_rest_wait_for_a_decision(market):
     market.launch({"raters": 4}, pilot=True)
     for _ in range(5):
         market.complete()
-    market.tend(times=2)
+    market.sync(times=2)
     assert (market.simulator.places(), market.arrive()) == (5, None)
     for _ in range(2):
         go_past_pilot(recruitment=market.recruitment)
-    assert market.tend().simulator.places() == 8
+    assert market.sync().simulator.places() == 8
     assert market.complete().accepted
 
 
 def test_the_listing_follows_the_study_and_closing_releases_its_places(market):
     market.launch().complete()
     pause_study(study=market.study)
-    assert not market.tend().arrive()
+    assert not market.sync().arrive()
     resume_study(study=market.study)
-    market.tend().arrive().leave()
+    market.sync().arrive().leave()
     assert money_summary(market.study).reserved.cents == market.cost
     close_study(study=market.study)
-    assert not market.tend(times=2).arrive()
+    assert not market.sync(times=2).arrive()
     assert money_summary(market.study).reserved.cents == 0
     assert market.recruitment.due_at is None
 
 
 def test_closing_before_the_worker_runs_publishes_nothing(market):
     close_study(study=market.launch(publish=False).study)
-    assert market.tend().simulator.places() == 0
+    assert market.sync().simulator.places() == 0
     assert market.recruitment.due_at is None
 
 
@@ -126,40 +130,40 @@ def test_closing_before_the_worker_runs_publishes_nothing(market):
 def test_a_listing_paused_at_the_recruiter_is_reopened_only_when_asked(market):
     (listed,) = market.launch().simulator.studies.values()
     listed["status"] = "PAUSED"
-    assert [concern.kind for concern in market.tend(times=2).concerns()] == ["shut"]
+    assert [alert.kind for alert in market.sync(times=2).alerts()] == ["shut"]
     reopen(recruitment=market.recruitment)
-    assert market.tend().arrive()
+    assert market.sync().arrive()
 
 
 def test_an_excluded_person_is_paid_and_replaced_within_the_budget_only(market):
     market.launch(budget=f"{2 * market.cost / 100:.2f}")
     people = [market.complete(), market.complete()]
     exclude(participation=people[0].row.participation, reason="Careless")
-    market.tend(times=2)
+    market.sync(times=2)
     assert (len(market.paid()), market.simulator.places()) == (2, 2)
-    assert [concern.kind for concern in market.concerns()] == ["budget"]
+    assert [alert.kind for alert in market.alerts()] == ["budget"]
     with pytest.raises(Refused, match="cannot be lower"):
         set_budget(recruitment=market.recruitment, budget=2 * market.cost - 1)
     set_budget(recruitment=market.recruitment, budget=10 * market.cost)
-    replacement = market.tend(times=2).complete()
+    replacement = market.sync(times=2).complete()
     assert replacement.row.participation.block == people[0].row.participation.block
-    assert (len(market.tend().paid()), market.simulator.places()) == (3, 3)
+    assert (len(market.sync().paid()), market.simulator.places()) == (3, 3)
 
 
 @only_prolific
 def test_a_copy_keeps_the_plan_and_can_keep_the_first_studys_people_out(market):
     first = market.launch(countries=["US"]).study
     with pytest.raises(Refused, match="fixed"):
-        apply_plan(first, {})
+        set_recruiting(first, {})
     copy = change_study(study=copy_study(study=first, name="Again"), keep_out=[first.pk])
-    assert export_plan(copy) == export_plan(first)
+    assert export_recruiting(copy) == export_recruiting(first)
     assert launch_checklist(copy).offer.audience.not_in_studies == (market.recruitment.listing,)
 
 
 def test_credentials_reach_no_table_page_export_or_log(market, admin_client, caplog, capsys):
     market.launch().complete()
     market.simulator.fail_next("", Fault.ERROR_AFTER)
-    market.tend(times=2)
+    market.sync(times=2)
     call_command("dumpdata", "evaluation")
     seen = capsys.readouterr().out + caplog.text
     for page in ("", "payments/", "ledger/", "ledger.csv"):
@@ -173,7 +177,7 @@ def test_credentials_reach_no_table_page_export_or_log(market, admin_client, cap
 
 
 @pytest.mark.parametrize(
-    ("plan", "message"),
+    ("recruiting", "message"),
     [
         ({"recruiter": "prolifc"}, "Choose from prolific, mturk, link"),
         ({"recruiter": "prolific"}, "Give the reward"),
@@ -185,6 +189,6 @@ def test_credentials_reach_no_table_page_export_or_log(market, admin_client, cap
         ({"token": "abc"}, "no setting called token"),
     ],
 )
-def test_a_bad_plan_gets_one_plain_message(plan, message):
+def test_a_bad_setting_gets_one_plain_message(recruiting, message):
     with pytest.raises(Refused, match=message):
-        parse_plan(plan)
+        parse_recruiting(recruiting)

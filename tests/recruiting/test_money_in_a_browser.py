@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from evaluation.studies.recruiting_settings import apply_plan
+from evaluation.studies.recruiting_settings import set_recruiting
 from studyplatform.accounts import signin_link
 from tests.support.browser import screenshot
 from tests.support.samples import make_study
@@ -15,7 +15,7 @@ def test_a_double_click_sends_once_and_rights_and_invitations_are_managed(
     live_server, admin_user, django_user_model, request
 ):
     study = make_study()
-    apply_plan(study, {"invitations": 20})
+    set_recruiting(study, {"invitations": 20})
     owner = django_user_model.objects.create_user("student", is_staff=True)
     study.project.memberships.create(
         user=owner, role="owner", can_spend=True, spending_unconfirmed=True

@@ -53,20 +53,20 @@ def test_from_a_draft_to_a_bonus_in_the_admin(market, admin_client):
     budget = soup(page).select_one("[name=budget]")["value"]
     assert "being published" in press(admin_client, page, "Launch all", budget=budget).text
 
-    market.tend().complete()
-    market.tend()
+    market.sync().complete()
+    market.sync()
     page = admin_client.get(reverse("study-payments", args=[study.pk]))
     press(admin_client, page, "Approve all 1 who finished")
-    market.tend()
+    market.sync()
     page = admin_client.get(reverse("study-bonus", args=[study.pk]))
     quote = press(admin_client, page, "See the total", amount="0.30", reason="Thanks")
     assert "$0.99 each" in press(admin_client, quote, "Pay up to", amount="0.99").text
     for _ in range(2):
         press(admin_client, quote, "Pay up to")
-    assert [amount for _, amount in market.tend().paid()] == [150, 30]
+    assert [amount for _, amount in market.sync().paid()] == [150, 30]
     Participation.objects.update(started_at=F("finished_at") - timedelta(minutes=6))
     press(admin_client, admin_client.get(reverse("study-payments", args=[study.pk])), "Top up")
-    assert [amount for _, amount in market.tend().paid()] == [150, 30, 30]
+    assert [amount for _, amount in market.sync().paid()] == [150, 30, 30]
 
 
 @only_prolific
@@ -91,21 +91,21 @@ def test_from_a_draft_to_the_ledger_by_commands(market):
     with pytest.raises(CommandError, match=r"nothing is spent. Add --confirm 14.00"):
         command("launch", pk)
     assert command("launch", pk, "--confirm", "14", "--pilot")["state"] == "open"
-    good, bad = market.tend().complete(), market.complete()
+    good, bad = market.sync().complete(), market.complete()
     with pytest.raises(CommandError, match=r"after the pilot cost \$2.00"):
         command("launch", pk)
     command("launch", pk, "--confirm", "14")
-    assert market.tend().simulator.places() == 6
+    assert market.sync().simulator.places() == 6
 
     command("reject", pk, bad.row, "--reason", "Too fast to have read anything. " * 4)
     assert command("approve", pk, "--finished")["queued"] == 1
-    market.tend().simulator.fail_next("/pay/", Fault.ERROR_AFTER)
+    market.sync().simulator.fail_next("/pay/", Fault.ERROR_AFTER)
     with pytest.raises(CommandError, match=r"--confirm 0.42"):
         command("bonus", pk, "--amount", "0.30", "--reason", "Thanks")
     command("bonus", pk, good.row, "--amount", "0.30", "--reason", "Thanks", "--confirm", "0.42")
-    market.tend()
-    (concern,) = command("payments", pk)["attention"]
-    assert command("payments", pk, "--resolve", concern["line"], "paid")["spent"] == "2.40"
+    market.sync()
+    (alert,) = command("payments", pk)["attention"]
+    assert command("payments", pk, "--resolve", alert["line"], "paid")["spent"] == "2.40"
     assert command("recruit", pk, "--budget", "20")["recruiting"]["budget"] == "20.00"
     actions = [line["action"] for line in command("ledger", pk)["ledger"]]
     assert actions == ["publish", "add_places", "reject", "approve", "bonus"]

@@ -26,7 +26,7 @@ def double_click(client, page, text, **typed):
 @only_prolific
 def test_a_bonus_is_never_quoted_for_people_who_had_one_for_that_reason(market, admin_client):
     had, new = market.launch(budget="9").complete(), market.complete()
-    bonus(market.tend(), had)
+    bonus(market.sync(), had)
     address = reverse("study-bonus", args=[market.study.pk]) + f"?person={had.row.pk}"
     for amount in ("0.30", "0.50"):
         page = admin_client.post(address, {"amount": amount, "reason": "thanks"})
@@ -41,7 +41,7 @@ def test_a_bonus_is_never_quoted_for_people_who_had_one_for_that_reason(market, 
 @only_prolific
 def test_a_double_click_on_a_payment_says_that_it_worked(market, admin_client):
     def visit(name, *more):
-        market.tend()
+        market.sync()
         return admin_client.get(reverse(f"study-{name}", args=[market.study.pk, *more]))
 
     _, bad = market.launch(approve="by_hand", budget="9").complete(), market.complete()
@@ -59,7 +59,7 @@ def test_a_double_click_on_a_payment_says_that_it_worked(market, admin_client):
 @only_mturk
 def test_a_settlement_that_is_sent_twice_is_recorded_once(market, admin_client):
     person = market.launch().arrive().start().finish()
-    assert review.late_and_unpaid(market.wait(hours=1).tend().recruitment)
+    assert review.late_and_unpaid(market.wait(hours=1).sync().recruitment)
     page = admin_client.get(
         reverse("study-decide", args=[market.study.pk, person.row.pk, "settle"])
     )

@@ -51,11 +51,11 @@ def erase(person):
 @only_prolific
 def test_erasing_a_counted_rater_buys_a_place_only_for_someone_who_may_spend(market, join):
     person = market.launch().complete()
-    market.tend()
+    market.sync()
     address = reverse("person-erase", args=[person.row.participation_id])
     editor = join("editor")
     assert editor.post(address).status_code == 403
-    assert market.tend(times=2).simulator.places() == 2
+    assert market.sync(times=2).simulator.places() == 2
     close_study(study=market.study)
     editor.post(address)
     assert Participation.objects.get().state == "erased"
@@ -64,12 +64,12 @@ def test_erasing_a_counted_rater_buys_a_place_only_for_someone_who_may_spend(mar
 @only_prolific
 def test_an_unconfirmed_right_pays_for_finished_work_and_nothing_else(market, join, admin_client):
     person, pk = market.launch(approve="by_hand").complete(), market.study.pk
-    market.tend()
+    market.sync()
     owner = join("owner", can_spend=True, spending_unconfirmed=True)
     for name in ("launch", "past-pilot", "bonus", "top-up", "budget", "reopen", "resume"):
         assert owner.post(reverse(f"study-{name}", args=[pk]), {"budget": "9"}).status_code == 403
     owner.post(reverse("study-approve", args=[pk]), {"finished": "yes"})
-    assert market.tend().paid() == [(person.place.person, 150)]
+    assert market.sync().paid() == [(person.place.person, 150)]
 
     project = market.study.project.get_absolute_url()
     assert soup(admin_client.get(reverse("home"))).select_one(f".warning [href='{project}']")
@@ -81,9 +81,9 @@ def test_an_unconfirmed_right_pays_for_finished_work_and_nothing_else(market, jo
 
 def test_erasure_leaves_no_trace_and_later_readings_add_none(market):
     person = market.launch().complete()
-    market.tend()
+    market.sync()
     erase(person)
-    market.tend(times=2)
+    market.sync(times=2)
     assert not traces(person)
     assert (Submission.objects.count(), money_summary(market.study).paid.cents) == (1, 150)
 
@@ -91,18 +91,18 @@ def test_erasure_leaves_no_trace_and_later_readings_add_none(market):
 @only_prolific
 def test_a_fingerprint_that_an_earlier_erasure_left_is_replaced(market):
     person = market.launch().complete()
-    market.tend().recruitment.submissions.update(external_id="")
+    market.sync().recruitment.submissions.update(external_id="")
     forget_expired_ids()
-    market.tend()
+    market.sync()
     assert not traces(person)
 
 
 @only_prolific
 def test_erasure_reaches_a_study_that_the_person_declined(market):
     declined = market.launch().arrive(7).leave()
-    market.tend()
+    market.sync()
     finished = market.launch().complete(7)
-    market.tend()
+    market.sync()
     erase(finished)
     assert not traces(declined, finished)
 
@@ -110,10 +110,10 @@ def test_erasure_reaches_a_study_that_the_person_declined(market):
 @only_prolific
 def test_someone_who_never_started_is_erased_by_their_id_or_by_retention(market, admin_client):
     asking, other = market.launch().arrive().leave(), market.arrive().leave()
-    market.tend()
+    market.sync()
     people = reverse("study-people", args=[market.study.pk])
     press(admin_client, admin_client.get(people, {"find": asking.place.person}), "Erase")
-    market.tend()
+    market.sync()
     assert not traces(asking)
 
     set_retention(project=market.study.project, days=30)
@@ -122,7 +122,7 @@ def test_someone_who_never_started_is_erased_by_their_id_or_by_retention(market,
     assert traces(other)
     Study.objects.update(closed_at=timezone.now() - timedelta(days=31))
     forget_expired_ids()
-    market.tend()
+    market.sync()
     assert not traces(asking, other)
 
 
@@ -131,19 +131,19 @@ def test_erasure_waits_for_someone_in_mid_study(market):
     with pytest.raises(Refused, match="still holds a place"):
         erase(person)
     person.finish().hand_in()
-    assert market.tend().paid() == [(person.place.person, 150)]
+    assert market.sync().paid() == [(person.place.person, 150)]
 
 
 @only_prolific
 def test_a_submission_that_arrives_after_erasure_can_be_decided_and_is_forgotten_again(market):
     person = market.launch().arrive().start().leave(timed_out=True)
-    market.tend()
+    market.sync()
     erase(person)
     market.simulator.submissions[person.place.submission]["status"] = "AWAITING REVIEW"
-    (concern,) = market.tend().concerns()
+    (alert,) = market.sync().alerts()
     forget_expired_ids()
-    review.approve(recruitment=market.recruitment, people=[concern.people[0].pk], by="me")
-    assert market.tend().paid() == [(person.place.person, 150)]
+    review.approve(recruitment=market.recruitment, people=[alert.people[0].pk], actor="me")
+    assert market.sync().paid() == [(person.place.person, 150)]
     forget_expired_ids()
     assert not traces(person)
 
@@ -151,12 +151,12 @@ def test_a_submission_that_arrives_after_erasure_can_be_decided_and_is_forgotten
 @only_prolific
 def test_a_viewer_sees_no_recruiters_id_on_any_page_about_money(market, join):
     good, bad = market.launch(approve="by_hand").complete(), market.complete()
-    decision = {"recruitment": market.tend().recruitment, "by": "me"}
+    decision = {"recruitment": market.sync().recruitment, "by": "me"}
     review.approve(people=[good.row.pk], **decision)
     review.reject(person=bad.row.pk, reason=f"Dear {bad.place.person}. {REASON}", **decision)
-    market.tend().simulator.fail_next(PAYING["prolific"], Fault.ERROR_BEFORE)
+    market.sync().simulator.fail_next(PAYING["prolific"], Fault.ERROR_BEFORE)
     bonus(market, good)
-    market.tend()
+    market.sync()
     quality.exclude(participation=good.row.participation, reason=f"See {good.place.submission}.")
 
     def seen_by(role):
@@ -172,12 +172,12 @@ def test_a_viewer_sees_no_recruiters_id_on_any_page_about_money(market, join):
 @pytest.mark.parametrize("where", ["here", "on the recruiter's site"])
 def test_a_rejected_rater_stops_counting_and_their_replacement_gets_a_place(market, where):
     bad, _ = market.launch(approve="by_hand").complete(), market.complete()
-    market.tend()
+    market.sync()
     if where == "here":
-        review.reject(recruitment=market.recruitment, person=bad.row.pk, reason=REASON, by="me")
+        review.reject(recruitment=market.recruitment, person=bad.row.pk, reason=REASON, actor="me")
     else:
         connect(market.study, market.name).reject(bad.place.submission, REASON)
-    market.tend(times=3)
+    market.sync(times=3)
     assert bad.row.participation.state == "excluded"
     with pytest.raises(Refused, match="rejected"):
         quality.include(participation=bad.row.participation)

@@ -20,7 +20,7 @@ from evaluation.models.recruiting import Action
 from evaluation.recruiting import review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.launching import go_past_pilot
-from evaluation.recruiting.steering import reopen
+from evaluation.recruiting.listing import reopen
 from evaluation.studies.launch import close_study, pause_study
 from hits.catalog import RECRUITERS
 from hits.simulators.server import Fault
@@ -53,14 +53,14 @@ def amounts_paid(market, person):
 def fill_and_exclude_one(market):
     market.launch(approve="by_hand", budget="10")
     first, _ = market.complete(), market.complete()
-    assert listed(market.tend())["status"] == "AWAITING REVIEW"
+    assert listed(market.sync())["status"] == "AWAITING REVIEW"
     exclude(participation=first.row.participation, reason="Careless")
 
 
 @case("prolific")
 def test_a_study_that_awaits_review_is_started_for_a_replacement(market):
     fill_and_exclude_one(market)
-    assert listed(market.tend())["status"] == "ACTIVE"
+    assert listed(market.sync())["status"] == "ACTIVE"
     assert market.complete().accepted and market.simulator.places() == 3
 
 
@@ -68,7 +68,7 @@ def test_a_study_that_awaits_review_is_started_for_a_replacement(market):
 def test_a_start_that_fails_after_places_were_bought_is_sent_again(market):
     fill_and_exclude_one(market)
     market.simulator.fail_next("/transition/", Fault.ERROR_BEFORE)
-    assert listed(market.tend().wait(minutes=1).tend(times=2))["status"] == "ACTIVE"
+    assert listed(market.sync().wait(minutes=1).sync(times=2))["status"] == "ACTIVE"
     bought = market.recruitment.actions.get(kind="add_places")
     assert (bought.state, market.simulator.places()) == ("confirmed", 3)
 
@@ -78,22 +78,22 @@ def test_a_pilot_that_awaits_review_goes_on_to_the_rest(market):
     market.launch({"raters": 3}, pilot=True, approve="by_hand")
     for _ in range(5):
         market.complete()
-    go_past_pilot(recruitment=market.tend().recruitment)
-    assert market.tend().arrive()
+    go_past_pilot(recruitment=market.sync().recruitment)
+    assert market.sync().arrive()
 
 
 @case("prolific")
 def test_a_rejection_names_its_category_and_its_place_is_filled_again(market):
     market.launch(approve="by_hand")
     hasty, careless = market.complete(page_ms=100), market.complete()
-    decision = {"recruitment": market.tend().recruitment, "reason": REASON, "by": "me"}
+    decision = {"recruitment": market.sync().recruitment, "reason": REASON, "by": "me"}
     review.reject(person=hasty.row.pk, **decision)
-    sent = market.tend(times=2).simulator.submissions
+    sent = market.sync(times=2).simulator.submissions
     assert sent[hasty.place.submission]["rejection_category"] == "TOO_QUICKLY"
     # Prolific pauses a filled study when one of its submissions is rejected.
     assert market.complete().accepted and market.simulator.places() == 2
     review.reject(person=careless.row.pk, category="failed_instructions", **decision)
-    market.tend()
+    market.sync()
     assert sent[careless.place.submission]["rejection_category"] == "FAILED_INSTRUCTIONS"
 
 
@@ -102,11 +102,11 @@ def test_reopening_is_confirmed_only_when_prolific_is_recruiting(market):
     study = listed(market.launch())
     for status, outcome in [("AWAITING REVIEW", "confirmed"), ("COMPLETED", "failed")]:
         study["status"] = status
-        reopen(recruitment=market.tend().recruitment)
-        line = market.tend().recruitment.actions.last()
-        assert (line.kind, line.state) == ("resume", outcome)
+        reopen(recruitment=market.sync().recruitment)
+        action = market.sync().recruitment.actions.last()
+        assert (action.kind, action.state) == ("resume", outcome)
         assert (study["status"] == "ACTIVE") == (outcome == "confirmed")
-    assert "adding a place" in market.concerns()[0].advice
+    assert "adding a place" in market.alerts()[0].advice
 
 
 @case("prolific", "mturk")
@@ -115,9 +115,9 @@ def test_a_pause_admits_whoever_had_reserved_a_place(market):
     if market.name == "prolific":
         market.simulator.submissions[reserved.place.submission]["status"] = "RESERVED"
     pause_study(study=market.study)
-    assert not market.tend().arrive()
+    assert not market.sync().arrive()
     reserved.start().finish().hand_in()
-    assert amounts_paid(market.tend(), reserved) == [150]
+    assert amounts_paid(market.sync(), reserved) == [150]
 
 
 @case("prolific")
@@ -144,9 +144,9 @@ def test_no_call_is_made_before_retry_after_allows(market):
         simulator.retry_after = seconds
         simulator.fail_next("", Fault.THROTTLE)
         # A short wait is sat out, and a long one ends the round.
-        assert len(market.tend(times=1 + person).paid()) == 1
+        assert len(market.sync(times=1 + person).paid()) == 1
         assert simulator.too_early == 0
-    assert len(market.wait(seconds=600).tend().paid()) == 2
+    assert len(market.wait(seconds=600).sync().paid()) == 2
 
 
 @case("prolific")
@@ -155,26 +155,26 @@ def test_a_submission_on_the_second_page_is_paid(market):
     for _ in range(100):
         market.arrive().leave()
     last = market.complete()
-    assert amounts_paid(market.tend(), last) == [150]
+    assert amounts_paid(market.sync(), last) == [150]
 
 
 @case("prolific")
 def test_a_late_finisher_who_then_submits_is_paid_by_prolific_alone(market):
     late = market.launch(budget="10").arrive().start().leave(timed_out=True).finish()
-    waiting = market.tend(times=2).concerns()
+    waiting = market.sync(times=2).alerts()
     assert late.hand_in().accepted
     # Prolific approves whatever is left for 21 days.
-    assert amounts_paid(market.tend(times=2).wait(days=22).tend(), late) == [150]
+    assert amounts_paid(market.sync(times=2).wait(days=22).sync(), late) == [150]
     assert money_summary(market.study).spent.cents == market.simulator.spent == 200
-    assert [concern.people for concern in waiting] == [[late.row]] and not market.concerns()
+    assert [alert.people for alert in waiting] == [[late.row]] and not market.alerts()
 
 
 @case("prolific")
 def test_a_late_finisher_who_never_submits_is_paid_a_day_after_the_end(market):
     late = market.launch(budget="10").arrive().start().leave(timed_out=True).finish()
     close_study(study=market.study)
-    assert not market.tend(times=2).paid()
-    assert amounts_paid(market.wait(hours=25).tend(), late) == [150]
+    assert not market.sync(times=2).paid()
+    assert amounts_paid(market.wait(hours=25).sync(), late) == [150]
 
 
 @case("mturk")
@@ -185,7 +185,7 @@ def test_an_emoji_is_refused_before_the_study_is_frozen_or_a_reason_sent(market)
     person = market.launch(title="Judge 東京").complete()
     thanks = {"people": [person.row.pk], "amount": 5, "reason": "Thanks 🙏", "by": "me"}
     with pytest.raises(Refused, match="Remove 🙏"):
-        review.give_bonus(recruitment=market.tend().recruitment, **thanks)
+        review.give_bonus(recruitment=market.sync().recruitment, **thanks)
 
 
 @case("mturk")
@@ -196,13 +196,13 @@ def test_another_service_gets_its_workers_back(market):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MTURK_SUBMIT_URL", "https://workers.example.org/")
         assert visitor.start().finish().hand_in().accepted
-    assert amounts_paid(market.tend(), visitor) == [150]
+    assert amounts_paid(market.sync(), visitor) == [150]
 
 
 @pytest.mark.parametrize("market", ["prolific"], indirect=True)
 def test_the_rejection_page_suggests_a_category_and_sends_the_chosen_one(market, admin_client):
     hasty = market.launch(approve="by_hand").complete(page_ms=100)
-    address = reverse("study-decide", args=[market.tend().study.pk, hasty.row.pk, "reject"])
+    address = reverse("study-decide", args=[market.sync().study.pk, hasty.row.pk, "reject"])
     assert soup(admin_client.get(address)).select_one("[selected]")["value"] == "too_quickly"
     admin_client.post(address, {"reason": REASON, "category": "low_effort"})
     assert Action.objects.get(kind="reject").category == "low_effort"
@@ -211,7 +211,7 @@ def test_the_rejection_page_suggests_a_category_and_sends_the_chosen_one(market,
 class MarketWithWorker(Market):
     broker: Celery
 
-    def tend(self, times=1):
+    def sync(self, times=1):
         for _ in range(times):
             (before := self.recruitment).wake()
             self.broker.send_task("evaluation.tasks.tend_recruitment", [before.pk], queue="default")

@@ -53,9 +53,11 @@ def paid_study(client):
         os.environ.update(simulator.environment())
         market = Market("prolific", simulator, client).launch({"raters": 2, "name": "Paid"})
         paid, working = market.complete(), market.arrive().start().answer()
-        recruitment = market.tend().recruitment
-        give_bonus(recruitment=recruitment, people=[paid.row.pk], amount=30, reason="Kind", by="me")
-        market.tend(times=2).wait(hours=1).tend()
+        recruitment = market.sync().recruitment
+        give_bonus(
+            recruitment=recruitment, people=[paid.row.pk], amount=30, reason="Kind", actor="me"
+        )
+        market.sync(times=2).wait(hours=1).sync()
         return {
             "study": market.study.pk,
             "finished": paid.address,

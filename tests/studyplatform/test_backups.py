@@ -158,19 +158,19 @@ def test_a_damaged_or_later_backup_is_refused_and_changes_nothing(backup, home):
 def test_a_bonus_that_was_paid_after_the_backup_is_not_paid_again(market, home):
     person = market.launch().complete()
     review.give_bonus(
-        recruitment=market.tend().recruitment,
+        recruitment=market.sync().recruitment,
         people=[person.row.pk],
         amount=30,
         reason="!",
-        by="me",
+        actor="me",
     )
     call_command("backup", home / "backup.zip")
-    assert [amount for _, amount in market.tend().paid()] == [150, 30]
+    assert [amount for _, amount in market.sync().paid()] == [150, 30]
 
     empty()
     call_command("restore", home / "backup.zip")
     # Prolific's record does not show the bonus yet, and the restored ledger has it as planned.
-    assert len(market.tend(times=2).paid()) == 2
+    assert len(market.sync(times=2).paid()) == 2
     assert Recruitment.objects.get().lease_until > timezone.now() + timedelta(minutes=10)
-    assert len(market.wait(minutes=16).tend(times=2).paid()) == 2
-    assert ["may be paid already" in concern.title for concern in market.concerns()] == [True]
+    assert len(market.wait(minutes=16).sync(times=2).paid()) == 2
+    assert ["may be paid already" in alert.title for alert in market.alerts()] == [True]

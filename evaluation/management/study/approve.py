@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.core.audit import COMMAND
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.management.study.payments import changeable, show_payments
@@ -23,4 +22,4 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
     people = people_named(recruitment, options["people"])
     if options["finished"]:
         people += finished_and_waiting(recruitment)
-    show_payments(command, study, approve(recruitment=recruitment, people=people, by=COMMAND))
+    show_payments(command, study, approve(recruitment=recruitment, people=people))

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.core.audit import COMMAND
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.management.study.payments import changeable, show_payments
@@ -35,7 +34,7 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
     if options["confirm"] is None or parse_amount(options["confirm"]) != quote.total:
         raise Refused(f"{quote.summary} To pay it, add --confirm {to_decimal(quote.total)}.")
     queued = review.give_bonus(
-        recruitment=recruitment, people=quote.people, amount=amount, reason=reason, by=COMMAND
+        recruitment=recruitment, people=quote.people, amount=amount, reason=reason
     )
     show_payments(command, study, queued)
 
@@ -51,5 +50,5 @@ def _top_up(command: StudyplatformCommand, study: Study, options: dict[str, Any]
             f"To pay it, add --confirm {to_decimal(total)}."
         )
     confirmed = parse_amount(options["confirm"] or "0")
-    queued = review.top_up(recruitment=recruitment, confirmed=confirmed, by=COMMAND)
+    queued = review.top_up(recruitment=recruitment, confirmed=confirmed)
     show_payments(command, study, queued)

@@ -13,7 +13,7 @@ from evaluation.recruiting.launching import (
     launch_by_link,
     launch_paid,
 )
-from evaluation.studies.recruiting_settings import paid_recruitment, parse_amount, plan_of
+from evaluation.studies.recruiting_settings import paid_recruitment, parse_amount, recruiting_of
 from hits.money import to_decimal
 
 HELP = "freeze a draft and open it; with a recruiter, show the cost first"
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
     budget = None if options["confirm"] is None else parse_amount(options["confirm"])
-    if not plan_of(study).paid:
+    if not recruiting_of(study).paid:
         if budget is not None or options["pilot"]:
             raise Refused("This study recruits by link. Choose a recruiter with `study recruit`.")
         study = launch_by_link(study=study)
@@ -57,7 +57,7 @@ def _refuse_with_checklist(command: StudyplatformCommand, study: Study) -> None:
             "study": study.pk,
             "launched": False,
             "places": checklist.places,
-            "currency": checklist.plan.currency,
+            "currency": checklist.recruiting.currency,
             "total": to_decimal(checklist.total) if checklist.place_cost else None,
             "budget": to_decimal(checklist.budget) if checklist.place_cost else None,
             "checks": [check._asdict() for check in checklist.checks],

@@ -1,15 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.core.audit import COMMAND
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting import review
 from evaluation.recruiting.accounts import money_summary
-from evaluation.recruiting.attention import Concern, needs_attention
-from evaluation.recruiting.steering import reopen, standing
+from evaluation.recruiting.attention import Alert, needs_attention
+from evaluation.recruiting.listing import describe_listing, reopen
 from evaluation.studies.recruiting_settings import require_paid
 
 HELP = "show what is spent and what needs attention, and deal with it"
@@ -37,14 +36,14 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
     elif options["reopen"]:
         reopen(recruitment=changeable(study))
     elif options["resolve"]:
-        line, decision = options["resolve"]
-        if not line.isdecimal():
-            raise Refused(f"{line!r} is not the number of a ledger line.")
-        review.resolve(recruitment=changeable(study), line=int(line), decision=decision, by=COMMAND)
+        number, decision = options["resolve"]
+        if not number.isdecimal():
+            raise Refused(f"{number!r} is not the number of a ledger line.")
+        review.resolve(recruitment=changeable(study), action_id=int(number), decision=decision)
     elif options["settled"]:
         recruitment, (name, note) = changeable(study), options["settled"]
         person = one_person(recruitment, name)
-        review.settle_outside(recruitment=recruitment, person=person, note=note, by=COMMAND)
+        review.settle_outside(recruitment=recruitment, person=person, note=note)
     show_payments(command, study)
 
 
@@ -64,31 +63,31 @@ def one_person(recruitment: Recruitment, name: str) -> int:
 def show_payments(command: StudyplatformCommand, study: Study, queued: int | None = None) -> None:
     recruitment, money = require_paid(study), money_summary(study)
     assert money
-    concerns = needs_attention(recruitment)
+    alerts = needs_attention(recruitment)
     lines = [] if queued is None else [f"{queued:,} added to the ledger, for a worker to send."]
-    lines.append(money.sentence if study.simulated else standing(recruitment))
+    lines.append(money.sentence if study.simulated else describe_listing(recruitment))
     lines += [f"  {name}: {text}" for name, text in money.facts]
-    lines += [_described(concern) for concern in concerns] or ["Nothing needs attention."]
+    lines += [_described(alert) for alert in alerts] or ["Nothing needs attention."]
     attention = [
         {
-            "kind": concern.kind,
-            "title": concern.title,
-            "advice": concern.advice,
-            "line": concern.line and concern.line.pk,
-            "decisions": list(concern.decisions),
-            "people": [str(person) for person in concern.people],
+            "kind": alert.kind,
+            "title": alert.title,
+            "advice": alert.advice,
+            "line": alert.action and alert.action.pk,
+            "decisions": list(alert.decisions),
+            "people": [str(person) for person in alert.people],
         }
-        for concern in concerns
+        for alert in alerts
     ]
     data = {"study": study.pk, **money.to_json(), "places": recruitment.places}
     command.show(data | {"queued": queued or 0, "attention": attention}, "\n".join(lines))
 
 
-def _described(concern: Concern) -> str:
-    text = f"* {concern.title}. {concern.advice}"
-    if concern.line and concern.decisions:
-        text += f" (--resolve {concern.line.pk} {'|'.join(concern.decisions)})"
-    if concern.kind == "review":
-        more = "…" if len(concern.people) > _NAMED else ""
-        text += f" ({', '.join(map(str, concern.people[:_NAMED]))}{more})"
+def _described(alert: Alert) -> str:
+    text = f"* {alert.title}. {alert.advice}"
+    if alert.action and alert.decisions:
+        text += f" (--resolve {alert.action.pk} {'|'.join(alert.decisions)})"
+    if alert.kind == "review":
+        more = "…" if len(alert.people) > _NAMED else ""
+        text += f" ({', '.join(map(str, alert.people[:_NAMED]))}{more})"
     return text

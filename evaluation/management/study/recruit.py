@@ -3,16 +3,16 @@ from typing import Any
 
 from django.db import transaction
 
-from evaluation.design.recruiting import APPROVAL_RULES, LINK, Plan
+from evaluation.design.recruiting import APPROVAL_RULES, LINK, RecruitingSettings
 from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.recruiting.launching import set_approval_rule, set_budget
 from evaluation.studies.recruiting_settings import (
-    apply_plan,
     paid_recruitment,
     parse_amount,
-    plan_of,
+    recruiting_of,
+    set_recruiting,
 )
 from hits.catalog import RECRUITERS
 from hits.money import to_decimal
@@ -35,7 +35,7 @@ _HINTS = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    for name, field in Plan.model_fields.items():
+    for name, field in RecruitingSettings.model_fields.items():
         kinds: dict[type, dict[str, Any]] = {
             bool: {"action": BooleanOptionalAction},
             list: {"type": _names, "metavar": "A,B"},
@@ -46,7 +46,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 @transaction.atomic
 def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
-    given = {name: options[name] for name in Plan.model_fields if options[name] is not None}
+    given = {
+        name: options[name] for name in RecruitingSettings.model_fields if options[name] is not None
+    }
     if recruitment := paid_recruitment(study):
         if set(given) - {"budget", "approve"}:
             raise Refused("This study is launched, so only --budget and --approve can change.")
@@ -55,16 +57,16 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         if "approve" in given:
             set_approval_rule(recruitment=recruitment, rule=given["approve"])
     elif given:
-        current = plan_of(study)
+        current = recruiting_of(study)
         same = given.get("recruiter", current.recruiter) == current.recruiter
-        apply_plan(study, (current.chosen if same else {}) | given)
-    plan = plan_of(study)
-    shown = {"recruiter": plan.recruiter} | plan.chosen
+        set_recruiting(study, (current.chosen if same else {}) | given)
+    recruiting = recruiting_of(study)
+    shown = {"recruiter": recruiting.recruiter} | recruiting.chosen
     if recruitment:
         shown["budget"] = to_decimal(recruitment.budget)
     lines = [f"{name} = {value}" for name, value in shown.items()]
-    if plan.paid and plan.client.notice:
-        lines.append(plan.client.notice)
+    if recruiting.paid and recruiting.client.notice:
+        lines.append(recruiting.client.notice)
     if study.is_draft:
         lines.append(f"Next: studyplatform study launch {study.pk}")
     command.show({"study": study.pk, "recruiting": shown}, "\n".join(lines))

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.core.audit import COMMAND
 from evaluation.management.base import StudyplatformCommand
 from evaluation.management.study.payments import changeable, one_person, show_payments
 from evaluation.models import Study
@@ -26,6 +25,5 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         person=person,
         reason=options["reason"],
         category=options["category"],
-        by=COMMAND,
     )
     show_payments(command, study, 1)

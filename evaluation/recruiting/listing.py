@@ -7,7 +7,7 @@ from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting.accounts import unreserved
 from evaluation.recruiting.locks import locked
-from evaluation.recruiting.records import note_shut
+from evaluation.recruiting.records import mark_not_recruiting
 from evaluation.recruiting.review import BY_RULE
 from hits.recruiter import Status
 
@@ -20,7 +20,7 @@ def places_needed(recruitment: Recruitment) -> int:
         status=Status.SUBMITTED, participation__finished_at__isnull=False
     )
     given_back = Q(status__in=Submission.GONE)
-    if recruitment.plan.client.refills_rejected:
+    if recruitment.recruiter.refills_rejected:
         given_back |= Q(status=Status.REJECTED)
     else:
         spent |= Q(status=Status.REJECTED)
@@ -40,9 +40,9 @@ def wanted_state(recruitment: Recruitment) -> Recruitment.Told:
     return Told.OPEN if recruitment.study.is_open and has_room else Told.PAUSED
 
 
-def standing(recruitment: Recruitment) -> str:
+def describe_listing(recruitment: Recruitment) -> str:
     """Where the listing stands, in a sentence."""
-    label, wanted = recruitment.plan.label, wanted_state(recruitment)
+    label, wanted = recruitment.recruiter.label, wanted_state(recruitment)
     if wanted == Told.OPEN and not recruitment.places:
         return f"It is being published on {label}."
     if wanted == Told.OPEN and recruitment.in_use >= max(recruitment.places, recruitment.ordered):
@@ -56,11 +56,11 @@ def standing(recruitment: Recruitment) -> str:
     return f"It is {wanted} on {label}."
 
 
-def steer(recruitment: Recruitment) -> Action | None:
+def next_listing_action(recruitment: Recruitment) -> Action | None:
     """Write the listing's next action, or find it written. None if there is nothing to send."""
     with locked(recruitment):
-        lines = recruitment.actions.filter(submission=None, dismissed=False)
-        if lines.filter(state__in=[State.SENDING, State.UNKNOWN]).exists():
+        actions = recruitment.actions.filter(submission=None, dismissed=False)
+        if actions.filter(state__in=[State.SENDING, State.UNKNOWN]).exists():
             return None
         wanted = wanted_state(recruitment)
         if wanted == Told.OPEN and recruitment.places:
@@ -68,7 +68,7 @@ def steer(recruitment: Recruitment) -> Action | None:
             if (more := min(places_needed(recruitment) - recruitment.ordered, affordable)) > 0:
                 recruitment.store(ordered=recruitment.ordered + more)
         kind = _next_step(recruitment, wanted)
-        pending = lines.filter(state__in=[State.PLANNED, State.FAILED])
+        pending = actions.filter(state__in=[State.PLANNED, State.FAILED])
         pending.exclude(kind=kind or "").update(
             state=State.FAILED, dismissed=True, note="No longer needed."
         )
@@ -85,7 +85,7 @@ def reopen(*, recruitment: Recruitment, actor: Actor = COMMAND) -> None:
     with locked(recruitment):
         if recruitment.told == Told.OPEN:
             audit(actor, "Reopened the listing.", recruitment.study)
-        note_shut(recruitment)
+        mark_not_recruiting(recruitment)
         recruitment.wake()
 
 

@@ -13,10 +13,10 @@ from evaluation.models.recruiting import Action, Recruitment
 from evaluation.recruiting import sending
 from evaluation.recruiting.accounts import owed
 from evaluation.recruiting.connection import connect
+from evaluation.recruiting.listing import next_listing_action
 from evaluation.recruiting.locks import locked
-from evaluation.recruiting.records import check_bonuses, synchronise
+from evaluation.recruiting.records import check_bonuses, refresh_records
 from evaluation.recruiting.review import pay_by_rule
-from evaluation.recruiting.steering import steer
 from hits.recruiter import Declined, Recruiter, RecruiterError, Status
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ REST_AFTER_TROUBLE = timedelta(seconds=30)
 LISTING_STEPS = 2
 
 
-def tend(recruitment_id: int) -> None:
+def sync_recruitment(recruitment_id: int) -> None:
     now, lease = timezone.now(), uuid4()
     row = Recruitment.objects.filter(pk=recruitment_id).exclude(confirmed_at=None)
     if not row.filter(lease_until__lte=now).update(lease=lease, lease_until=now + LEASE):
@@ -39,7 +39,7 @@ def tend(recruitment_id: int) -> None:
     recruitment = row.get()
     sending.doubt_abandoned_sends(recruitment)
     # A step that fails must not hold up the others: a pause goes out even if a reading fails.
-    steps: list[Step] = [_read, _settle, _steer, _pay, check_bonuses]
+    steps: list[Step] = [_read, _settle, _update_listing, _pay, check_bonuses]
     problems: list[RecruiterError] = []
     for step in steps:
         if problem := _run(step, recruitment):
@@ -61,7 +61,7 @@ def _run(step: Step, recruitment: Recruitment) -> RecruiterError | None:
     """Returns what went wrong, if anything did."""
     deadline = time.monotonic() + STEP_SECONDS
     try:
-        for _ in step(recruitment, connect(recruitment.study, recruitment.plan.recruiter)):
+        for _ in step(recruitment, connect(recruitment.study, recruitment.recruiter.name)):
             if time.monotonic() > deadline:
                 break
     except RecruiterError as error:
@@ -78,7 +78,7 @@ def _run(step: Step, recruitment: Recruitment) -> RecruiterError | None:
 
 def _read(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
     if recruitment.listing and recruitment.sync_due <= timezone.now():
-        synchronise(recruitment, client)
+        refresh_records(recruitment, client)
     yield
 
 
@@ -94,10 +94,10 @@ def _settle(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
         raise refusals[0]
 
 
-def _steer(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
+def _update_listing(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
     pay_by_rule(recruitment)  # First, so that people who are owed come before new places.
     for _ in range(LISTING_STEPS):
-        if action := steer(recruitment):
+        if action := next_listing_action(recruitment):
             sending.send(recruitment, client, action)
         yield
 
