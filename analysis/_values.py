@@ -60,6 +60,16 @@ def holds_values(cells: pd.Series, scores: Mapping[str, float]) -> bool:
     return any(key in words or re.fullmatch(f"{_NUMBER}|{_WITH_COMMA}", key) for key in keys)
 
 
+def label_codes(cells: pd.Series) -> dict[str, float]:
+    """A number for each label, where the cells are mostly words that go beyond Yes and No."""
+    keys = cells.map(_key).astype(str)
+    keys = keys[~keys.isin(["", *_MISSING])]
+    words = keys[~keys.str.fullmatch(f"{_NUMBER}|{_WITH_COMMA}")]
+    if 2 * len(words) <= len(keys) or words.isin(_YES_NO).all():
+        return {}
+    return {label: float(code) for code, label in enumerate(keys.unique())}
+
+
 def are_codes(cells: pd.Series, codes: Sequence[str | float]) -> pd.Series:
     def spelling(cell: object) -> str:
         return re.sub(r"(?<=\d)[.,]0{1,2}$", "", _key(str(cell)))

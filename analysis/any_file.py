@@ -12,9 +12,10 @@ import pandas as pd
 from analysis._wording import listed, quoted
 from analysis.archive import is_archive, read_archive
 from analysis.errors import InputError
-from analysis.findings import Findings, analyse
+from analysis.findings import Findings, analyse, counted
+from analysis.judges.files import JudgedFiles
 from analysis.options import OPTION_OF_FLAG, Columns, Options
-from analysis.plan import Family, Plan
+from analysis.plan import Family, Plan, outcome_answers
 from analysis.preview import Preview, preview_file
 from analysis.ratings import Ratings, find_baseline, read_ratings
 from analysis.report import Record
@@ -75,15 +76,57 @@ def _analyse(source: str | Path | BinaryIO, options: Options, name: str | None) 
         raise InputError("The equivalence margin must be a number above zero (--margin).")
     if options.family and options.family not in get_args(Family):
         raise InputError(f"Choose the family from {listed(get_args(Family))} (--family).")
+    if any(each is not None for each in (options.judges, options.epsilon, options.outputs)):
+        return _analyse_with_judges(source, options, name or _source.name_of(source))
     ratings, record = read_any(source, baseline=options.baseline, columns=options, name=name)
-    margin = margin or ratings.plan.equivalence_margin
-    # Choices need no baseline, and without one no system is special.
-    is_unplanned_ranking = ratings.plan.pairwise and record.deviations is None
+    findings = analyse(ratings.answers, _chosen_plan(ratings, record, options))
+    return FileAnalysis(findings, record, ratings.rejected)
+
+
+def _analyse_with_judges(
+    source: str | Path | BinaryIO, options: Options, name: str
+) -> FileAnalysis:
+    content = _source.read_bytes(source, name)
+    files = JudgedFiles(content, name, options)
+    ratings, record = read_any(
+        io.BytesIO(content),
+        baseline=options.baseline or None,
+        columns=files.options,
+        name=name,
+        needs_condition=False,
+    )
+    plan = _chosen_plan(ratings, record, options)
+    judging, notes = files.judging(ratings.answers, plan)
+    if files.labels:
+        # Labels have no mean, so conditions cannot be compared by them.
+        answers = counted(ratings.answers)
+        findings = Findings(plan, len(answers), *answers[["worker", "item"]].nunique().tolist())
+    else:
+        findings = analyse(ratings.answers, plan)
+    findings.judging, record.notes = judging, [*record.notes, *notes]
+    return FileAnalysis(findings, record, ratings.rejected)
+
+
+def _chosen_plan(ratings: Ratings, record: Record, options: Options) -> Plan:
+    """What departs from an archive's own plan is added to its record."""
+    main = ratings.plan.outcomes[0]
+    if (
+        options.family == "logistic"
+        and outcome_answers(ratings.answers, main)["value"].nunique() > 2
+    ):
+        raise InputError(
+            f"{quoted(main.title)} takes more than two values, and a logistic model needs two. "
+            "Choose the ordinal family (--family), or score each answer as 0 or 1 (--score)."
+        )
+    margin = options.equivalence_margin or ratings.plan.equivalence_margin
+    # Choices and judges need no baseline, and without one no condition is special.
+    needs_none = ratings.plan.pairwise or options.judges is not None
+    has_no_plan = needs_none and record.deviations is None
     plan = ratings.plan.model_copy(
         update={
             "all_pairs": options.all_pairs
             or ratings.plan.all_pairs
-            or (is_unplanned_ranking and not options.baseline),
+            or (has_no_plan and not options.baseline),
             "equivalence_margin": margin,
             "family": options.family or ratings.plan.family,
         }
@@ -96,7 +139,7 @@ def _analyse(source: str | Path | BinaryIO, options: Options, name: str | None) 
         record.deviations.append("This analysis uses an equivalence margin that was not planned.")
     if record.deviations is not None and not ratings.plan.all_pairs:
         record.deviations += plan.deviations
-    return FileAnalysis(analyse(ratings.answers, plan), record, ratings.rejected)
+    return plan
 
 
 def read_any(
@@ -105,11 +148,18 @@ def read_any(
     baseline: str | None,
     columns: Columns | None = None,
     name: str | None = None,
+    needs_condition: bool = True,
 ) -> tuple[Ratings, Record]:
     name, columns = name or _source.name_of(source), columns or Columns()
     content = _source.read_bytes(source, name)
     if not is_archive(content):
-        ratings = read_ratings(io.BytesIO(content), baseline=baseline, columns=columns, name=name)
+        ratings = read_ratings(
+            io.BytesIO(content),
+            baseline=baseline,
+            columns=columns,
+            name=name,
+            needs_condition=needs_condition,
+        )
         return ratings, Record(title=f"Analysis of {Path(name).name}", notes=ratings.notes)
     if any(getattr(columns, each) for each in vars(Columns()) if each not in _OF_AN_ARCHIVE):
         raise InputError(f"{name} is a replication archive, whose columns are fixed. Name none.")

@@ -1,7 +1,8 @@
 """A difference between two conditions, with its uncertainty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from scipy import special
 
@@ -31,6 +32,9 @@ class Estimate:
     def interval(self, level: float = 1 - ALPHA) -> tuple[float, float]:
         margin = float(special.stdtrit(self.df, (1 + level) / 2)) * self.se
         return self.estimate - margin, self.estimate + margin
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "t": self.t, "p": self.p, "ci95": list(self.interval())}
 
     def equivalence_p(self, margin: float) -> float:
         """Two one-sided tests that the true value lies within ±margin."""

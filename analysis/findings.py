@@ -10,6 +10,7 @@ from analysis.breakdowns import Slice, breakdown
 from analysis.classical import RankTest
 from analysis.detection import Figures, confidence_by_correctness, signal_detection
 from analysis.estimates import Estimate
+from analysis.judges import Judging
 from analysis.outcomes import analyse_outcome
 from analysis.plan import Outcome, Plan, numbers, outcome_answers
 from analysis.ranking import Ranking
@@ -43,6 +44,7 @@ class Findings:
     # By outcome, condition and point of the scale: the number of answers.
     distributions: dict[str, dict[str, dict[float, int]]] = field(default_factory=dict)
     breakdowns: dict[str, list[Slice]] = field(default_factory=dict)
+    judging: Judging | None = None
 
     @property
     def ranking(self) -> Ranking | None:
@@ -67,6 +69,7 @@ class Findings:
             "table8": self.table8.to_records() if self.table8 else None,
             "detection": _figures(self.detection),
             "confidence_by_correctness": _figures(self.confidence),
+            **(self.judging.to_json() if self.judging else {}),
         }
 
 
@@ -198,9 +201,7 @@ def _ranking(ranking: Ranking | None) -> dict[str, Any]:
 
 
 def _test(test: Estimate | RankTest) -> dict[str, Any]:
-    if isinstance(test, RankTest):
-        return asdict(test)
-    return {**asdict(test), "t": test.t, "p": test.p, "ci95": list(test.interval())}
+    return asdict(test) if isinstance(test, RankTest) else test.to_json()
 
 
 def _model(result: OutcomeResult) -> dict[str, Any]:

@@ -36,12 +36,14 @@ class Options(Columns):
     # Models' answers to the same questions, and the allowance that they get for being cheaper.
     judges: str | Path | BinaryIO | None = None
     epsilon: float | None = None
+    # A table of item, condition and output, for the judges' bias for length.
+    outputs: str | Path | BinaryIO | None = None
 
 
 # Messages name a flag only in brackets, so that a page without flags can leave it out.
 OPTION_OF_FLAG = {
     **{name: name for name in ("worker", "item", "condition", "scale", "missing", "baseline")},
-    **{name: name for name in ("wide", "pairwise", "family", "epsilon")},
+    **{name: name for name in ("wide", "pairwise", "family", "epsilon", "outputs")},
     "columns": "column_map",
     "judge": "judges",
     "outcome": "outcomes",

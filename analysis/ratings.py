@@ -59,6 +59,7 @@ def read_ratings(
     answers = pd.DataFrame({role: _labels(frame[header], file) for role, header in roles.items()})
     if "condition" not in roles:
         answers["condition"] = _ONE_CONDITION
+    if "condition" not in roles and needs_condition:
         notes.append(
             "The file is read as one condition. For several, name their column (--condition)."
         )
@@ -87,7 +88,9 @@ def read_ratings(
         if found := next(filter(export.table.has, choices), None):
             answers[target] = frame[export.table.column(found)].map(without_guard)
 
-    conditions = _conditions(answers.filter(["condition", "other"]), file, notes)
+    conditions = _conditions(answers.filter(["condition", "other"]), file)
+    if len(conditions) == 1 and needs_condition:
+        notes.append("There is only one condition, so there is nothing to compare.")
     if baseline is None or (not baseline and (pairwise or len(conditions) == 1)):
         baseline = conditions[0]
     baseline = find_baseline(baseline, conditions, file)
@@ -157,15 +160,13 @@ def _outcome(
     return outcome.model_copy(update=of_pred) if is_pred(name) else outcome
 
 
-def _conditions(cells: pd.DataFrame, file: str, notes: list[str]) -> list[str]:
+def _conditions(cells: pd.DataFrame, file: str) -> list[str]:
     conditions = sorted(set(cells.to_numpy().ravel()))
     if len(conditions) > MOST_CONDITIONS:
         raise InputError(
             f"{file} has {len(conditions):,} conditions, such as {quoted(conditions[0])}; the most "
             f"is {MOST_CONDITIONS}. Check which column names the condition (--condition)."
         )
-    if len(conditions) == 1:
-        notes.append("There is only one condition, so there is nothing to compare.")
     keys = [header_key(name) for name in conditions]
     if alike := [quoted(name) for name in conditions if keys.count(header_key(name)) > 1]:
         raise InputError(

@@ -59,6 +59,14 @@ def tied_choices():
     return answers[(answers["condition"] != "c") | (answers.index % 4 == 0)]
 
 
+def judged():
+    """A person's rating of each of 1,000 items, and that of a judge who is a point too kind."""
+    chance = random.Random(3)
+    _, normal = _effects(chance)
+    rows = [(f"i{item}", 3 + (true := normal()), 4 + true + 0.6 * normal()) for item in range(1000)]
+    return pd.DataFrame(rows, columns=["item", "value", "verdict"]).assign(condition="a")
+
+
 SETS = {
     "crossed": ratings,
     "many_raters": lambda: ratings(workers=40, items=12, seed=5),

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from analysis.any_file import analyse_file
+from analysis.errors import InputError
 from analysis.findings import analyse
 from analysis.mixed import _search, fit_ordinal
 from analysis.plan import Outcome
@@ -97,3 +99,8 @@ def test_a_search_that_does_not_settle_is_reported(monkeypatch):
     result = analyse(ratings(), plan_of(VALUE, family="ordinal")).outcomes[0]
     assert "did not converge" in result.notes[0]
     assert result.method == "cluster_robust"
+
+
+def test_a_logistic_model_of_a_longer_scale_is_refused_for_a_file():
+    with pytest.raises(InputError, match=r"more than two values.*ordinal family"):
+        analyse_file(ratings(), baseline="a", family="logistic")

@@ -72,6 +72,9 @@ class Command(StudyplatformCommand):
         parser.add_argument(
             "--epsilon", type=float, metavar="E", help="the judges' allowance for being cheaper"
         )
+        parser.add_argument(
+            "--outputs", type=Path, metavar="FILE", help="the texts, for judges' bias for length"
+        )
         parser.add_argument("--all-pairs", action="store_true", help="compare every pair")
         parser.add_argument(
             "--margin", type=float, metavar="X", help="test the first outcome for equivalence"
@@ -88,6 +91,7 @@ class Command(StudyplatformCommand):
             family=options["family"],
             judges=options["judge"],
             epsilon=options["epsilon"],
+            outputs=options["outputs"],
         )
         result = analyse_file(options["file"], chosen)
         data, folder = result.to_json(), options["out"]
