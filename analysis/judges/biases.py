@@ -40,6 +40,7 @@ def _last_coefficient(units: pd.DataFrame, design: np.ndarray) -> Estimate | Non
     coefficients = solver @ excess
     influence = (solver[-1] * (excess - design @ coefficients))[:, None]
     covariance, df = clustered_covariance(influence, units.assign(worker=units["item"]))
-    # A judge that always takes the first side, in both orders, leaves no residual at all.
-    se = max(float(np.sqrt(covariance[0, 0])), _LEAST_ERROR)
-    return Estimate(float(coefficients[-1]), se, df)
+    # A judge that always takes the first side leaves no residual, yet one item could have differed.
+    value = float(coefficients[-1])
+    se = max(float(np.sqrt(covariance[0, 0])), abs(value) / (df + 1), _LEAST_ERROR)
+    return Estimate(value, se, df)

@@ -6,7 +6,8 @@ from analysis.findings import SHORTEST_SECONDS, Findings
 from analysis.report import _other_tables as other
 from analysis.report import _outcome_tables as tables
 from analysis.report import charts
-from analysis.report.document import Block, Chart, Document, Section, Table, count
+from analysis.report.document import Block, Chart, Document, Notice, Section, Table, count
+from analysis.report.judges import judges_section
 from analysis.report.methods import analysis_paragraph
 from analysis.report.record import Record
 from analysis.report.summary import every_effect, leading_table, summary
@@ -14,7 +15,14 @@ from analysis.report.summary import every_effect, leading_table, summary
 
 def build_report(findings: Findings, record: Record, *, with_charts: bool = True) -> Document:
     """Tables without rows, and sections without anything, are left out."""
-    plan = findings.plan
+    plan, judging = findings.plan, findings.judging
+    judges = [("Judges", [*judges_section(judging, plan)])] if judging else []
+    if not findings.outcomes:  # Labels, which only judges are compared on.
+        return Document(
+            record.title,
+            [Section("Judges", [*map(Notice, record.notes), *judges[0][1]])],
+            plan.simulated,
+        )
     parts: list[tuple[str, list[Block]]] = [("Result", [*summary(findings, record, with_charts)])]
     if findings.answers:
         parts += [
@@ -49,7 +57,7 @@ def build_report(findings: Findings, record: Record, *, with_charts: bool = True
     ]
     sections = [
         Section(title, kept)
-        for title, blocks in parts
+        for title, blocks in [*judges, *parts]
         if (kept := [block for block in blocks if not isinstance(block, Table) or block.rows])
     ]
     return Document(record.title, sections, plan.simulated)
