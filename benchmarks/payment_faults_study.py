@@ -22,7 +22,7 @@ from evaluation.core.projects import project_named
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Stimulus, Study
 from evaluation.models.recruiting import Action, Submission, fingerprint
-from evaluation.recruiting import review, sending
+from evaluation.recruiting import bonuses, review, sending
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.connection import simulating
 from evaluation.recruiting.launching import launch_paid
@@ -128,11 +128,11 @@ class Run:
             exclude(participation=person, reason="Simulated")
         (pause_study if happens() < 0.1 else resume_study)(study=self.study)
         waiting, amount = review.finished_and_waiting(recruitment), self.chance.choice(BONUSES)
-        people = review.bonus_recipients(recruitment, f"Bonus {amount}")
+        people = bonuses.bonus_recipients(recruitment, f"Bonus {amount}")
         for _ in range(2 * bool(waiting or people)):
             review.approve(recruitment=recruitment, people=waiting, actor="benchmark")
             with suppress(Refused):
-                review.give_bonus(
+                bonuses.give_bonus(
                     recruitment=recruitment,
                     people=people,
                     amount=amount,

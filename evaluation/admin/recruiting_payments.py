@@ -28,7 +28,7 @@ from evaluation.design.study import FLAGS
 from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
-from evaluation.recruiting import review
+from evaluation.recruiting import bonuses, reconciliation, review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.launching import set_approval_rule, set_budget
@@ -177,14 +177,16 @@ def bonus(request: HttpRequest, pk: int) -> HttpResponse:
         with refusals_on(form):
             amount, reason = parse_amount(form.cleaned_data["amount"]), form.cleaned_data["reason"]
             try:
-                quote = review.quote_bonus(recruitment, chosen=chosen, amount=amount, reason=reason)
+                quote = bonuses.quote_bonus(
+                    recruitment, chosen=chosen, amount=amount, reason=reason
+                )
             except AlreadyDone as repeat:
                 if "confirmed" in request.POST:
                     raise
                 raise Refused(str(repeat)) from None  # Not a second click: they want a new one.
             if request.POST.get("confirmed") == str(quote.total):
                 actor = actor_of(request)
-                review.give_bonus(
+                bonuses.give_bonus(
                     recruitment=recruitment,
                     people=quote.people,
                     amount=amount,
@@ -200,7 +202,7 @@ def bonus(request: HttpRequest, pk: int) -> HttpResponse:
 @_may_repeat
 def top_up(request: HttpRequest, pk: int) -> HttpResponse:
     recruitment, total = _recruitment(request, pk), parse_amount(request.POST.get("total", ""))
-    count = review.top_up(recruitment=recruitment, confirmed=total, actor=actor_of(request))
+    count = bonuses.top_up(recruitment=recruitment, confirmed=total, actor=actor_of(request))
     return _done(request, pk, f"{count:,} will get the top-up in a moment.")
 
 
@@ -209,7 +211,7 @@ def top_up(request: HttpRequest, pk: int) -> HttpResponse:
 def resolve(request: HttpRequest, pk: int, action_id: int) -> HttpResponse:
     recruitment = _recruitment(request, pk, for_work_done=True)
     decision = request.POST.get("decision", "")
-    review.resolve(
+    reconciliation.resolve(
         recruitment=recruitment, action_id=action_id, decision=decision, actor=actor_of(request)
     )
     return _done(request, pk, "Your decision is in the ledger.")
@@ -238,7 +240,7 @@ def rule(request: HttpRequest, pk: int) -> HttpResponse:
 
 @action
 def check(request: HttpRequest, pk: int) -> HttpResponse:
-    review.request_check(
+    reconciliation.request_check(
         recruitment=_recruitment(request, pk, for_work_done=True), actor=actor_of(request)
     )
     return _done(request, pk, "The ledger is being compared. Any difference will be listed here.")

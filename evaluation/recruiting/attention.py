@@ -14,16 +14,11 @@ from evaluation.recruiting.accounts import (
     reward_actions,
     unreserved,
 )
+from evaluation.recruiting.bonuses import most_for, top_ups_due
 from evaluation.recruiting.listing import places_needed, wanted_state
+from evaluation.recruiting.reconciliation import decisions_for
 from evaluation.recruiting.records import PAID_UNSEEN
-from evaluation.recruiting.review import (
-    awaiting_review,
-    covered_by_rule,
-    decisions_for,
-    late_and_unpaid,
-    most_for,
-    top_ups_due,
-)
+from evaluation.recruiting.review import awaiting_review, covered_by_rule, late_and_unpaid
 from hits.recruiter import Status
 
 State, Told = Action.State, Recruitment.Told

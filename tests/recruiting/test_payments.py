@@ -13,7 +13,7 @@ from benchmarks.payment_faults_study import Killed, run_study
 from evaluation.errors import Refused
 from evaluation.models import Participation
 from evaluation.models.recruiting import Action
-from evaluation.recruiting import review, sending
+from evaluation.recruiting import bonuses, reconciliation, review, sending
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.connection import connect
 from evaluation.recruiting.launching import set_budget
@@ -28,14 +28,14 @@ REASON = "Every answer was given in well under a second, too fast to have read i
 
 def bonus(market, person, amount=30, reason="Thanks"):
     people = [person.row.pk]
-    return review.give_bonus(
+    return bonuses.give_bonus(
         recruitment=market.recruitment, people=people, amount=amount, reason=reason, actor="me"
     )
 
 
 def resolve(market, decision):
     (alert,) = market.alerts()
-    review.resolve(
+    reconciliation.resolve(
         recruitment=market.recruitment, action_id=alert.action.pk, decision=decision, actor="me"
     )
 
@@ -73,7 +73,7 @@ def test_a_rule_leaves_flagged_work_to_a_person_who_needs_a_reason_to_reject(mar
     careful, hasty = market.complete(), market.complete(page_ms=100)
     assert market.sync().paid() == [(careful.place.person, 150)]
     assert [alert.people for alert in market.alerts()] == [[hasty.row]]
-    decision = {"recruitment": market.recruitment, "by": "me"}
+    decision = {"recruitment": market.recruitment, "actor": "me"}
     with pytest.raises(Refused, match="Give a reason"):
         review.reject(person=hasty.row.pk, reason=" ", **decision)
     with pytest.raises(Refused, match="awaiting review"):
@@ -237,9 +237,9 @@ def test_a_top_up_follows_the_median_and_is_never_paid_twice(market, paid):
     set_budget(recruitment=market.recruitment, budget=1000)
     for paid_in_all in ([150, 90], [150, 90, 60]):
         (alert,) = market.alerts()
-        review.top_up(recruitment=market.recruitment, confirmed=alert.cost, actor="me")
+        bonuses.top_up(recruitment=market.recruitment, confirmed=alert.cost, actor="me")
         with pytest.raises(Refused, match="No top-up is due"):
-            review.top_up(recruitment=market.recruitment, confirmed=alert.cost, actor="me")
+            bonuses.top_up(recruitment=market.recruitment, confirmed=alert.cost, actor="me")
         assert amounts(market.sync()) == paid_in_all
         Participation.objects.update(started_at=F("finished_at") - timedelta(minutes=10))
 
@@ -248,7 +248,7 @@ def test_a_top_up_follows_the_median_and_is_never_paid_twice(market, paid):
 def test_a_late_reward_paid_by_hand_is_not_paid_again_by_rule(market):
     late = market.launch(budget="4").arrive().start().leave(timed_out=True).finish()
     market.simulator.submissions[late.place.submission]["bonuses"].append((150, 0))
-    review.request_check(recruitment=market.sync().recruitment)
+    reconciliation.request_check(recruitment=market.sync().recruitment)
     set_budget(recruitment=market.sync().recruitment, budget=1000)
     assert "may be paid already" in market.sync(times=2).alerts()[0].title
     resolve(market, "paid")
@@ -270,10 +270,10 @@ def test_payments_made_or_lost_at_the_recruiter_come_to_light(market):
     elsewhere, row = connect(market.study, "prolific"), market.simulator.submissions
     elsewhere.approve(person.place.submission)
     row[person.place.submission]["bonuses"].append((45, 0))
-    review.request_check(recruitment=market.sync().recruitment)
+    reconciliation.request_check(recruitment=market.sync().recruitment)
     assert money_summary(market.sync().study).paid.cents == 195
     row[person.place.submission]["bonuses"].clear()
-    review.request_check(recruitment=market.recruitment)
+    reconciliation.request_check(recruitment=market.recruitment)
     assert "$0.45 more in bonuses" in market.sync().alerts()[0].advice
 
 

@@ -151,7 +151,7 @@ def test_a_submission_that_arrives_after_erasure_can_be_decided_and_is_forgotten
 @only_prolific
 def test_a_viewer_sees_no_recruiters_id_on_any_page_about_money(market, join):
     good, bad = market.launch(approve="by_hand").complete(), market.complete()
-    decision = {"recruitment": market.sync().recruitment, "by": "me"}
+    decision = {"recruitment": market.sync().recruitment, "actor": "me"}
     review.approve(people=[good.row.pk], **decision)
     review.reject(person=bad.row.pk, reason=f"Dear {bad.place.person}. {REASON}", **decision)
     market.sync().simulator.fail_next(PAYING["prolific"], Fault.ERROR_BEFORE)

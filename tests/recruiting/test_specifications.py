@@ -17,7 +17,7 @@ from evaluation.collection.quality import exclude
 from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Action
-from evaluation.recruiting import review
+from evaluation.recruiting import bonuses, review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.launching import go_past_pilot
 from evaluation.recruiting.listing import reopen
@@ -86,7 +86,7 @@ def test_a_pilot_that_awaits_review_goes_on_to_the_rest(market):
 def test_a_rejection_names_its_category_and_its_place_is_filled_again(market):
     market.launch(approve="by_hand")
     hasty, careless = market.complete(page_ms=100), market.complete()
-    decision = {"recruitment": market.sync().recruitment, "reason": REASON, "by": "me"}
+    decision = {"recruitment": market.sync().recruitment, "reason": REASON, "actor": "me"}
     review.reject(person=hasty.row.pk, **decision)
     sent = market.sync(times=2).simulator.submissions
     assert sent[hasty.place.submission]["rejection_category"] == "TOO_QUICKLY"
@@ -183,9 +183,9 @@ def test_an_emoji_is_refused_before_the_study_is_frozen_or_a_reason_sent(market)
         market.launch(title="Judge 東京 🚀")
     assert Study.objects.get(pk=market.study.pk).is_draft
     person = market.launch(title="Judge 東京").complete()
-    thanks = {"people": [person.row.pk], "amount": 5, "reason": "Thanks 🙏", "by": "me"}
+    thanks = {"people": [person.row.pk], "amount": 5, "reason": "Thanks 🙏", "actor": "me"}
     with pytest.raises(Refused, match="Remove 🙏"):
-        review.give_bonus(recruitment=market.sync().recruitment, **thanks)
+        bonuses.give_bonus(recruitment=market.sync().recruitment, **thanks)
 
 
 @case("mturk")

@@ -43,7 +43,7 @@ def paid_study(client):
     """One person is paid and has a bonus, one is working, and two places are free."""
     from django.conf import settings
 
-    from evaluation.recruiting.review import give_bonus
+    from evaluation.recruiting.bonuses import give_bonus
     from hits.catalog import RECRUITERS
     from tests.recruiting.market import Market
     from tests.support.samples import soup

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from evaluation.models import Answer, Project
 from evaluation.models.recruiting import Recruitment
-from evaluation.recruiting import review
+from evaluation.recruiting import bonuses
 from studyplatform.accounts import first_administrator
 from studyplatform.backups import writing
 from studyplatform.backups.tables import kept_models
@@ -157,7 +157,7 @@ def test_a_damaged_or_later_backup_is_refused_and_changes_nothing(backup, home):
 @only_prolific
 def test_a_bonus_that_was_paid_after_the_backup_is_not_paid_again(market, home):
     person = market.launch().complete()
-    review.give_bonus(
+    bonuses.give_bonus(
         recruitment=market.sync().recruitment,
         people=[person.row.pk],
         amount=30,

@@ -5,7 +5,7 @@ from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.management.study.payments import changeable, show_payments
 from evaluation.models import Study
-from evaluation.recruiting import review
+from evaluation.recruiting import bonuses, review
 from evaluation.studies.recruiting_settings import parse_amount
 from hits.money import to_decimal
 
@@ -30,10 +30,10 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         raise Refused("Give a --reason. It keeps the same bonus from being paid twice.")
     amount, reason = parse_amount(options["amount"]), options["reason"]
     named = review.people_named(recruitment, options["people"])
-    quote = review.quote_bonus(recruitment, chosen=named, amount=amount, reason=reason)
+    quote = bonuses.quote_bonus(recruitment, chosen=named, amount=amount, reason=reason)
     if options["confirm"] is None or parse_amount(options["confirm"]) != quote.total:
         raise Refused(f"{quote.summary} To pay it, add --confirm {to_decimal(quote.total)}.")
-    queued = review.give_bonus(
+    queued = bonuses.give_bonus(
         recruitment=recruitment, people=quote.people, amount=amount, reason=reason
     )
     show_payments(command, study, queued)
@@ -43,12 +43,12 @@ def _top_up(command: StudyplatformCommand, study: Study, options: dict[str, Any]
     recruitment = changeable(study)
     if options["people"]:
         raise Refused("A top-up goes to everyone who lacks it. Name nobody.")
-    total = review.most_for(recruitment, review.top_ups_due(recruitment).values())
+    total = bonuses.most_for(recruitment, bonuses.top_ups_due(recruitment).values())
     if total and options["confirm"] is None:
         raise Refused(
             f"The top-up comes to at most {recruitment.money(total)} with fees. "
             f"To pay it, add --confirm {to_decimal(total)}."
         )
     confirmed = parse_amount(options["confirm"] or "0")
-    queued = review.top_up(recruitment=recruitment, confirmed=confirmed)
+    queued = bonuses.top_up(recruitment=recruitment, confirmed=confirmed)
     show_payments(command, study, queued)

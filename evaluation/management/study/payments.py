@@ -5,7 +5,7 @@ from evaluation.errors import Refused
 from evaluation.management.base import StudyplatformCommand
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
-from evaluation.recruiting import review
+from evaluation.recruiting import reconciliation, review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import Alert, needs_attention
 from evaluation.recruiting.listing import describe_listing, reopen
@@ -32,14 +32,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
     if options["check"]:
-        review.request_check(recruitment=changeable(study))
+        reconciliation.request_check(recruitment=changeable(study))
     elif options["reopen"]:
         reopen(recruitment=changeable(study))
     elif options["resolve"]:
         number, decision = options["resolve"]
         if not number.isdecimal():
             raise Refused(f"{number!r} is not the number of a ledger line.")
-        review.resolve(recruitment=changeable(study), action_id=int(number), decision=decision)
+        reconciliation.resolve(
+            recruitment=changeable(study), action_id=int(number), decision=decision
+        )
     elif options["settled"]:
         recruitment, (name, note) = changeable(study), options["settled"]
         person = one_person(recruitment, name)
