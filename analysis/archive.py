@@ -33,12 +33,14 @@ _TEXTS = {
     "topic": "The label that the trial showed.",
     "true_topic": "The document's true label.",
     "band": "The band of the model's probability from which the item was drawn.",
+    "phase": "The name of the trial's phase.",
     "choice": "The label that the rater chose.",
     "source": "`person`, or `simulated`.",
 }
 _NUMBERS = {
     "block": "The number of the rater's block of trials.",
     "position": "The trial's place in its block.",
+    "phase_number": "The number of the trial's phase, from 1.",
     "conf": "Confidence, from 1 to 5.",
     "time": "Seconds, measured in the page. Empty without JavaScript.",
     "server_time": "Seconds, measured by the server. Never pooled with `time`.",
@@ -124,7 +126,7 @@ def write_archive(
 
 
 def _plan_table(plan: Plan) -> pd.DataFrame:
-    """A row of the role `where`, `unless` or `missing` belongs to the outcome that it names."""
+    """A row of the role `where`, `minus`, `unless` or `missing` belongs to its outcome."""
     rows: list[tuple[object, ...]] = [
         ("family", plan.family),
         ("pairs", "all" if plan.all_pairs else "baseline"),
@@ -134,6 +136,7 @@ def _plan_table(plan: Plan) -> pd.DataFrame:
     for each in plan.outcomes:
         rows.append((each.kind, each.name, each.source, None))
         rows += [("where", each.name, *rule) for rule in each.where.items()]
+        rows += [("minus", each.name, *rule) for rule in each.minus.items()]
         rows += [("unless", each.name, *rule) for rule in each.unless.items()]
         rows += [("missing", each.name, each.source, code) for code in each.missing]
         rows += [("complement", each.name)] * each.complement

@@ -39,6 +39,10 @@ class Assumptions:
     variances: Variances
     notes: list[str]
 
+    @property
+    def small_difference(self) -> float:
+        return KINDS[self.outcome.kind].small_difference * (_width(self.outcome) or 1)
+
 
 def typical(outcome: Outcome, sd: float | None = None) -> Assumptions:
     variances = KINDS[outcome.kind].shares.with_sd(sd or _typical_sd(outcome))
@@ -76,17 +80,22 @@ def from_pilot(pilot: Path | BinaryIO, columns: Columns, planned: Outcome | None
 
 
 def _typical_sd(outcome: Outcome) -> float:
-    """A rating's grows with the width of its scale."""
-    five_points = KINDS["rating"].sd or 0
-    if outcome.kind in ("rating", "number") and None not in (outcome.low, outcome.high):
-        return five_points * ((outcome.high or 0) - (outcome.low or 0)) / 4
-    if (sd := KINDS[outcome.kind].sd) is None:
+    width = _width(outcome)
+    if (sd := KINDS["rating" if width else outcome.kind].sd) is None:
         raise InputError("No SD is typical of such an outcome. Give the SD, or a pilot.")
-    return sd
+    return sd * (width or 1)
+
+
+def _width(outcome: Outcome) -> float | None:
+    """Of a known scale, where one of five points is 1."""
+    if outcome.kind not in ("rating", "number") or outcome.low is None or outcome.high is None:
+        return None
+    return (outcome.high - outcome.low) / 4
 
 
 def _cautions(outcome: Outcome) -> list[str]:
-    if not outcome.where:
+    # Every item comes in the phase that an outcome is measured in.
+    if not outcome.where.keys() - {"phase_number"}:
         return []
     return [
         f"{outcome.meaning} So only some items bear on it. These figures assume that every item "

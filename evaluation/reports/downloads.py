@@ -1,7 +1,7 @@
 """The files that a study gives, for the admin and the command alike."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,18 +11,22 @@ from django.conf import settings
 
 from analysis.archive import write_archive
 from analysis.export import frame_lines
-from analysis.findings import Findings
+from analysis.findings import Findings, counted
 from analysis.plan import Plan, outcome_answers
-from analysis.report import FILES, Document, Record, build_report
+from analysis.report import FILES, Document, Record, build_report, zipped
 from evaluation.models import Participation, Study
 from evaluation.models.explanations import stimulus_text
 from evaluation.reports.answer_frame import questionnaire_frame
 from evaluation.reports.looks import check_launched, visible_answers, visible_parts
+from evaluation.reports.pack import pack_files
 from evaluation.reports.plans import preregistration, study_plan
 from evaluation.reports.records import study_record
 from evaluation.reports.results import findings_of, study_table8
+from modeling.progress import Progress, portion, silent
 
 REPORT = "report.html"
+# How much of the work is done once the models are fitted.
+_FITTED = 0.8
 
 
 @dataclass
@@ -31,9 +35,11 @@ class StudyReport:
 
     study: Study
     all_pairs: bool = False
+    progress: Progress = silent
 
     @cached_property
     def answers(self) -> pd.DataFrame:
+        self.progress(0, "Reading the answers")
         return visible_answers(self.study)
 
     @cached_property
@@ -48,11 +54,17 @@ class StudyReport:
 
     @cached_property
     def findings(self) -> Findings:
-        return findings_of(self.answers, self.plan)
+        return findings_of(self.answers, self.plan, portion(self.progress, 0.05, _FITTED))
 
     @cached_property
     def document(self) -> Document:
         return build_report(self.findings, self.record)
+
+    @cached_property
+    def pack(self) -> dict[str, str | bytes]:
+        """The reviewer pack's files, by path."""
+        workers = set(counted(self.answers)["worker"])
+        return pack_files(self.study, self.findings, self.record, self.document, workers)
 
     @property
     def downloads(self) -> dict[str, "Download"]:
@@ -68,14 +80,17 @@ class StudyReport:
             return [content]
         return map(str.encode, [content] if isinstance(content, str) else content)
 
+    def files(self, names: Collection[str]) -> dict[str, bytes]:
+        _ = self.findings  # First, so that progress only moves forwards.
+        writing, made = portion(self.progress, _FITTED, 1), {}
+        for done, name in enumerate(names):
+            writing(done / len(names), f"Writing {name}")
+            made[name] = self.file(name)
+        return made
+
     def write(self, folder: Path | None = None) -> Path:
-        # Made first, so that a refusal leaves no half-written folder.
-        contents = {name: self.file(name) for name in self.downloads}
-        folder = (folder or default_folder(self.study)).resolve()
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, content in contents.items():
-            (folder / name).write_bytes(content)
-        return folder
+        # All are made first, so that a refusal leaves no half-written folder.
+        return write_files(self.files(self.downloads), folder or default_folder(self.study))
 
 
 @dataclass(frozen=True)
@@ -96,28 +111,41 @@ def write_downloads(study: Study, folder: Path | None = None) -> Path:
     return StudyReport(study).write(folder)
 
 
+def write_files(files: Mapping[str, str | bytes], folder: Path) -> Path:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder.resolve()
+
+
 def _formatted(name: str, report: StudyReport) -> bytes:
     return FILES[name].write(report.document)
 
 
 def _labelled(rows: pd.DataFrame, study: Study) -> pd.DataFrame:
-    counted = rows["status"] == Participation.State.COMPLETED
-    return rows.assign(counted=counted, source="simulated" if study.simulated else "person")
+    counts = rows["status"] == Participation.State.COMPLETED
+    return rows.assign(counted=counts, source="simulated" if study.simulated else "person")
 
 
 def _with_outcomes(answers: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     """A column for each outcome, and the main one's name, so that the file can stand alone."""
-    derived = {
-        outcome.name: outcome_answers(answers, outcome)["value"].reindex(answers.index)
-        for outcome in plan.outcomes
-        if outcome.name not in answers and not outcome.minus
+    main = plan.outcomes[0]
+    derived = {each.name: each for each in plan.outcomes if each.name not in answers}
+    # A column of its name may hold more than the outcome does, such as every phase's answers.
+    name = f"{main.name}_analysed" if main.where and main.name in answers else main.name
+    if name not in answers:
+        derived[name] = main
+    columns = {
+        column: outcome_answers(answers, outcome)["value"].reindex(answers.index)
+        for column, outcome in derived.items()
     }
-    return answers.assign(**derived, main_outcome=plan.outcomes[0].name)
+    return answers.assign(**columns, main_outcome=name)
 
 
 def _answers(report: StudyReport) -> Iterator[str]:
-    already_read = "answers" in vars(report)
-    parts = [report.answers] if already_read else visible_parts(report.study)
+    # A change between phases needs answers that may lie in different parts.
+    at_once = "answers" in vars(report) or any(each.minus for each in report.plan.outcomes)
+    parts = [report.answers] if at_once else visible_parts(report.study)
     return frame_lines(_with_outcomes(_labelled(p, report.study), report.plan) for p in parts)
 
 
@@ -202,6 +230,9 @@ DOWNLOADS = {
         title="Table 8 (LaTeX)",
         content_type="text/x-tex",
         content=lambda r: study_table8(r.study).to_latex(),
+    ),
+    "reviewer-pack.zip": Download(
+        "Paper", "Reviewer pack", "application/zip", lambda r: zipped(r.pack)
     ),
     "archive.zip": Download("Data", "Replication archive", "application/zip", _archive),
     "answers.csv": Download("Data", "Raw answers", "text/csv", _answers),

@@ -120,7 +120,7 @@ class PowerForm(forms.Form):
         # A study form sends its foils whatever the outcome, and most outcomes count them.
         counts_foils = planned is not None and "foil" not in assumed.outcome.unless
         question = Question(
-            difference=given["difference"] or KINDS[assumed.outcome.kind].small_difference,
+            difference=given["difference"] or assumed.small_difference,
             variances=assumed.variances,
             conditions=given["conditions"],
             raters=given["raters"],

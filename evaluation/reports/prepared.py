@@ -21,7 +21,7 @@ from evaluation.studies.progress import study_progress
 LARGE = 20_000  # stored answers
 SECTIONS = "sections.html"
 # The others hold single answers, which must not outlive a person's erasure, or need no models.
-KEPT_GROUPS = ("Report", "Tables")
+KEPT_GROUPS = ("Report", "Tables", "Paper")
 
 
 def is_large(study: Study) -> bool:
@@ -65,14 +65,9 @@ def read(prepared: PreparedReport, name: str) -> bytes | None:
 
 def run(running: RunningJob) -> None:
     prepared = PreparedReport.objects.get(job=running.job)
-    report = StudyReport(prepared.study, all_pairs=prepared.all_pairs)
-    running.report(0.01, "Reading the answers")
-    running.report(0.02, f"Fitting the models to {len(report.answers):,} answers")
-    files: dict[str, str | bytes] = {SECTIONS: to_html_fragment(report.document)}
-    running.report(0.9, "Writing the files")
-    files |= {
-        n: report.file(n) for n, each in report.downloads.items() if each.group in KEPT_GROUPS
-    }
+    report = StudyReport(prepared.study, all_pairs=prepared.all_pairs, progress=running.report)
+    kept = [name for name, each in report.downloads.items() if each.group in KEPT_GROUPS]
+    files = report.files(kept) | {SECTIONS: to_html_fragment(report.document).encode()}
     with running.finishing():
         prepared.files.save(f"job-{running.job.pk}.zip", ContentFile(zipped(files)))
 

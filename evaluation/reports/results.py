@@ -14,15 +14,16 @@ from evaluation.models import Study
 from evaluation.reports.looks import visible_answers
 from evaluation.reports.plans import study_plan
 from evaluation.reports.records import caveats
+from modeling.progress import Progress
 
 _CACHE_SECONDS = 3600
 
 
-def findings_of(answers: pd.DataFrame, plan: Plan) -> Findings:
+def findings_of(answers: pd.DataFrame, plan: Plan, progress: Progress) -> Findings:
     """Kept by content, so that a page's downloads do not fit its models again."""
     content = pd.util.hash_pandas_object(answers).to_numpy().tobytes()
     key = hashlib.sha256(content + plan.model_dump_json().encode()).hexdigest()
-    findings = cache.get(f"findings-{key}") or analyse(answers, plan)
+    findings = cache.get(f"findings-{key}") or analyse(answers, plan, progress)
     cache.set(f"findings-{key}", findings, _CACHE_SECONDS)
     return findings
 

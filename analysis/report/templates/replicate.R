@@ -16,9 +16,22 @@ family <- plan$name[plan$role == "family"]
 all_pairs <- "all" %in% plan$name[plan$role == "pairs"]
 if ("simulated" %in% answers$source) cat("These answers are simulated.\n")
 
+# A change is a value less the same rater's earlier one for that item, where `minus` holds.
 answers_for <- function(outcome, kind) {
-  d <- answers
   rules <- plan[plan$name == outcome, ]
+  d <- values_by(rules, kind)
+  minus <- rules$role == "minus"
+  if (!any(minus)) return(d)
+  replaced <- rules$role == "where" & rules$column %in% rules$column[minus]
+  rules$role[minus] <- "where"
+  earlier <- values_by(rules[!replaced, ], kind)
+  key <- function(rows) paste(rows$worker, rows$item)
+  d$value <- d$value - earlier$value[match(key(d), key(earlier))]
+  d[!is.na(d$value), ]
+}
+
+values_by <- function(rules, kind) {
+  d <- answers
   d$value <- as.numeric(d[[rules$column[rules$role == kind]]])
   for (at in seq_len(nrow(rules))) {
     column <- rules$column[at]

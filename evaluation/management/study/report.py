@@ -4,7 +4,7 @@ from typing import Any
 
 from analysis.report.formats import to_text
 from evaluation.core.audit import COMMAND, audit_download
-from evaluation.management.base import StudyplatformCommand
+from evaluation.management.base import StudyplatformCommand, progress_bar
 from evaluation.models import Study
 from evaluation.reports.downloads import REPORT, StudyReport
 from evaluation.reports.looks import look_now
@@ -15,6 +15,10 @@ HELP = "print the results, and write the report, its tables and the replication 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FOLDER", help="for the files")
     parser.add_argument("--all-pairs", action="store_true", help="compare every pair of conditions")
+    add_look_flag(parser)
+
+
+def add_look_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--look-now",
         action="store_true",
@@ -25,8 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) -> None:
     if options["look_now"]:
         look_now(study=study)
-    report = StudyReport(study, all_pairs=options["all_pairs"])
-    folder = report.write(options["out"])
+    with progress_bar() as progress:
+        report = StudyReport(study, all_pairs=options["all_pairs"], progress=progress)
+        folder = report.write(options["out"])
     audit_download(COMMAND, "the report", study)
     command.show(
         {

@@ -1,0 +1,102 @@
+"""Who the raters were, how they were found, and what they were paid."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import mean, median
+from typing import Any
+
+from analysis.report.document import Cell, Table, count, share
+from evaluation.design.questions.base import Question
+from evaluation.design.screens import by_field
+from evaluation.models import Participation, Study
+from evaluation.recruiting.accounts import MoneySummary, money_summary
+from evaluation.studies.recruiting_settings import plan_of
+
+
+@dataclass
+class People:
+    study: Study
+    # The pseudonyms of those who count.
+    workers: set[str]
+
+    @cached_property
+    def money(self) -> MoneySummary | None:
+        return money_summary(self.study)
+
+    @property
+    def recruitment(self) -> str:
+        plan = plan_of(self.study)
+        if self.study.simulated:
+            return "The raters were simulated."
+        if plan.paid:
+            return f"Raters were recruited through {plan.label}."
+        return f"Raters came by {'personal invitation links' if plan.invitations else 'a link'}."
+
+    @property
+    def pay(self) -> str:
+        """Empty where the platform paid nobody, since someone else may have."""
+        if not (money := self.money) or money.simulated:
+            return ""
+        offer = (
+            f"They were offered {money.reward} for an expected {money.expected_minutes} minutes."
+        )
+        if not money.hourly:
+            return offer
+        owed = f" People still to be paid: {money.owed_people:,}." * bool(money.owed_people)
+        return (
+            f"{offer} The median sitting took {money.median_minutes:.1f} minutes, which makes "
+            f"{money.hourly} an hour before any bonus. In all, {money.paid} was paid to people, "
+            f"bonuses included.{owed}"
+        )
+
+    @property
+    def audience(self) -> str:
+        if not (plan := plan_of(self.study)).paid:
+            return ""
+        asked = plan.audience
+        filters = {
+            f"living in {', '.join(asked.countries)}": asked.countries,
+            f"speaking {', '.join(asked.languages)}": asked.languages,
+            f"an approval rate of at least {asked.min_approval_rate}%": asked.min_approval_rate,
+            f"at least {asked.min_approved:,} approved tasks": asked.min_approved,
+            "the Masters qualification": asked.masters,
+            "no part in named earlier studies": asked.not_in_studies,
+        }
+        chosen = "; ".join(text for text, is_set in filters.items() if is_set)
+        return f"The listing required: {chosen}." if chosen else "The listing had no filters."
+
+    @cached_property
+    def demographics(self) -> Table:
+        """The questionnaire, each person once. Free text is left out: it can identify someone."""
+        sittings = self.study.participations.filter(state=Participation.State.COMPLETED)
+        given = {
+            worker: responses.get("questionnaire", {})
+            for worker, responses in sittings.values_list("participant__pseudonym", "responses")
+            if worker in self.workers
+        }
+        rows: list[list[Cell]] = [
+            [question.text, answer, count(people), share(people / len(given))]
+            for field, question in by_field(self.study.design.questionnaire).items()
+            for answer, people in _tally(question, [each.get(field) for each in given.values()])
+        ]
+        note = f"The {len(given):,} raters whose answers count. Free text is left out."
+        header = ["Question", "Answer", "People", "Share"]
+        return Table("demographics", "The raters' questionnaire", header, rows, [note])
+
+
+def _tally(question: Question, values: list[Any]) -> Iterator[tuple[str, int]]:
+    given = [value for value in values if value not in (None, "", [])]
+    if not given:
+        return
+    if question.options:
+        chosen = Counter(o for each in given for o in (each if isinstance(each, list) else [each]))
+        yield from ((option, chosen[option]) for option in question.options)
+    elif all(isinstance(value, int | float) for value in given):
+        spread = f"from {min(given):g} to {max(given):g}"
+        yield f"Median {median(given):g}, mean {round(mean(given), 2):g}, {spread}", len(given)
+    else:
+        return
+    if silent := len(values) - len(given):
+        yield "No answer", silent
