@@ -39,12 +39,14 @@ class Ranking:
     first_share: float | None
     tie_share: float
     side_bias: Estimate | None
+    notes: list[str]
 
 
 def rank(choices: pd.DataFrame, fit: ClusteredFit | None) -> Ranking:
     """Without a fit, the order is that of the best-worst scores."""
     sides = both_sides(choices).groupby("condition")["value"]
-    rows = {str(name): _row(str(name), values, fit, sides.ngroups) for name, values in sides}
+    rows = {str(name): _row(str(name), values, sides.ngroups) for name, values in sides}
+    notes = [*dict.fromkeys(_add_scores(rows, fit))] if fit else []
     for better, worse in _sure_orders(fit) if fit else []:
         rows[better].worst_rank -= 1
         rows[worse].best_rank += 1
@@ -54,18 +56,25 @@ def rank(choices: pd.DataFrame, fit: ClusteredFit | None) -> Ranking:
     with suppress(Untestable):
         bias = side_bias(choices)
     first_share = float(decided.mean()) if len(decided) else None
-    return Ranking(ordered, first_share, 1 - len(decided) / len(choices), bias)
+    return Ranking(ordered, first_share, 1 - len(decided) / len(choices), bias, notes)
 
 
-def _row(name: str, values: pd.Series, fit: ClusteredFit | None, conditions: int) -> Ranked:
+def _row(name: str, values: pd.Series, conditions: int) -> Ranked:
     wins, losses, ties = (int((values == result).sum()) for result in (1, 0, TIE))
     best_worst = 100 * (wins - losses) / len(values)
-    row = Ranked(name, None, None, None, wins, losses, ties, best_worst, 1, conditions)
-    if fit:
+    return Ranked(name, None, None, None, wins, losses, ties, best_worst, 1, conditions)
+
+
+def _add_scores(rows: dict[str, Ranked], fit: ClusteredFit) -> list[str]:
+    """Returns a note for each score that has no interval."""
+    notes = []
+    for name, row in rows.items():
         row.score = float(fit.coefficients[name])
-        with suppress(Untestable):
+        try:
             row.low, row.high = fit.mean(name).interval()
-    return row
+        except Untestable as reason:
+            notes.append(f"A score has no interval: {reason}.")
+    return notes
 
 
 def _sure_orders(fit: ClusteredFit) -> list[tuple[str, str]]:

@@ -24,7 +24,7 @@ def ranking_table(ranking: Ranking, outcome: Outcome, plan: Plan, key: str) -> T
         ]
         for each in ranking.rows
     ]
-    notes = [_MEANING, *filter(None, [_sides(ranking)])]
+    notes = [_MEANING, *filter(None, [_sides(ranking)]), *ranking.notes]
     return Table(f"{key}-ranking", f"{outcome.title}: ranking", _HEADER, rows, notes)
 
 

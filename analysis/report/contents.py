@@ -16,13 +16,10 @@ from analysis.report.summary import every_effect, leading_table, summary
 def build_report(findings: Findings, record: Record, *, with_charts: bool = True) -> Document:
     """Tables without rows, and sections without anything, are left out."""
     plan, judging = findings.plan, findings.judging
-    judges = [("Judges", [*judges_section(judging, plan)])] if judging else []
-    if not findings.outcomes:  # Labels, which only judges are compared on.
-        return Document(
-            record.title,
-            [Section("Judges", [*map(Notice, record.notes), *judges[0][1]])],
-            plan.simulated,
-        )
+    judges: list[Block] = [*judges_section(judging, plan)] if judging else []
+    if not findings.outcomes:  # The answers are labels, on which only judges are compared.
+        section = Section("Judges", [*map(Notice, record.notes), *filter(_has_content, judges)])
+        return Document(record.title, [section], plan.simulated)
     parts: list[tuple[str, list[Block]]] = [("Result", [*summary(findings, record, with_charts)])]
     if findings.answers:
         parts += [
@@ -57,10 +54,14 @@ def build_report(findings: Findings, record: Record, *, with_charts: bool = True
     ]
     sections = [
         Section(title, kept)
-        for title, blocks in [*judges, *parts]
-        if (kept := [block for block in blocks if not isinstance(block, Table) or block.rows])
+        for title, blocks in [("Judges", judges), *parts]
+        if (kept := list(filter(_has_content, blocks)))
     ]
     return Document(record.title, sections, plan.simulated)
+
+
+def _has_content(block: Block) -> bool:
+    return not isinstance(block, Table) or bool(block.rows)
 
 
 def _is_planned(number: int, record: Record) -> bool:

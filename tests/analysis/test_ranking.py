@@ -9,6 +9,8 @@ import pytest
 from analysis.findings import analyse
 from analysis.plan import Plan
 from analysis.presets import PREFERENCE
+from tests.analysis.studies import task_answers, task_plan
+from tests.analysis.test_findings import report_of, with_outcome
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -87,3 +89,10 @@ def test_choices_that_give_no_interval_are_still_counted(records, order, score):
     found = ranked(records)
     assert "".join(column(found, "condition")) == order
     assert [found["ranking"][0][key] for key in ("score", "low", "best_rank")] == [score, None, 1]
+
+
+def test_a_score_without_an_interval_is_explained():
+    answers = task_answers("preference")
+    answers.loc[answers[["condition", "other"]].eq("c").any(axis=1), "item"] = "only"
+    plan = with_outcome(task_plan("preference"), "preference")
+    assert "A score has no interval: “c” has only one item" in report_of(answers, plan)
