@@ -13,7 +13,7 @@ from modeling.catalog import SOURCES, look_up
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
 from modeling.progress import Progress, portion, silent
-from modeling.text import normalize, word_spans
+from modeling.text import INITIALS, normalize, word_spans
 
 MAX_WORDS = 1000  # read from each document; this bounds the memory of a batch
 _TEXTS_AT_ONCE = {"wordnet": 10_000}  # where a tagger's working data are large
@@ -72,7 +72,8 @@ class Document:
         numbers = [0] * len(self.spans)
         for n, (word, span) in enumerate(zip(self.words, self.spans[:-1], strict=False)):
             end = _SENTENCE_END.search(self.text, span.end, self.spans[n + 1].start)
-            short = (len(word) == 1 and word.isalpha()) or word in _ABBREVIATIONS
+            initials = (len(word) == 1 and word.isalpha()) or INITIALS.fullmatch(word)
+            short = initials or word in _ABBREVIATIONS
             numbers[n + 1] = numbers[n] + bool(end and not (short and end[0][0] == "."))
         return numbers
 

@@ -53,7 +53,7 @@ class _Word(NamedTuple):
 
 def _words(text: str) -> list[_Word]:
     words: list[_Word] = []
-    for start, end in word_spans(text):
+    for start, end in word_spans(text, split_initials=True):  # "U.S." also matches "U S"
         mark = text[words[-1].end : start].strip(" \t-/'’sS") if words else ""
         word, joint = normalize(text[start:end]), f" {mark} " if mark else " "
         words.append(_Word(start, end, word.replace("-", " "), is_content_word(word), joint))

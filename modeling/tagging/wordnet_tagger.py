@@ -1,17 +1,14 @@
-"""The offline tagger: a noun's concept is the WordNet hypernym of its sense in context."""
+"""The offline tagger: a term's concept is a WordNet hypernym of its likely senses in context."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterator, Sequence
 
 from modeling.encoder import SentenceEncoder
 from modeling.progress import Progress, portion
 from modeling.tagging.documents import Knowledge, Span
-from modeling.tagging.hypernyms import name_concepts
-from modeling.tagging.nouns import Noun, Words, find_nouns
-from modeling.tagging.senses import MOST_SENSES, SURE_ENOUGH, SenseChooser
-from modeling.wordnet import Synset, load_wordnet
+from modeling.tagging.hypernyms import Concept, ConceptChooser
+from modeling.tagging.senses import SenseChooser
+from modeling.tagging.terms import Term, Words, find_terms
+from modeling.wordnet import load_wordnet
 
 _TEXTS_PER_REPORT = 500
 
@@ -19,47 +16,35 @@ _TEXTS_PER_REPORT = 500
 def tag_with_wordnet(
     texts: Sequence[str], knowledge: Knowledge, encoder: SentenceEncoder, progress: Progress
 ) -> list[list[Span]]:
+    return [
+        [
+            Span(words.spans[term.first][0], words.spans[term.last][1], concept.name)
+            for term, concept in found.items()
+        ]
+        for words, found in find_concepts(texts, encoder, progress)
+    ]
+
+
+def find_concepts(
+    texts: Sequence[str], encoder: SentenceEncoder, progress: Progress
+) -> Iterator[tuple[Words, dict[Term, Concept]]]:
+    """Each text's words, and those of its terms that get a concept."""
     progress(0, "Reading WordNet")
     wordnet = load_wordnet()
     parsed = []
     for number, text in enumerate(texts):
         if number % _TEXTS_PER_REPORT == 0:
-            progress(0.1 * number / len(texts), f"Finding nouns: {number:,} of {len(texts):,}")
+            progress(0.1 * number / len(texts), f"Finding words: {number:,} of {len(texts):,}")
         words = Words(text)
-        parsed.append((words, list(find_nouns(words, wordnet))))
+        parsed.append((words, list(find_terms(words, wordnet))))
 
-    senses = {key for _, nouns in parsed for noun in nouns for key in _sense_keys(noun)}
-    concepts = name_concepts(wordnet, encoder, senses, portion(progress, 0.1, 0.25))
-    parsed = [
-        (words, [noun for noun in nouns if any(map(concepts.get, _sense_keys(noun)))])
-        for words, nouns in parsed
-    ]
-    chooser = SenseChooser(wordnet, encoder, parsed, portion(progress, 0.25, 0.95))
-    mentions = []
-    for number, (words, nouns) in enumerate(parsed):
+    every_term = [term for _, terms in parsed for term in terms]
+    concepts = ConceptChooser(wordnet, encoder, every_term, portion(progress, 0.1, 0.25))
+    parsed = [(words, list(filter(concepts.has_options, terms))) for words, terms in parsed]
+    senses = SenseChooser(wordnet, encoder, parsed, portion(progress, 0.25, 0.9))
+    for number, (words, terms) in enumerate(parsed):
         if number % _TEXTS_PER_REPORT == 0:
-            done = 0.95 + 0.05 * number / len(texts)
+            done = 0.9 + 0.1 * number / len(texts)
             progress(done, f"Choosing senses: {number:,} of {len(texts):,}")
-        mentions.append(
-            [
-                Span(words.spans[noun.first][0], words.spans[noun.last][1], concept)
-                for noun, odds in zip(nouns, chooser.probabilities(words, nouns), strict=True)
-                if (concept := _sure_concept(noun, odds, concepts))
-            ]
-        )
-    return mentions
-
-
-def _sense_keys(noun: Noun) -> list[tuple[str, Synset]]:
-    return [(noun.lemma, sense) for sense in noun.senses[:MOST_SENSES]]
-
-
-def _sure_concept(
-    noun: Noun, probabilities: np.ndarray, concepts: dict[tuple[str, Synset], str | None]
-) -> str | None:
-    """The likeliest concept if it is likely enough. Senses that share one add up."""
-    support: dict[str | None, float] = defaultdict(float)
-    for key, probability in zip(_sense_keys(noun), probabilities, strict=True):
-        support[concepts[key]] += probability
-    best = max(support, key=support.__getitem__)
-    return best if support[best] >= SURE_ENOUGH else None
+        chosen = map(concepts.choose, terms, senses.probabilities(words, terms))
+        yield words, {term: found for term, found in zip(terms, chosen, strict=True) if found}

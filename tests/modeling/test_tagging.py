@@ -5,8 +5,12 @@ import pytest
 
 from modeling.encoder import SentenceEncoder
 from modeling.errors import ModelingError
+from modeling.progress import silent
 from modeling.tagging.documents import tag
+from modeling.tagging.hypernyms import ConceptChooser
 from modeling.tagging.lexicon import term_table
+from modeling.tagging.terms import Term
+from modeling.text import is_content_word
 from modeling.word2vec import read_word2vec
 from modeling.wordnet import load_wordnet
 
@@ -21,10 +25,39 @@ def test_the_context_chooses_the_sense():
     assert concepts("The crane lifted steel beams at the building site").get("crane") != "bird"
 
 
-def test_a_phrase_is_one_token_and_a_verb_has_no_concept():
+def test_a_phrase_is_one_token_and_a_verb_is_not_read_as_a_noun():
     found = concepts("They will book a table and eat ice cream")
     assert found["ice cream"] == "dessert"
-    assert "book" not in found
+    assert found.get("book") not in ("publication", "product")
+    assert concepts("Why do cats and dogs purr")["cats"] in ("animal", "mammal")
+
+
+def test_verbs_get_their_act_adjectives_their_scale_and_places_their_kind():
+    found = concepts("Can I roast a huge brown turkey in the U.S. or in London? My Toyota is rude")
+    expected = {"roast": "cooking", "huge": "size", "brown": "color", "u.s": "country"}
+    assert expected.items() <= found.items()
+    assert "city" in found["london"]
+    assert not {"toyota", "rude"} & set(found)
+
+
+def test_a_concept_can_be_sure_where_the_sense_is_not():
+    wordnet = load_wordnet()
+    teacher, pupil = wordnet.senses("teacher")[0], wordnet.senses("student")[0]
+    term = Term(0, 0, "scholar", (teacher, pupil, wordnet.senses("hammer")[1]))
+    chooser = ConceptChooser(wordnet, SentenceEncoder(), [term], silent)
+    assert chooser.choose(term, np.array([0.95, 0.05, 0])).name == "educator"
+    assert chooser.choose(term, np.array([0.45, 0.45, 0.1])).name == "person"
+    assert chooser.choose(term, np.array([0.25, 0.25, 0.5])) is None
+
+
+def test_wordnets_oddities_are_not_shown():
+    text = "A question on the copyright of my web site, i.e. the text, e.g. this. Why?"
+    found, [document] = concepts(text), tag([text])
+    assert found["copyright"] == "legal_right"
+    assert found.get("question") != "questioning"
+    assert not {"computer", "machine", "device"} & set(found.values())
+    assert not {"e", "g", "i.e", "e.g"} & set(filter(is_content_word, document.words))
+    assert document.sentence_numbers[-2:] == [0, 1]
 
 
 def test_concepts_are_in_everyday_words():
@@ -42,6 +75,7 @@ def test_wordnet_is_read_as_its_documentation_has_it():
     dog = load_wordnet().senses("dog")[0]
     assert (dog.offset, dog.hypernyms) == ("02084071", ("02083346", "01317541"))
     assert dog.sense_keys("dog") == ["dog%1:05:00::"]
+    assert load_wordnet().senses("huge", "adj")[0].sense_keys("huge") == ["huge%5:00:01:large:00"]
 
 
 def test_a_table_matches_the_longest_term_in_any_case():
