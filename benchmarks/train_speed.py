@@ -1,14 +1,18 @@
 """Documents a second for a whole KW-ATTN training step: the tuned path against stock PyTorch.
 
-Both paths take the same batches, with the same starting weights, loss and threads. The stock
-one is nn.Embedding, nn.GRU on packed sequences, and torch.optim.Adam.
+All paths take the same batches, with the same starting weights, loss and threads. Both baselines
+run nn.GRU on packed sequences. "sparse" has sparse embeddings with SparseAdam, and fused Adam for
+the rest; "stock" has dense embeddings and plain Adam. Each figure is the median of five runs, in
+processor time on one thread. The JSON's top level is the first preset's.
 """
 
 import argparse
 import json
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
@@ -19,7 +23,7 @@ from analysis.corpus import read_corpus
 from modeling.catalog import MODELS, PRESETS
 from modeling.classifier import entries, to_ids
 from modeling.devices import cpu_threads
-from modeling.networks.base import Blueprint, build_network
+from modeling.networks.base import Blueprint, Network, build_network
 from modeling.networks.batch import Batch
 from modeling.networks.optimizer import Learner
 from modeling.splits import check_corpus
@@ -27,14 +31,47 @@ from modeling.tagging.documents import tag
 from modeling.text import normalize, word_spans
 from modeling.vocabulary import Vocabulary
 
-ROUNDS = 3
+RUNS = 5
 CPU = torch.device("cpu")
+
+Step = Callable[[Batch, torch.Tensor], None]
+Work = list[tuple[list[np.ndarray], torch.Tensor]]  # each batch's documents and labels
 
 
 def measure(corpus: pd.DataFrame, *, preset: str, batches: int, threads: int) -> dict[str, Any]:
+    blueprint, work = prepare(corpus, preset, batches)
+    steps = {
+        "stock": Learner(_network(blueprint, tuned=False)).step,
+        "sparse": _sparse_step(_network(blueprint, tuned=False)),
+        "tuned": Learner(_network(blueprint, tuned=True)).step,
+    }
+    with cpu_threads(threads):
+        for step in steps.values():
+            _time(step, work[:2], threads)  # compiling and first allocations are not training
+        # In turns, so that other load on the machine falls on all.
+        runs = pd.DataFrame(
+            {path: _time(step, work, threads) for path, step in steps.items()} for _ in range(RUNS)
+        )
+    ratios = runs.div(runs["tuned"], axis=0)
+    lengths = [ids.shape[1] for documents, _ in work for ids in documents]
+    return {
+        "ratio_to_sparse": ratios["sparse"].median(),
+        "ratio_to_sparse_by_run": ratios["sparse"].round(2).tolist(),
+        "ratio": ratios["stock"].median(),
+        **{f"{path}_documents_per_second": len(lengths) / s for path, s in runs.median().items()},
+        "documents": len(lengths),
+        "tokens_per_document": sum(lengths) / len(lengths),
+        "vocabulary": len(blueprint.vectors["words"]) - 1,
+        "preset": preset,
+        "threads": threads,
+    }
+
+
+def prepare(corpus: pd.DataFrame, preset: str, batches: int) -> tuple[Blueprint, Work]:
     check_corpus(corpus)
     recipe, random = PRESETS[preset], np.random.default_rng(0)
-    rows = random.permutation(len(corpus))[: batches * recipe.batch_size]
+    size = recipe.batch_size
+    rows = random.permutation(len(corpus))[: batches * size]
     classes, labels = pd.factorize(corpus["label"])
     documents = tag(corpus["text"].iloc[rows].tolist())
 
@@ -48,67 +85,69 @@ def measure(corpus: pd.DataFrame, *, preset: str, batches: int, threads: int) ->
     for name, known in names.items():
         vocabularies[name], table = Vocabulary.random(known, recipe.vector_size, random)
         tables[name] = torch.from_numpy(table)
-    ids, size = (
-        [to_ids(document, vocabularies, "kw-attn") for document in documents],
-        recipe.batch_size,
-    )
+    ids = [to_ids(document, vocabularies, "kw-attn") for document in documents]
     work = [
         (ids[start : start + size], torch.from_numpy(classes[rows[start : start + size]]))
         for start in range(0, len(rows), size)
     ]
-
-    learners = {}
-    for path in ("stock", "tuned"):
-        torch.manual_seed(0)
-        blueprint = Blueprint(MODELS["kw-attn"], recipe, len(labels), tables, tuned=path == "tuned")
-        learners[path] = Learner(build_network(blueprint))
-    seconds = dict.fromkeys(learners, 0.0)
-    with cpu_threads(threads):
-        for learner in learners.values():
-            _time(learner, work[:2])  # compiling and first allocations are not training
-        for _ in range(ROUNDS):  # in turns, so that other load on the machine falls on both
-            for path, learner in learners.items():
-                seconds[path] += _time(learner, work)
-    return {
-        "ratio": seconds["stock"] / seconds["tuned"],
-        **{f"{path}_documents_per_second": ROUNDS * len(rows) / s for path, s in seconds.items()},
-        "documents": len(rows),
-        "tokens_per_document": sum(document.shape[1] for document in ids) / len(ids),
-        "vocabulary": len(names["words"]),
-        "preset": preset,
-        "threads": threads,
-    }
+    return Blueprint(MODELS["kw-attn"], recipe, len(labels), tables, tuned=True), work
 
 
-def _time(learner: Learner, work: list[tuple[list[np.ndarray], torch.Tensor]]) -> float:
-    start = perf_counter()
+def _network(blueprint: Blueprint, *, tuned: bool) -> Network:
+    torch.manual_seed(0)
+    return build_network(replace(blueprint, tuned=tuned))
+
+
+def _sparse_step(network: Network) -> Step:
+    embeddings = [network.table(name).W_e for name in network.tables]
+    for embedding in embeddings:
+        embedding.sparse = True
+    tables = [embedding.weight for embedding in embeddings]
+    layers = [each for name, each in network.named_parameters() if not name.startswith("tables.")]
+    optimizers = [
+        torch.optim.Adam(layers, network.preset.learning_rate, fused=True),
+        torch.optim.SparseAdam(tables, network.preset.vector_learning_rate),
+    ]
+
+    def step(batch: Batch, labels: torch.Tensor) -> None:
+        network.loss(batch, labels).backward()
+        for optimizer in optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+
+    return step
+
+
+def _time(step: Step, work: Work, threads: int) -> float:
+    clock = process_time if threads == 1 else perf_counter
+    start = clock()
     for documents, labels in work:
-        learner.step(Batch.of(documents, CPU), labels)
-    return perf_counter() - start
+        step(Batch.of(documents, CPU), labels)
+    return clock() - start
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a table with text and label columns")
-    parser.add_argument("--preset", choices=list(PRESETS), default="best")
-    parser.add_argument("--batches", type=int, default=20, help="batches in each timed round")
-    parser.add_argument("--threads", type=int, default=1, help="for both paths; training uses 1")
+    parser.add_argument("--preset", choices=list(PRESETS), help="both by default")
+    parser.add_argument("--batches", type=int, default=10, help="batches in each timed run")
+    parser.add_argument("--threads", type=int, default=1, help="for all paths; training uses 1")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     if min(options.batches, options.threads) < 1:
         parser.error("--batches and --threads must be at least 1")
     try:
         corpus = read_corpus(options.corpus)
-        result = measure(
-            corpus, preset=options.preset, batches=options.batches, threads=options.threads
-        )
+        results = {
+            preset: measure(corpus, preset=preset, batches=options.batches, threads=options.threads)
+            for preset in ([options.preset] if options.preset else ["best", "paper"])
+        }
     except ValueError as error:  # the refusals of both the reader and the models
         sys.exit(str(error))
     if options.json:
-        print(json.dumps(result))
+        print(json.dumps(next(iter(results.values())) | {"presets": results}))
     else:
-        for name, value in result.items():
-            print(f"{name}: {value:.1f}" if isinstance(value, float) else f"{name}: {value}")
+        print(json.dumps(results, indent=2))
 
 
 if __name__ == "__main__":
