@@ -23,14 +23,14 @@ class Arrival:
     recruiter: str
     person: str
     identified: bool = True
-    # A paying recruiter's ids for this go and for what it belongs to, and where it ends.
+    # From a paying recruiter: the submission's id, its study's or HIT's id, and where to submit.
     submission: str = ""
     batch: str = ""
     return_to: str = ""
 
 
 def new_visit() -> str:
-    """Goes into the consent form, so that sending that form twice is one arrival."""
+    """An id for the consent form, so that sending that form twice counts as one arrival."""
     return secrets.token_hex(16)
 
 

@@ -117,7 +117,7 @@ class MTurk(Recruiter):
             "create_hit_type",
             Title=offer.title,
             Description=_description(offer),
-            # Equal values give one id, and the reference keeps two studies apart.
+            # Equal HIT types share an id, so the reference keeps two studies apart.
             Keywords=f"research, study, {offer.reference}",
             Reward=to_decimal(offer.reward),
             AssignmentDurationInSeconds=offer.time_limit_minutes * 60,

@@ -46,7 +46,7 @@ _STATUSES = {
 _HOLDING = ("RESERVED", "ACTIVE", "AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED")
 _RECRUITING, _ENDED = ("ACTIVE", "PUBLISHING", "SCHEDULED"), ("AWAITING REVIEW", "COMPLETED")
 _COUNTRIES = {"us": "united states", "gb": "united kingdom", "uk": "united kingdom"}
-# No code approves by itself: everyone shares it, so it would pay whoever learnt it.
+# No completion code approves automatically: all share it, so anyone who learnt it would be paid.
 _CODES = {
     "finished": ("COMPLETED", ""),
     "declined": ("NO_CONSENT", "You did not consent to take part."),
@@ -195,7 +195,7 @@ class Prolific(Recruiter):
     def price_bonus(
         self, listing: str, submission: Submission, *, amount: int, reason: str, key: str
     ) -> Bonus:
-        # The one place where Prolific takes dollars or pounds, so its reading is checked.
+        # Only here does Prolific take dollars or pounds, so we check the amount that it read.
         order = {"study_id": listing, "csv_bonuses": f"{submission.id},{to_decimal(amount)}"}
         batch = self._api.call("POST", "/submissions/bonus-payments/", json=order, harmless=True)
         if round(batch["amount"]) != amount:

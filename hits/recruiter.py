@@ -91,7 +91,7 @@ class Balance:
 
 @dataclass(frozen=True)
 class Listing:
-    """`in_use` counts the places that have been paid for, or still may be without a newcomer."""
+    """`in_use` counts the places that are paid for, or held by someone who may yet be paid."""
 
     places: int
     open: bool
@@ -134,7 +134,7 @@ class RetryPolicy:
     timeout: float = 20
     backoff: float = 0.5
     tries: int = 4
-    # A recruiter that asks for a longer wait than this is left for the caller to come back to.
+    # If the recruiter asks for a longer wait, we raise Unavailable and the caller tries later.
     longest_wait: float = 10
 
     def call(self, request: Callable[[], ResultT], *, harmless: bool) -> ResultT:
@@ -169,7 +169,7 @@ class Recruiter(ABC):
     # Whether it lists people who ran out of time or returned their place, and can pay them.
     knows_unsubmitted: ClassVar[bool] = False
     bonus_key_lifetime: ClassVar[timedelta] = timedelta(0)
-    # Said before launch, whatever else is in order.
+    # A warning that is always shown before launch.
     notice: str = ""
 
     @abstractmethod
@@ -180,7 +180,7 @@ class Recruiter(ABC):
     def read_arrival(
         query: Mapping[str, str], environment: Mapping[str, str] = {}
     ) -> Arrival | None:
-        """Who an address says has come, or None for a preview. Raises BadArrival."""
+        """The arrival that an address describes, or None for a preview. Raises BadArrival."""
 
     @staticmethod
     @abstractmethod
@@ -193,7 +193,7 @@ class Recruiter(ABC):
 
     @abstractmethod
     def vouches_for(self, listing: str, arrival: Arrival) -> bool:
-        """Whether the recruiter's records bear the arrival out. Addresses are unsigned."""
+        """Whether the recruiter's records confirm the arrival. Anyone can type such an address."""
 
     @abstractmethod
     def balance(self) -> Balance: ...

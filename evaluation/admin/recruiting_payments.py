@@ -51,7 +51,7 @@ def _recruitment(request: HttpRequest, pk: int, *, for_work_done: bool = False) 
 
 
 def _may_repeat(view: View) -> View:
-    """The second request of a double click ends where the first did."""
+    """Answer the second request of a double click with a success message, not an error."""
 
     @wraps(view)
     def guarded(request: HttpRequest, pk: int, **arguments: Any) -> HttpResponse:
@@ -104,12 +104,11 @@ def payments(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _row(person: Submission) -> dict[str, object]:
     participation, actions = person.participation, list(person.actions.all())
+    duration = participation.duration if participation else None
     live = [each for each in actions if each.state in Action.LIVE]
     return {
         "person": person,
-        "minutes": participation
-        and participation.finished_at
-        and (participation.finished_at - participation.started_at).total_seconds() / 60,
+        "minutes": duration and duration.total_seconds() / 60,
         "flags": [FLAGS[flag] for flag in participation.flags] if participation else [],
         "paid": sum(each.amount for each in live if each.state == Action.State.CONFIRMED),
         "on_its_way": any(each.state in Action.UNFINISHED for each in live),

@@ -34,7 +34,7 @@ def record_step(
     place, step = participation.step, sitting.steps[participation.step]
     following = following_step(sitting, place, values)
     last = following == len(sitting.steps)
-    # Most pages change no holder, and so need not queue for the study's lock.
+    # Most pages cannot change who holds the block, so they skip the study's lock.
     may_change_holder = last or following is None or participation.state != State.WORKING
     if may_change_holder:
         lock_study(participation.study_id)

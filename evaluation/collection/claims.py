@@ -41,7 +41,7 @@ def participations_of(study: Study, arrival: Arrival) -> QuerySet[Participation]
 def check_place(
     study: Study, arrival: Arrival, earlier: list[Participation], *, again: bool = False
 ) -> None:
-    """A look ahead, so that nobody reads the consent form in vain. It reserves nothing."""
+    """Raise NoPlace before someone reads the consent form in vain. This reserves nothing."""
     _check_person(study, arrival, earlier, again)
     if earlier or not _fresh_block(study):
         _free_block(study, earlier)
@@ -49,7 +49,7 @@ def check_place(
 
 @transaction.atomic
 def claim_block(*, study: Study, arrival: Arrival, again: bool = False) -> Participation:
-    """Someone who arrives again gets the participation that they have, unless they may go again."""
+    """Give the person a block. If they had one, return that, unless they may take part `again`."""
     study = lock_study(study.pk)
     participant, is_new = Participant.objects.get_or_create(**_identity(study, arrival))
     earlier = [] if is_new else list(participations_of(study, arrival))
@@ -67,7 +67,7 @@ def claim_block(*, study: Study, arrival: Arrival, again: bool = False) -> Parti
 
 
 def release_block(participation: Participation, state: Participation.State) -> None:
-    """Their answers so far stay, marked by `state`. Needs the study's lock."""
+    """Free an unfinished person's block, and keep their answers. Needs the study's lock."""
     unfinished = [State.WORKING, State.ABANDONED]
     Participation.objects.filter(pk=participation.pk, state__in=unfinished).update(state=state)
     refill(participation.block_id)
@@ -131,7 +131,7 @@ def _fresh_block(study: Study) -> Block | None:
 
 
 def _free_block(study: Study, earlier: list[Participation], *, released: bool = False) -> Block:
-    """One that asks about no item that this person has met.
+    """A free block that has no item that this person has seen.
 
     Fresh blocks go first, which gives a slow person the best chance of keeping theirs.
     """

@@ -1,4 +1,4 @@
-"""Flags, which only inform, and exclusions, which follow the frozen rules or a given reason."""
+"""Quality flags, and excluding people: by a rule fixed at launch, or by hand with a reason."""
 
 import re
 from statistics import median

@@ -15,7 +15,7 @@ def _signer() -> Signer:
 
 
 def token_in(signed: str) -> str | None:
-    """Of a participant's address. None if we did not sign it."""
+    """The token in a participant's address, or None if we did not sign it."""
     try:
         return _signer().unsign(signed)
     except BadSignature:
@@ -47,7 +47,7 @@ class Participant(models.Model):
 
 
 class Participation(models.Model):
-    """One person's go at one block."""
+    """One person's attempt at one block."""
 
     class State(models.TextChoices):
         WORKING = "working"

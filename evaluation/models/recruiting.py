@@ -17,6 +17,8 @@ class Recruitment(models.Model):
     """How a study finds people. A study without one has an open link. Amounts are in cents."""
 
     class Told(models.TextChoices):
+        """The state that we last asked the recruiter to put the listing in."""
+
         OPEN = "open"
         PAUSED = "paused"
         STOPPED = "stopped"
@@ -74,22 +76,23 @@ class Recruitment(models.Model):
         return SEALED + salted_hmac(self.reference, plain, algorithm="sha256").hexdigest()[:48]
 
     def store(self, **changes: object) -> None:
-        """Write these fields alone: workers and researchers each change their own."""
+        """Save only these fields, so as not to overwrite another process's changes to the rest."""
         for name, value in changes.items():
             setattr(self, name, value)
         self.save(update_fields=list(changes))
 
     def wake(self) -> None:
+        """Have the next sweep sync this study."""
         self.store(due_at=timezone.now(), sync_due=timezone.now())
 
 
 def fingerprint(submission: str, person: str) -> str:
-    """MTurk hands an abandoned assignment's id to the next worker, so it takes both ids."""
+    """Identifies a submission. It needs both ids, because MTurk reuses an abandoned one's id."""
     return hashlib.sha256(f"{submission} {person}".encode()).hexdigest()
 
 
 class Submission(models.Model):
-    """The recruiter's record of one person's go."""
+    """The recruiter's record of one place that a person took."""
 
     # The statuses that use a place, and so the budget; and those that gave one up.
     HOLDING = (Status.ACTIVE, Status.SUBMITTED, Status.APPROVED)
@@ -122,7 +125,7 @@ class Submission(models.Model):
 
 
 class Action(models.Model):
-    """A line of the ledger: one thing asked of the recruiter, written before it is asked."""
+    """One request to the recruiter, stored before it is sent. A study's actions are its ledger."""
 
     class Kind(models.TextChoices):
         PUBLISH = "publish"

@@ -30,10 +30,8 @@ def entry(request: HttpRequest, code: str) -> HttpResponse:
     """Only agreeing claims a block. Looking, as a link preview does, changes nothing."""
     study = get_object_or_404(Study.objects.select_related("recruitment"), code=code)
     recruitment: Recruitment | None = getattr(study, "recruitment", None)
-    recruiting, pages = (
-        recruitment.parsed_settings if recruitment else RecruitingSettings(),
-        Pages(study),
-    )
+    recruiting = recruitment.parsed_settings if recruitment else RecruitingSettings()
+    pages = Pages(study)
     try:
         if not (recruitment and recruiting.paid):
             return _by_link(request, study, recruiting)

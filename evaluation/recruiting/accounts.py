@@ -31,7 +31,7 @@ def unreserved(recruitment: Recruitment) -> int:
 
 
 def require_room(recruitment: Recruitment, cents: int) -> None:
-    """Needs the study's lock, held until the spending is written."""
+    """Refuse unless the budget has this much left. Hold the study's lock until it is stored."""
     if cents > (room := unreserved(recruitment)):
         raise Refused(
             f"That needs up to {recruitment.money(cents)} with fees, and the budget has "

@@ -10,7 +10,7 @@ MAX_REASON = 1000
 
 
 def plan_action(row: Submission, purpose: str, **fields: object) -> None:
-    """Callers make sure that any earlier line for this purpose failed; it is used again."""
+    """Reuses the action with this purpose, if there is one. Callers check that it had failed."""
     fresh = {"state": State.PLANNED, "dismissed": False, "note": "", "due_at": timezone.now()}
     Action.objects.update_or_create(
         recruitment_id=row.recruitment_id, submission=row, purpose=purpose, defaults=fresh | fields

@@ -13,7 +13,7 @@ from hits.recruiter import Status
 
 
 class NotVouchedFor(Exception):
-    """The recruiter's records do not bear out the address that someone came by."""
+    """The recruiter's records do not confirm the ids in the address that someone came by."""
 
 
 def read_arrival(recruitment: Recruitment, query: Mapping[str, str]) -> Arrival | None:
@@ -55,7 +55,7 @@ def has_consented(recruitment: Recruitment, arrival: Arrival) -> bool:
 
 
 def admit(*, recruitment: Recruitment, arrival: Arrival) -> Participation:
-    """For a verified arrival. Its pay is reserved already, with the place that it holds."""
+    """Give a verified arrival a block. Their pay was reserved when their place was bought."""
     with locked(recruitment):
         if known := participation_under(recruitment, arrival):
             return known
@@ -74,7 +74,7 @@ def admit(*, recruitment: Recruitment, arrival: Arrival) -> Participation:
 
 
 def _release_earlier_holder(recruitment: Recruitment, arrival: Arrival) -> None:
-    """All that MTurk shows of a return is the same assignment coming with another worker."""
+    """MTurk never reports a return. We see it when another worker brings the same assignment."""
     earlier = recruitment.submissions.filter(external_id=arrival.submission, status=Status.ACTIVE)
     earlier = earlier.exclude(fingerprint=fingerprint(arrival.submission, arrival.person))
     if earlier.exists():

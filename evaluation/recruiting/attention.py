@@ -1,4 +1,4 @@
-"""Whatever a person has to look at, each with what to do about it."""
+"""What needs a researcher's attention in a paid study, each with advice on what to do."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

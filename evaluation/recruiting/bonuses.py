@@ -74,7 +74,7 @@ def give_bonus(
     reason: str,
     actor: str = COMMAND,
 ) -> int:
-    """All or none. A person gets one bonus for one reason, so asking twice pays once."""
+    """Plan a bonus for all these people, or refuse. Asking twice with one reason pays once."""
     reason, chosen = sendable_reason(recruitment, reason), set(people)
     if amount <= 0:
         raise Refused("A bonus has to be more than nothing.")
@@ -99,7 +99,7 @@ def give_bonus(
 
 
 def top_ups_due(recruitment: Recruitment) -> dict[int, int]:
-    """What each paid person still lacks. The median moves, so there may be several rounds."""
+    """Cents owed, by submission. The median time can rise, so a further top-up may fall due."""
     short, least = shortfall(recruitment), recruitment.offer["reward"] / SMALLEST_TOP_UP_PARTS
     if short <= least:
         return {}
@@ -111,6 +111,7 @@ def top_ups_due(recruitment: Recruitment) -> dict[int, int]:
 
 
 def most_for(recruitment: Recruitment, bonuses: Iterable[int]) -> int:
+    """The most that these bonuses can cost, with fees."""
     return sum(amount + most_fees(recruitment, amount) for amount in bonuses)
 
 

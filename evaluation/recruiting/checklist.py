@@ -1,4 +1,4 @@
-"""What a paid launch will cost, and whatever stands in its way. Looking spends nothing."""
+"""What a paid launch will cost, and what would prevent it. Checking spends nothing."""
 
 import hashlib
 import json
@@ -77,7 +77,7 @@ def version_of(study: Study, recruiting: RecruitingSettings) -> str:
 
 
 def time_limit(study: Study, recruiting: RecruitingSettings) -> int:
-    """Minutes. Never below Prolific's least, which is a kind allowance anywhere."""
+    """The minutes that a person may take. Prolific's minimum applies to every recruiter."""
     least = math.ceil(2 + 2 * recruiting.minutes + 2 * math.sqrt(recruiting.minutes))
     return max(least, study.design.lease_minutes)
 

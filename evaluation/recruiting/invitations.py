@@ -27,7 +27,7 @@ def revoked_invitations(study: Study) -> list[int]:
 
 
 def revoke_invitations(*, study: Study, numbers: Iterable[str], actor: Actor = COMMAND) -> None:
-    """All or none. Someone who has already started by one of them keeps their place."""
+    """Revoke them all, or refuse. Anyone who has already started keeps their place."""
     recruitment, typed = _inviting(study), list(numbers)
     count = recruitment.parsed_settings.invitations
     chosen = [int(each) for each in typed if each.isdecimal() and len(each) < 10]
@@ -37,7 +37,7 @@ def revoke_invitations(*, study: Study, numbers: Iterable[str], actor: Actor = C
 
 
 def revoke_invitation_of(participant: Participant, study: Study) -> None:
-    """Once their id is erased, nothing else says that their invitation was used."""
+    """Revoke it at erasure: without their id, the invitation would look unused."""
     number = participant.external_id.removeprefix(_person(study, ""))
     recruitment = Recruitment.objects.filter(study=study).first()
     if recruitment and number != participant.external_id and number.isdecimal():
@@ -68,9 +68,8 @@ def _inviting(study: Study) -> Recruitment:
 
 def _numbered_links(study: Study, site: str) -> dict[int, str]:
     recruitment = _inviting(study)
-    valid = set(range(1, recruitment.parsed_settings.invitations + 1)) - set(
-        recruitment.revoked_invitations
-    )
+    count = recruitment.parsed_settings.invitations
+    valid = set(range(1, count + 1)) - set(recruitment.revoked_invitations)
     address, signer = f"{site}{study.entry_path}?invitation=", _signer(study)
     return {number: address + signer.sign(str(number)) for number in sorted(valid)}
 

@@ -44,9 +44,8 @@ def launch_paid(
             return study
         if checklist.blockers:
             raise Refused(" ".join(checklist.blockers))
-        if {version or checklist.version, checklist.version} != {
-            version_of(study, recruiting_of(study))
-        }:
+        current = version_of(study, recruiting_of(study))
+        if checklist.version != current or (version and version != current):
             raise Refused("The study changed while you were looking. Check it, and confirm again.")
         if budget != checklist.budget:
             raise Refused(
@@ -66,7 +65,7 @@ def launch_paid(
 
 
 def freeze_for_recruiter(study: Study) -> Study:
-    """A block must not be given away while its holder still has time with the recruiter."""
+    """Launch with a lease as long as the recruiter's time limit, so no block is lost early."""
     minutes = time_limit(study, recruiting_of(study))
     study.design = study.design.changed(lease_minutes=minutes)
     study.save(update_fields=["settings"])

@@ -15,7 +15,7 @@ Kind, State, Told = Action.Kind, Action.State, Recruitment.Told
 
 
 def places_needed(recruitment: Recruitment) -> int:
-    """The recruiter refills a returned place itself. Only one that is spent needs replacing."""
+    """The places wanted, plus one for each that is paid for and gave no answers that count."""
     spent = Q(status=Status.APPROVED) | Q(
         status=Status.SUBMITTED, participation__finished_at__isnull=False
     )
@@ -57,7 +57,7 @@ def describe_listing(recruitment: Recruitment) -> str:
 
 
 def next_listing_action(recruitment: Recruitment) -> Action | None:
-    """Write the listing's next action, or find it written. None if there is nothing to send."""
+    """Plan the listing's next action, or find it planned. None if there is nothing to send."""
     with locked(recruitment):
         actions = recruitment.actions.filter(submission=None, dismissed=False)
         if actions.filter(state__in=[State.SENDING, State.UNKNOWN]).exists():
@@ -81,7 +81,7 @@ def next_listing_action(recruitment: Recruitment) -> Action | None:
 
 
 def reopen(*, recruitment: Recruitment, actor: Actor = COMMAND) -> None:
-    """For a listing that expired, or was paused on the recruiter's site. Never done unasked."""
+    """Resume a listing that expired or was paused on the recruiter's site. Never automatic."""
     with locked(recruitment):
         if recruitment.told == Told.OPEN:
             audit(actor, "Reopened the listing.", recruitment.study)

@@ -1,4 +1,7 @@
-"""One round of work for a paid study. Any number may run at once, or stop at any point."""
+"""Syncing a paid study with its recruiter: read its records, update the listing, and pay.
+
+It is safe for several workers to do this at once, or to stop at any point.
+"""
 
 import logging
 import time
@@ -23,11 +26,11 @@ logger = logging.getLogger(__name__)
 State = Action.State
 Step = Callable[[Recruitment, Recruiter], Iterator[None]]
 
-# The lease only saves wasted calls. Safety does not rest on it.
+# The lease only avoids needless calls. What prevents double payment is in sending.py.
 LEASE = timedelta(minutes=3)
 STEP_SECONDS = 20
 REST_AFTER_TROUBLE = timedelta(seconds=30)
-# Resuming and adding places are the most that one change of state can take.
+# A listing needs at most two actions in a row: resuming it, then adding places.
 LISTING_STEPS = 2
 
 
@@ -51,9 +54,9 @@ def sync_recruitment(recruitment_id: int) -> None:
         due = now + REST_AFTER_TROUBLE if problems else None if _settled(recruitment) else now
         # Keeping the lease holds every worker back for as long as the recruiter asked.
         free_at = now + timedelta(seconds=problems[-1].retry_after if problems else 0)
-        said = str(problems[0]) if problems else ""
+        message = str(problems[0]) if problems else ""
         row.filter(lease=lease).update(
-            lease=None, lease_until=free_at, tended_at=now, due_at=due, problem=said
+            lease=None, lease_until=free_at, tended_at=now, due_at=due, problem=message
         )
 
 
@@ -110,12 +113,13 @@ def _pay(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
 
 
 def _due(recruitment: Recruitment, state: State) -> list[Action]:
-    """Longest waiting first, so a line that keeps failing goes to the back."""
+    """Those due longest come first, so one that keeps failing does not hold up the rest."""
     due = recruitment.actions.filter(state=state, due_at__lte=timezone.now())
     return list(due.select_related("submission").order_by("due_at", "pk"))
 
 
 def _settled(recruitment: Recruitment) -> bool:
+    """Whether the listing has stopped, and nothing is left to read, decide or pay."""
     people = recruitment.submissions
     return recruitment.told == Recruitment.Told.STOPPED and not (
         (recruitment.listing and recruitment.sync_due <= timezone.now())

@@ -15,7 +15,7 @@ from hits.recruiter import Status
 
 
 def never_started(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
-    """Those of people who declined, were turned away or never came, while we have their ids."""
+    """The submissions, not yet erased, of people who declined, were turned away or never came."""
     return submissions.filter(participation=None).exclude(external_id="")
 
 
@@ -50,7 +50,7 @@ def forget_recruiter_ids(participant: Participant) -> None:
 
 @transaction.atomic
 def forget_submissions(submissions: list[Submission]) -> None:
-    """All or none. The ledger keeps its amounts, and loses what could lead to the person."""
+    """Erase all their ids, or refuse. The ledger keeps its amounts, and loses reasons and notes."""
     for row in sorted(submissions, key=lambda row: row.recruitment.study_id):
         lock_study(row.recruitment.study_id)
         row.refresh_from_db()
@@ -69,7 +69,7 @@ def forget_each_settled(submissions: QuerySet[Submission]) -> None:
 
 
 def finish_forgetting() -> None:
-    """For submissions that came up for review after an erasure, or that 0.1.0 left unsealed."""
+    """Erase the ids that were stored again for a review, and seal what 0.1.0 left unsealed."""
     erased = Q(participation__participant__external_id=F("participation__participant__pseudonym"))
     unsealed = Submission.objects.exclude(fingerprint__startswith=SEALED)
     forget_each_settled(unsealed.filter(erased | Q(external_id="")))

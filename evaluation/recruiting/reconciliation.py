@@ -25,7 +25,7 @@ Kind, State = Action.Kind, Action.State
 def resolve(
     *, recruitment: Recruitment, action_id: int, decision: str, actor: str = COMMAND
 ) -> None:
-    """A person's word on a line that failed (retry, dismiss) or is unknown (paid, unpaid)."""
+    """Decide about an action that failed (retry, dismiss) or is unknown (paid, unpaid)."""
     with locked(recruitment):
         if not (action := recruitment.actions.filter(pk=action_id).first()):
             raise Refused(f"This study's ledger has no line {action_id}.")
@@ -56,7 +56,7 @@ def resolve(
 
 def decisions_for(action: Action) -> dict[str, str]:
     if action.state == State.FAILED:
-        # A study cannot go on without its listing, so those lines are only ever tried again.
+        # A study needs its listing, so a listing's action can be retried but not dismissed.
         return {"retry": "Try again"} | ({"dismiss": "Leave it"} if action.submission_id else {})
     if action.state == State.UNKNOWN and action.kind == Kind.BONUS:
         return {"paid": "It was paid", "unpaid": "It was not paid: send it again"}

@@ -21,7 +21,7 @@ POLL_BUSY, POLL_IDLE = timedelta(seconds=30), timedelta(minutes=10)
 RECORD_LAG = timedelta(minutes=15)
 PAID_UNSEEN = "The recruiter's record has a bonus for them that we have no note of sending."
 _FOUND = "found "
-# A reading can be older than what we already know, and work only moves forward.
+# The recruiter's reply can be out of date, so a status never moves back to a lower rank.
 _PROGRESS = {Status.ACTIVE: 0, Status.APPROVED: 2, Status.REJECTED: 2}
 
 
@@ -44,7 +44,7 @@ def refresh_records(recruitment: Recruitment, client: Recruiter) -> None:
 
 
 def mark_not_recruiting(recruitment: Recruitment) -> None:
-    """The listing is not recruiting, and is to be resumed once the study wants it and has room."""
+    """Record the listing as paused, so that a sync resumes it if the study has room."""
     row = Recruitment.objects.filter(pk=recruitment.pk, told=Recruitment.Told.OPEN)
     if row.update(told=Recruitment.Told.PAUSED):
         recruitment.told = Recruitment.Told.PAUSED
@@ -72,7 +72,7 @@ def read_submissions(recruitment: Recruitment, client: Recruiter) -> None:
 
 
 def _recall_for_review(row: Submission, found: remote.Submission) -> None:
-    """A forgotten person may still submit, and deciding that takes the submission's id."""
+    """Store the id again if an erased person has submitted, since reviewing them needs it."""
     if not row.external_id and row.status == Status.SUBMITTED:
         row.external_id, row.fingerprint = found.id, fingerprint(found.id, found.person)
         row.save(update_fields=["external_id", "fingerprint"])
@@ -86,7 +86,7 @@ def update_status(row: Submission, found: remote.Submission) -> None:
 
 
 def free_blocks_of_leavers(recruitment: Recruitment) -> None:
-    """Needs the study's lock."""
+    """Free the blocks of people who timed out, left or were rejected. Needs the study's lock."""
     State = Participation.State
     participations = Participation.objects.filter(submission__recruitment=recruitment)
     # Someone who ran out of time may still finish, and keeps their block if it is free by then.
@@ -117,7 +117,7 @@ def bonuses_in_ledger(submission: Submission, *, found: bool = True) -> int:
 
 
 def match_found_bonus(recruitment: Recruitment, action: Action) -> None:
-    """A bonus that was found turns out to be this line's, and must not be counted twice."""
+    """Deduct this action from the bonuses found on the recruiter's record, to count it once."""
     left = action.amount
     for found in recruitment.actions.filter(
         submission=action.submission, purpose__startswith=_FOUND
@@ -164,7 +164,7 @@ def _enter_outside_bonus(recruitment: Recruitment, row: Submission, more: int) -
 
 
 def _enter_outside_approvals(recruitment: Recruitment) -> None:
-    """Work is also approved on the recruiter's site, and by its deadline."""
+    """Add to the ledger the approvals made on the recruiter's site, or by its deadline."""
     entered = Action.objects.filter(
         submission=OuterRef("pk"), purpose=Action.APPROVAL, state__in=Action.LIVE
     )

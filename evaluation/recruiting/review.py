@@ -64,7 +64,7 @@ def covered_by_rule(recruitment: Recruitment) -> Q:
 
 
 def pay_by_rule(recruitment: Recruitment) -> None:
-    """A rule only ever pays. What the recruiter refused is left for a person."""
+    """Approve whom the study's rule covers. An approval that failed waits for a researcher."""
     with locked(recruitment):
         untried = covered_by_rule(recruitment) & ~reward_actions(State.FAILED)
         for row in awaiting_review(recruitment).filter(untried):
@@ -76,7 +76,7 @@ def pay_by_rule(recruitment: Recruitment) -> None:
 
 
 def people_named(recruitment: Recruitment, names: Iterable[str]) -> list[int]:
-    """By pseudonym, which covers all of a person's goes, or by the recruiter's submission id."""
+    """Find submissions by the recruiter's id, or all of a person's by their pseudonym."""
     rows = list(recruitment.submissions.select_related("participation__participant"))
     found = []
     for name in names:

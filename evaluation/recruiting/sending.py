@@ -1,9 +1,9 @@
-"""Sending ledger lines: planned → sending → confirmed, failed or unknown.
+"""Sending the ledger's actions: planned → sending → confirmed, failed or unknown.
 
-Three things keep a payment from going twice. A line is taken by a conditional update, before the
-call. A line in doubt goes back to planned only once the recruiter's records, or the recruiter's
-own guard, make that safe. And one person's bonuses go one at a time, so that the total on the
-recruiter's record says whether the one in doubt was paid.
+Three things keep a payment from being made twice. A worker claims an action before it calls the
+recruiter. An action whose outcome is unknown is planned again only when the recruiter's records,
+or its idempotency key, make that safe. And one person's bonuses are sent one at a time, so that
+the total on the recruiter's record shows whether the unknown one was paid.
 """
 
 from collections.abc import Callable
@@ -52,7 +52,7 @@ class _Submitted(Exception):
 
 
 def send(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
-    """Raises RecruiterError when there is no point in sending more just now."""
+    """Send one planned action. Raises RecruiterError if the others should wait too."""
     if _waits_for_earlier_bonus(action) or _may_yet_submit(recruitment, client, action):
         return
     try:
@@ -102,7 +102,7 @@ def settle(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
         if 0 < action.places <= listing.places:
             _confirm(recruitment, action, recruiting=listing.open)
             return
-    # Each of these is prepared by reading the recruiter's record, and cannot take effect twice.
+    # Any other action is safe to repeat: sending it first checks the recruiter's record.
     _set_state(action, State.PLANNED, action.note)
 
 
@@ -114,7 +114,7 @@ def _prepare_listing(recruitment: Recruitment, client: Recruiter, action: Action
         except OutcomeUnknown as error:
             # A draft is free, and is found next time.
             raise Unavailable(str(error), retry_after=error.retry_after) from None
-        # If two workers made one each, only the first is ever published.
+        # If two workers each made a draft, only the one stored first is published.
         Recruitment.objects.filter(pk=recruitment.pk, listing="").update(listing=draft)
         recruitment.refresh_from_db(fields=["listing"])
     if not (listing := recruitment.listing):
@@ -130,7 +130,7 @@ def _prepare_listing(recruitment: Recruitment, client: Recruiter, action: Action
 
 
 def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action) -> Call | None:
-    """Everything that can be done without paying. None if the record shows it done already."""
+    """Return the call that pays or rejects, or None if the recruiter shows it done already."""
     row = Submission.objects.get(actions=action)
     found = client.submission(row.external_id)
     if fingerprint(found.id, found.person) != row.fingerprint:
@@ -166,7 +166,7 @@ def _may_yet_submit(recruitment: Recruitment, client: Recruiter, action: Action)
     if not (action.purpose == Action.LATE_REWARD and row and row.status == Status.TIMED_OUT):
         return False
     if bonuses_in_ledger(row) >= action.amount:
-        return False  # It seems paid by hand, and a person will be asked.
+        return False  # It seems to have been paid by hand, so a researcher will be asked.
     long_ago = timezone.now() - HAND_IN_AFTER_STOP
     if recruitment.told == Told.STOPPED and action.created_at < long_ago:
         return False
@@ -186,9 +186,9 @@ def _approve_instead(recruitment: Recruitment, action: Action, note: str) -> Non
 def _doubt_if_paid_unseen(
     row: Submission, action: Action, client: Recruiter, recorded: int
 ) -> None:
-    """A ledger restored from a backup has forgotten what was sent since. A person has to say."""
+    """Ask a researcher if the recruiter shows a bonus that the ledger lacks, as after a restore."""
     if recorded - bonuses_in_ledger(row, found=False) >= action.amount:
-        # No request token guards a payment that we have no note of.
+        # That bonus was not sent with our key, so treat the key as expired and never resend.
         action.doubted_at = timezone.now() - client.bonus_key_lifetime
         unsent = Action.objects.filter(pk=action.pk, state=State.PLANNED, attempts=action.attempts)
         unsent.update(expected=action.expected, fees=action.fees)
@@ -204,7 +204,7 @@ def _waits_for_earlier_bonus(action: Action) -> bool:
 
 
 def _claim_for_sending(recruitment: Recruitment, action: Action) -> bool:
-    """Of all who want to send this line as they read it, one gets True."""
+    """Claim the action for sending. Returns False if another worker changed it first."""
     with locked(recruitment):
         row = Action.objects.filter(pk=action.pk, state=State.PLANNED, attempts=action.attempts)
         if not (stored := row.first()) or stored.amount != action.amount:
@@ -230,20 +230,20 @@ def _claim_for_sending(recruitment: Recruitment, action: Action) -> bool:
 
 
 def _set_state(action: Action, state: Action.State, note: str) -> None:
-    """Unless the line has moved on without us."""
+    """Store the action's new state, unless another worker changed it first."""
     doubted_at = action.doubted_at or (action.sent_at if state == State.UNKNOWN else None)
     waited = timezone.now() - (doubted_at or timezone.now())
     Action.objects.filter(pk=action.pk, state=action.state, attempts=action.attempts).update(
         state=state,
         note=note,
         doubted_at=doubted_at,
-        # The longer a doubt has lasted, the less often it is looked into.
+        # The longer an outcome has been unknown, the less often we check it.
         due_at=timezone.now() + min(waited / 2, RECORD_LAG) * (state == State.UNKNOWN),
     )
 
 
 def _confirm(recruitment: Recruitment, action: Action, *, recruiting: bool = True) -> None:
-    """It happened, whatever anyone has concluded meanwhile."""
+    """Record that the action took effect, even if it was marked failed or unknown meanwhile."""
     now = timezone.now()
     with locked(recruitment):
         Action.objects.filter(pk=action.pk).update(state=State.CONFIRMED, note="", dismissed=False)

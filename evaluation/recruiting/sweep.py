@@ -21,7 +21,7 @@ def sync_in_a_worker(recruitment_id: int) -> None:
 
 
 def sweep_recruiting() -> None:
-    """A rehearsal tends its own study, beside its simulator."""
+    """Leaves out rehearsals, which sync in the process that runs their simulator."""
     now = timezone.now()
     due = Recruitment.objects.filter(due_at__lte=now, lease_until__lte=now, study__simulated=False)
     for pk in list(due.values_list("pk", flat=True)):

@@ -63,10 +63,8 @@ def parse_recruiting(settings: Mapping[str, Any]) -> RecruitingSettings:
 @transaction.atomic
 def set_recruiting(study: Study, recruiting: Mapping[str, Any], *, actor: Actor = COMMAND) -> None:
     """A link's settings can change at any time. What people are offered is fixed at launch."""
-    study, new = (
-        Study.objects.select_for_update(no_key=True).get(pk=study.pk),
-        parse_recruiting(recruiting),
-    )
+    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    new = parse_recruiting(recruiting)
     if not study.is_draft and (new.paid or recruiting_of(study).paid):
         raise Refused("This study is launched, so its recruiter and pay are fixed. Make a copy.")
     if new.chosen != recruiting_of(study).chosen:

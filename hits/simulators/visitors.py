@@ -1,4 +1,4 @@
-"""Simulated people who come from a simulator, and do not all behave."""
+"""Simulated people who come from a recruiter's simulator. Some leave or run out of time."""
 
 import random
 from collections import Counter
@@ -38,7 +38,7 @@ class Visitors:
         self._late: list[tuple[int, Place, httpx.URL]] = []
 
     def send_next(self) -> bool:
-        """One person takes a place and does what they do. False if there was none to take."""
+        """Have one person take a place and work or leave. False if no place was free."""
         number = self._arrivals // self._places_each + 1
         if not (place := self._simulator.take_place(number)):
             # Someone who has had every place that is open to them makes way for the next person.
