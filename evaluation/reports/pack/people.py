@@ -12,7 +12,7 @@ from evaluation.design.questions.base import Question
 from evaluation.design.screens import by_field
 from evaluation.models import Participation, Study
 from evaluation.recruiting.accounts import MoneySummary, money_summary
-from evaluation.studies.recruiting_settings import plan_of
+from evaluation.studies.recruiting_settings import recruiting_of
 
 
 @dataclass
@@ -27,12 +27,14 @@ class People:
 
     @property
     def recruitment(self) -> str:
-        plan = plan_of(self.study)
+        settings = recruiting_of(self.study)
         if self.study.simulated:
             return "The raters were simulated."
-        if plan.paid:
-            return f"Raters were recruited through {plan.label}."
-        return f"Raters came by {'personal invitation links' if plan.invitations else 'a link'}."
+        if settings.paid:
+            return f"Raters were recruited through {settings.label}."
+        return (
+            f"Raters came by {'personal invitation links' if settings.invitations else 'a link'}."
+        )
 
     @property
     def pay(self) -> str:
@@ -53,9 +55,9 @@ class People:
 
     @property
     def audience(self) -> str:
-        if not (plan := plan_of(self.study)).paid:
+        if not (settings := recruiting_of(self.study)).paid:
             return ""
-        asked = plan.audience
+        asked = settings.audience
         filters = {
             f"living in {', '.join(asked.countries)}": asked.countries,
             f"speaking {', '.join(asked.languages)}": asked.languages,
