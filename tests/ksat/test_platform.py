@@ -39,11 +39,11 @@ def child(encoder_folder, tmp_path_factory):
         patch.setenv("OMP_NUM_THREADS", "1")
         with TorchProcess() as process:
             for module in (
-                "ksat.jobs",
-                "ksat.runs",
-                "ksat.commands",
-                "training",
-                "studies.simulation",
+                "training.ksat.jobs",
+                "training.ksat.runs",
+                "management.ksat",
+                "training.crossfit",
+                "workflows.simulated_crowd",
             ):
                 patch.setattr(f"evaluation.{module}.TorchProcess", lambda: nullcontext(process))
             yield
