@@ -100,7 +100,8 @@ def _analyse_with_judges(
     if files.labels:
         # Labels have no mean, so conditions cannot be compared by them.
         answers = counted(ratings.answers)
-        findings = Findings(plan, len(answers), *answers[["worker", "item"]].nunique().tolist())
+        raters, items = answers[["worker", "item"]].nunique()
+        findings = Findings(plan, len(answers), int(raters), int(items))
     else:
         findings = analyse(ratings.answers, plan)
     findings.judging, record.notes = judging, [*record.notes, *notes]

@@ -21,7 +21,7 @@ from analysis.simulation import TYPICAL_SHARES, draw_scores
 _JUDGES = ["gemini_flash", "gemini_pro", "gpt-4o", "llama-31", "gpt-4o-mini", "mistral-v03"]
 # Calderon, Reichart and Dror's results, as their repository prints them: the allowance, and each
 # judge's winning rate and advantage in hundredths.
-PUBLISHED = {
+PUBLISHED: dict[str, tuple[float, list[tuple[int, int] | None]]] = {
     "wax": (0.1, [(38, 69), (50, 74), (50, 73), (0, 57), (0, 59), (0, 50)]),
     "lgbteen": (0.2, [(25, 71), (0, 67), (75, 77), (0, 72), (75, 76), (25, 75)]),
     "mtbench": (0.2, [(0, 72), (0, 76), (0, 77), (0, 69), (0, 74), (0, 68)]),

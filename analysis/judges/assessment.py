@@ -73,7 +73,6 @@ class Judging:
     kind: Kind
     epsilon: float
     judges: list[Judge]
-    has_lengths: bool
 
     def to_json(self) -> dict[str, Any]:
         judges = {judge.name: judge.to_json() for judge in self.judges}
@@ -98,7 +97,7 @@ def assess(
     `lengths` are the outputs', by item and condition.
     """
     people = _in_one_order(people).drop_duplicates(["worker", *_KEYS])
-    found = []
+    found, rated = [], people.groupby(_KEYS).ngroups
     for name, shown in _in_one_order(judges).groupby("worker"):
         verdicts = _verdicts(shown, kind)
         answers = people.merge(verdicts, on=_KEYS)
@@ -108,6 +107,11 @@ def assess(
         if answers.empty:
             judge.notes.append("It answered nothing that people answered.")
             continue
+        if judge.units < rated:
+            judge.notes.append(
+                f"It has no answer for {rated - judge.units:,} of the {rated:,} units that people "
+                "answered, which are left out of its figures."
+            )
         _add_agreement(judge, answers, numeric=kind == "rating")
         judge.test = alternative_test(answers, numeric=kind == "rating", epsilon=epsilon)
         if judge.test.winning_rate is None:
@@ -119,7 +123,7 @@ def assess(
             _add_biases(judge, people, shown, kind, lengths)
             _add_powered(judge, answers, verdicts, plan)
     found.sort(key=lambda judge: (-(judge.test.advantage or 0), -(judge.accuracy or 0)))
-    return Judging(kind, epsilon, found, has_lengths=lengths is not None)
+    return Judging(kind, epsilon, found)
 
 
 def _in_one_order(rows: pd.DataFrame) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from analysis.findings import counted
 from analysis.judges.assessment import DEFAULT_EPSILON, Judging, Kind, assess
 from analysis.options import Columns, Options
 from analysis.plan import Outcome, Plan, outcome_answers
+from analysis.presets import PREFERENCE
 from analysis.ratings import read_ratings
 from analysis.tables import _source
 from analysis.tools import Export
@@ -36,7 +37,8 @@ class JudgedFiles:
         self.judges = long_table(io.BytesIO(self.content), Columns(), self.name)[0]
         if not self.judges.find("judge"):
             raise self.judges.lacking("judge", "", "Put each model's name under “judge”.")
-        self.tables, self.labels, self.options = [self.judges], {}, options
+        self.tables, self.options = [self.judges], options
+        self.labels: dict[str, float] = {}
         if options.outputs is not None:
             self.tables.insert(0, long_table(options.outputs, Columns(), None)[0])
             if _lengths(self.tables[:1], options) is None:
@@ -74,11 +76,12 @@ class JudgedFiles:
         outcome, options = plan.outcomes[0], self.options
         if outcome.credited_by:
             raise InputError("In a pairwise study, judges are compared on a choice (--outcome).")
+        usual = "choice" if outcome.name == PREFERENCE.name else outcome.name
         columns = Columns(
             worker="judge",
             item=self.judges.find(options.item) or "",
             condition=self.judges.find(options.condition) or "",
-            outcomes=[self._answer_header([outcome.name, outcome.source])],
+            outcomes=[self._answer_header([*options.outcomes[:1], usual, outcome.source])],
             scores=options.scores,
             scale=options.scale,
             missing=options.missing,

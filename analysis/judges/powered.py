@@ -39,7 +39,7 @@ def powered(
     """
     signs = {condition: 1} if against is None else {condition: 1, against: -1}
     answers, verdicts = (rows[rows["condition"].isin(signs)] for rows in (answers, verdicts))
-    items = answers.groupby("condition")["item"].nunique().reindex(signs, fill_value=0).min()
+    items = answers.groupby("condition")["item"].nunique().reindex([*signs], fill_value=0).min()
     if items < FEWEST_ITEMS:
         raise Untestable(f"people answered fewer than {FEWEST_ITEMS} of a condition's items")
     people, own = _contrast(answers, "value", signs)

@@ -105,7 +105,7 @@ def _curvature(point: Point, history: list[tuple[np.ndarray, np.ndarray]]) -> np
     return curvature
 
 
-def _downhill(criterion: Criterion[PointT], point: PointT, step: np.ndarray) -> PointT | None:
+def _downhill(criterion: Criterion[PointT], point: Point, step: np.ndarray) -> PointT | None:
     for halving in range(_HALVINGS):
         parameters = point.parameters + step / 2**halving
         parameters[:TERMS] = parameters[:TERMS].clip(FLOOR, criterion.ceiling)

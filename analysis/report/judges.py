@@ -92,8 +92,8 @@ def _bias_table(judging: Judging) -> Table:
     ]
     units = "shares of the choices" if is_choice else "the answers' units"
     notes = [f"Each is the judge less the people on the same units, in {units}."]
-    if not judging.has_lengths:
-        notes.append("A bias for length cannot be measured without the outputs' texts.")
+    if not all(judge.length_bias for judge in judging.judges):
+        notes.append("A bias for length needs the outputs' texts, and some that differ in length.")
     header = ["Judge", "Bias for", "Beyond people", *_INTERVAL, "p"]
     return Table("judges-bias", "Biases", header, rows, notes)
 

@@ -87,6 +87,11 @@ def test_agreement_stands_beside_the_peoples_own():
     assert "needs raters who each answered 30" in found["notes"][0]
 
 
+def test_units_that_a_judge_missed_are_counted():
+    people, judge = panel()
+    assert "no answer for 3 of the 80 units" in judges_of(people, judge[3:])["m"]["notes"][0]
+
+
 def pairs():
     """People prefer "a" on even items, from whichever side. It is the longer on a third."""
     rows = [
