@@ -39,6 +39,7 @@ _TEXTS = {
 }
 _NUMBERS = {
     "block": "The number of the rater's block of trials.",
+    "place": "Where a trial shows several outputs and has a row for each, this one's place.",
     "position": "The trial's place in its block.",
     "phase_number": "The number of the trial's phase, from 1.",
     "conf": "Confidence, from 1 to 5.",
@@ -105,6 +106,8 @@ def write_archive(
     """
     extra = "The answer to a question. design.json has its wording and its scale."
     meanings = {outcome.source: extra for outcome in plan.outcomes} | _TEXTS | _NUMBERS
+    listed_spans = "Each span's start and end in code points, and its category, as JSON."
+    meanings |= {outcome.spans: listed_spans for outcome in plan.outcomes if outcome.spans}
     answers = answers.assign(source="simulated" if plan.simulated else "person")
     answers = answers[[column for column in answers.columns if column in meanings]]
     codebook = _CODEBOOK.format(
@@ -139,6 +142,7 @@ def _plan_table(plan: Plan) -> pd.DataFrame:
         rows += [("minus", each.name, *rule) for rule in each.minus.items()]
         rows += [("unless", each.name, *rule) for rule in each.unless.items()]
         rows += [("missing", each.name, each.source, code) for code in each.missing]
+        rows += [("together", each.name)] * each.together
         rows += [("complement", each.name)] * each.complement
         rows += [("credited_by", each.name, each.credited_by)] * bool(each.credited_by)
     columns = ["role", "name", "column", "value"]
@@ -158,6 +162,8 @@ def read_archive(content: bytes, name: str) -> tuple[pd.DataFrame, Plan, Record]
     plan, place = manifest.plan, f"answers.csv in {name}"
     text = _member(archive, "answers.csv", name)
     needed = ["worker", "item", "condition", "status", *["other"] * plan.pairwise]
+    needed += ["block", "position", "place"] * plan.together
+    needed += [outcome.spans for outcome in plan.outcomes if outcome.spans]
     if len(text.splitlines()) == 1:
         return pd.DataFrame(columns=needed), plan, manifest.record
     table = read_table(io.BytesIO(text), name=place, expect=needed)

@@ -19,6 +19,8 @@ from analysis.plan import TIE, Outcome, Plan, numbers, on_model_scale, outcome_a
 from analysis.preference import both_sides, bradley_terry
 from analysis.ranking import rank
 from analysis.results import LOGIT_METHODS, METHODS, Comparison, OutcomeResult, Summary
+from analysis.spans import span_agreement
+from analysis.together import within_screens
 
 __all__ = ["METHODS", "Comparison", "OutcomeResult", "analyse_outcome"]
 
@@ -58,6 +60,8 @@ def analyse_outcome(
     if is_preference:
         fit = _add_headline(result, rows, bradley_terry)
         result.ranking = rank(rows, fit if isinstance(fit, ClusteredFit) else None)
+    elif outcome.together:
+        _add_headline(result, rows, within_screens)
     else:
         family = plan.family if is_discrete else "linear"
         _add_headline(result, scaled, partial(headline_fit, family=family))
@@ -74,6 +78,12 @@ def analyse_outcome(
             result.alpha = (pairwise_alpha if is_preference else krippendorff_alpha)(rows)
         except Untestable as reason:
             result.notes.append(f"Agreement cannot be measured: {reason}.")
+    if outcome.spans:
+        try:
+            result.span_agreement = span_agreement(rows, outcome.spans)
+            result.notes.append(result.span_agreement.sentence)
+        except Untestable as reason:
+            result.notes.append(f"Agreement on where the spans lie cannot be measured: {reason}.")
     result.notes = list(dict.fromkeys(result.notes))
     return result
 
@@ -144,7 +154,7 @@ def _add_headline(
                 each.in_units = fit.difference_in_units(each.condition, each.against)
             if result.variances:
                 each.sd = sum(result.variances.values()) ** 0.5
-            elif result.method == "cluster_robust":
+            elif result.method in ("cluster_robust", "within_screens"):
                 each.sd = classical.pooled_sd(*(group["value"] for group in _groups(rows, each)))
         except Untestable as reason:
             result.notes.append(f"Some comparisons have no test: {reason}.")
@@ -156,7 +166,9 @@ def _method(fit: Fit, outcome: Outcome) -> str:
         return "logistic_mixed" if len(fit.points) == 2 else "ordinal_mixed"
     if isinstance(fit, MixedFit):
         return "full_mixed"
-    return "bradley_terry" if outcome.kind == "preference" else "cluster_robust"
+    if outcome.kind == "preference":
+        return "bradley_terry"
+    return "within_screens" if outcome.together else "cluster_robust"
 
 
 def _few_levels(rows: pd.DataFrame, outcome: Outcome) -> Iterator[str]:

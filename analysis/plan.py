@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 # A browser can report any time at all, and squares of larger ones overflow.
 LARGEST_VALUE = 1e100
 TIE = 0.5
+# Rows that agree in these were judged on one screen.
+SCREEN = ["worker", "block", "position"]
 
 Family = Literal["linear", "ordinal", "logistic"]
 
@@ -44,12 +46,21 @@ class Outcome(BaseModel):
     lower_is_better: bool = False
     # In a pairwise trial: the column of the choice. The value goes to the side that was chosen.
     credited_by: str = ""
+    # Whether several rows share a screen. A preference then compares every two of their values.
+    together: bool = False
+    # For a count of marked spans: the column that lists them.
+    spans: str = ""
     # A sentence for the report, where the title does not say enough.
     meaning: str = ""
 
     @property
     def source(self) -> str:
         return self.column or self.name
+
+    @property
+    def is_choice(self) -> bool:
+        """Whether its column holds a choice between `condition` and `other`."""
+        return self.kind == "preference" and not self.together
 
 
 class Plan(BaseModel):
@@ -74,7 +85,7 @@ class Plan(BaseModel):
     @classmethod
     def _credit_the_chosen_side(cls, outcomes: list[Outcome]) -> list[Outcome]:
         """Beside a preference, every other outcome belongs to a trial of two conditions."""
-        choice = next((each.source for each in outcomes if each.kind == "preference"), "")
+        choice = next((each.source for each in outcomes if each.is_choice), "")
         return [
             each
             if each.credited_by or each.kind == "preference"
@@ -104,7 +115,12 @@ class Plan(BaseModel):
     @property
     def pairwise(self) -> bool:
         """Whether a trial shows two conditions, so that the answers have the column `other`."""
-        return any(each.kind == "preference" or each.credited_by for each in self.outcomes)
+        return any(each.is_choice or each.credited_by for each in self.outcomes)
+
+    @property
+    def together(self) -> bool:
+        """Whether the answers have a row for each output of a screen, and the column `place`."""
+        return any(each.together for each in self.outcomes)
 
 
 def outcome_answers(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
@@ -121,11 +137,23 @@ def outcome_answers(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
         answers = answers.assign(condition=answers["condition"].where(first, answers["other"]))
     values = numbers(answers, outcome.source)
     values = values.mask(values.isin(outcome.missing))
-    if outcome.kind == "seconds":
+    if outcome.kind == "preference" and outcome.together:
+        answers = _every_pair(answers.assign(value=values))
+        values = answers["value"]
+    elif outcome.kind == "seconds":
         values = values.where(values > 0)
     elif outcome.kind == "preference":
         values = values.where(values.isin([0, TIE, 1]))
     return answers.assign(value=1 - values if outcome.complement else values)
+
+
+def _every_pair(outputs: pd.DataFrame) -> pd.DataFrame:
+    """A choice between every two outputs of a screen, which the higher value wins."""
+    second = outputs[[*SCREEN, "place", "condition", "value"]]
+    second.columns = pd.Index([*SCREEN, "other_place", "other", "other_value"])
+    pairs = outputs.merge(second, on=SCREEN)
+    pairs = pairs[pairs["place"] < pairs["other_place"]]
+    return pairs.assign(value=(np.sign(pairs["value"] - pairs["other_value"]) + 1) / 2)
 
 
 def _differences(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
@@ -133,7 +161,7 @@ def _differences(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
         outcome_answers(answers, outcome.model_copy(update={"minus": {}, "where": where}))
         for where in (outcome.where, outcome.where | outcome.minus)
     )
-    keys = ["worker", "item"]
+    keys = ["worker", "item", *["condition"] * outcome.together]
     before = later[keys].merge(earlier.drop_duplicates(keys), on=keys, how="left")["value"]
     return later.assign(value=later["value"] - before.to_numpy())
 

@@ -6,12 +6,14 @@ from analysis.classical import RankTest
 from analysis.estimates import Estimate
 from analysis.plan import Outcome
 from analysis.ranking import Ranking
+from analysis.spans import SpanAgreement
 
 METHODS = {
     "full_mixed": "Full mixed model",
     "ordinal_mixed": "Ordinal mixed model",
     "logistic_mixed": "Logistic mixed model",
     "bradley_terry": "Bradley-Terry",
+    "within_screens": "Within screens, robust",
     "cluster_robust": "Two-way robust",
     "paired_item_means": "Paired t, item means",
     "wilcoxon_signed_rank": "Wilcoxon, item means",
@@ -78,6 +80,7 @@ class OutcomeResult:
     notes: list[str] = field(default_factory=list)
     check: "OutcomeResult | None" = None
     ranking: Ranking | None = None
+    span_agreement: SpanAgreement | None = None
 
     @property
     def scale(self) -> str:

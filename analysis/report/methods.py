@@ -20,7 +20,13 @@ def analysis_paragraph(plan: Plan) -> str:
             "Choices are modelled by Bradley-Terry scores, with a tie as half a win and errors "
             "clustered by rater and by item."
         )
-    if kinds - {"preference"}:
+    if plan.together:
+        sentences.append(
+            "A screen gives such a choice for every two of its outputs. Scores and ranks are also "
+            "compared by least squares with an intercept for each screen, and errors clustered by "
+            "rater and by item."
+        )
+    elif kinds - {"preference"}:
         sentences += _mixed_models(plan, kinds)
     pairs = "between all pairs" if plan.all_pairs else f"with {plan.conditions[plan.baseline]}"
     sentences.append(

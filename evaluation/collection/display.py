@@ -52,6 +52,8 @@ class ShownTrial:
     # By field, the answers that are right. For feedback and checks.
     accepted: Mapping[str, str]
     feedback: str
+    # By field, the text in which that question is answered.
+    marked: Mapping[str, str]
 
 
 def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTrial:
@@ -78,11 +80,17 @@ def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTria
     label_is_hidden = design.preset.shows_label and not any(p.column == "label" for p in contents)
     sides = _side_headings(len(rows), words)
     accepted = {design.preset.field: trial.expected} if trial.expected else {}
+    marking = {
+        question.marked_column: field
+        for field, question in design.screens[trial.phase].questions.items()
+        if question.marked_column in by_column
+    }
+    panels = _panels(contents, _compared(trial, contents), sides, design, marking)
     return ShownTrial(
         id=trial_id,
         role=trial.role,
         phase=trial.phase,
-        panels=tuple(map(_shared, _panels(contents, _compared(trial, contents), sides, design))),
+        panels=tuple(map(_shared, panels)),
         sides=sides,
         label=trial.label if "label" in by_column else "",
         # The usual introduction speaks of the label.
@@ -93,6 +101,9 @@ def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTria
         ),
         accepted=accepted | trial.details.get("accepted", {}),
         feedback=rows[0].get("feedback", ""),
+        marked={
+            field: shown.text for column, field in marking.items() if (shown := by_column[column])
+        },
     )
 
 
@@ -147,6 +158,7 @@ def _panels(
     compared: Part | None,
     sides: tuple[str, ...],
     design: Design,
+    marking: Mapping[str, str],
 ) -> list[Markup]:
     """A part that is the same on every side is shown once, unless it is the one being judged."""
     apart = [part for part, each in contents.items() if part == compared or not _same(each)]
@@ -155,7 +167,10 @@ def _panels(
     for part, (first, *_) in contents.items():
         if part not in apart:
             if first and (first.html or (part == compared and design.show)):
-                panels.append(_PANEL.format("wide", part.heading, _value(part, first, empty)))
+                # A script finds the text that a question marks by this class.
+                field = marking.get(part.column)
+                style = f"wide marked-{field}" if field else "wide"
+                panels.append(_PANEL.format(style, part.heading, _value(part, first, empty)))
         elif part == apart[-1]:
             for number, heading in enumerate(sides):
                 values = [

@@ -70,6 +70,7 @@ def trial_prompts(study: Study, trial: ShownTrial) -> list[Prompt]:
             design.words,
             study.labels,
             trial.sides,
+            trial.marked.get(field, ""),
         )
         for field, question in design.screens[trial.phase].questions.items()
     ]

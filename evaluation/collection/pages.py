@@ -65,6 +65,7 @@ class Pages:
             step.page,
             status=400 if form.errors else 200,
             place=place,
+            assets=design.assets,
             number=step.number,
             total=step.total,
             progress=fill(counter, number=step.number, total=step.total),

@@ -39,11 +39,15 @@ def design_outcomes(design: "Design", *, every: bool = False) -> list[Outcome]:
 
 def _of_screen(design: "Design", screen: Screen, every: bool) -> list[Outcome]:
     own = [
-        outcome.model_copy(update={"meaning": f"Raters were asked: “{question.text}”"})
+        outcome.model_copy(
+            update={"meaning": f"Raters were asked: “{question.text}” {outcome.meaning}".strip()}
+        )
         for field, question in screen.questions.items()
         if field.startswith("q_") and (every or is_analysed(design, field, question))
         for outcome in question.outcomes(field)
     ]
+    if design.ranks:  # Whatever is about the whole screen belongs to no condition.
+        return [outcome for outcome in own if outcome.together]
     usual = [TIME]
     if confidence := screen.questions.get(CONFIDENCE_FIELD):
         [scale] = confidence.outcomes(CONFIDENCE_FIELD)

@@ -1,6 +1,7 @@
 """A study is phases, a phase has a screen, and a screen is parts and questions."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -96,6 +97,15 @@ class Screen:
 
 def field_of(question: Question) -> str:
     return f"q_{question.name}"
+
+
+def marked_text(question: Question, cells: Mapping[str, Any]) -> str:
+    """Empty if it marks none. An explanation is marked as the words that it shows."""
+    cell = cells[question.marked_column] if question.marked_column else ""
+    if not isinstance(cell, dict):
+        return str(cell)
+    [(name, value)] = cell.items()
+    return FORMATS[name].plain(value)
 
 
 def by_field(questions: list[Any]) -> dict[str, Question]:

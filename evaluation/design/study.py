@@ -3,7 +3,9 @@
 The defaults are the KW-ATTN paper's study.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -12,7 +14,7 @@ from analysis.export import markdown_escape
 from analysis.plan import Family, Outcome
 from evaluation.design.outcomes import CONFIDENCE_FIELD, design_outcomes
 from evaluation.design.presets import DEFAULT_TASK, TASKS
-from evaluation.design.presets.base import UNEXPLAINED_KEYS, Preset
+from evaluation.design.presets.base import UNEXPLAINED_KEYS, Arm, Preset
 from evaluation.design.questions import AnyQuestion
 from evaluation.design.questions.base import Question
 from evaluation.design.questions.names import named_apart
@@ -27,6 +29,7 @@ from evaluation.design.settings import (
     must_be_one_of,
     sparse,
 )
+from evaluation.design.sides import MOST_AT_ONCE, check_questions_fit, check_sides
 from evaluation.design.wording import (
     DEFAULT_WORDING,
     LATER_WORDING,
@@ -137,6 +140,13 @@ class Design(Settings):
     hide: dict[Line, list[Column]] = sparse({}, title="Columns that a condition leaves out")
     condition_instructions: dict[Line, Text] = sparse({})
     phases: list[Phase] = sparse([], max_length=12, title="Phases")
+    at_once: int | None = sparse(
+        None,
+        ge=2,
+        le=MOST_AT_ONCE,
+        title="Outputs on one screen",
+        description="For a ranking. All of an item's outputs, if left empty.",
+    )
     ties: bool = sparse(False, title="Offer a tie between two sides")
     confidence: bool | None = sparse(None, title="Ask for a confidence from 1 to 5")
     family: Family = sparse("linear", title="Model for ratings and yes/no answers")
@@ -166,8 +176,7 @@ class Design(Settings):
             check_wording(key, text, self.default_words[key])
         if self.foil_share and not self.preset.takes_foils:
             raise ValueError(f"A {self.task} study shows no false topics, so set foil_share to 0")
-        if self.ties and self.preset.sides != 2:
-            raise ValueError(f"A {self.task} study shows no pairs, so it has no ties")
+        check_sides(self)
         if "failed_checks" in self.exclude_when and not self.checks:
             raise ValueError("Nobody can fail attention checks while there are none. Add some")
         if self.condition_instructions and not self.between:
@@ -183,9 +192,7 @@ class Design(Settings):
         for questions in (*on_trials, self.questionnaire):
             if len(by_field(questions)) < len(questions):
                 raise ValueError("Two questions have the same name")
-            sides = 0 if questions is self.questionnaire else self.preset.sides
-            if lost := [each for each in questions if each.compares and sides < 2]:
-                raise ValueError(f"A question of kind {lost[0].kind} needs a trial with a pair")
+        check_questions_fit(self)
         for phase, screen in zip(self.all_phases, self.screens, strict=True):
             if phase.asks and not screen.questions.keys() - {CONFIDENCE_FIELD}:
                 raise ValueError(f"A {self.task} study needs a question. Add one ([[questions]])")
@@ -225,6 +232,27 @@ class Design(Settings):
     @property
     def preset(self) -> Preset:
         return TASKS[self.task]
+
+    @property
+    def ranks(self) -> bool:
+        """Whether a trial shows as many outputs as the study says, each with its own answers."""
+        return self.preset.sides is None
+
+    @property
+    def sides(self) -> int:
+        """How many stimuli a trial shows. Ranked items that lack conditions may show fewer."""
+        return self.preset.sides or self.at_once or len(self.conditions)
+
+    def arms(self, conditions: Sequence[str]) -> list[Arm]:
+        """The different trials of an item that has these conditions."""
+        count = max(2, min(self.sides, len(conditions))) if self.ranks else self.sides
+        return list(combinations(conditions, count))
+
+    @cached_property
+    def assets(self) -> list[str]:
+        """For every page of a sitting, because pages follow each other without a reload."""
+        asked = [question for screen in self.screens for question in screen.questions.values()]
+        return list(dict.fromkeys(path for question in asked for path in question.assets))
 
     @property
     def all_phases(self) -> list[Phase]:

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TypeVar
 
+from evaluation.design.counterbalancing import counterbalanced
 from evaluation.design.presets.base import Arm
 
 ItemT = TypeVar("ItemT", bound=Hashable)
@@ -17,31 +18,23 @@ def deal(
 ) -> Iterator[list[tuple[ItemT, Arm]]]:
     """Blocks that hold every cell `raters` times between them, and no item twice.
 
-    Each round holds every cell once, so a study that stops early is still balanced. An arm comes
-    in the order of its sides, which turns by one place each time that a cell is shown.
+    Each round holds every cell once, so a study that stops early is still balanced.
     """
-    chance, groups = random.Random(seed), _groups(cells, between)
-    first_turn: dict[tuple[ItemT, Arm], int] = {}
-    shown: Counter[Arm] = Counter()
-    for round_number in range(raters):
+    return counterbalanced(_rounds(_groups(cells, between), raters, block_size, seed))
+
+
+def _rounds(
+    groups: list[dict[ItemT, list[Arm]]], raters: int, block_size: int, seed: int
+) -> Iterator[list[tuple[ItemT, Arm]]]:
+    chance = random.Random(seed)
+    for _ in range(raters):
         blocks = [block for group in groups for block in _one_round(group, block_size, chance)]
         chance.shuffle(blocks)
-        for block in blocks:
-            for cell in block:
-                if cell not in first_turn:
-                    first_turn[cell] = shown[cell[1]]
-                    shown[cell[1]] += 1
-            yield [
-                (item, _turned(arm, first_turn[item, arm] + round_number)) for item, arm in block
-            ]
+        yield from blocks
 
 
 def blocks_in_a_round(cells: Sequence[tuple[ItemT, Arm]], *, block_size: int, between: bool) -> int:
     return sum(_block_count(group, block_size) for group in _groups(cells, between))
-
-
-def _turned(arm: Arm, turns: int) -> Arm:
-    return arm[turns % len(arm) :] + arm[: turns % len(arm)]
 
 
 def _groups(cells: Sequence[tuple[ItemT, Arm]], between: bool) -> list[dict[ItemT, list[Arm]]]:

@@ -85,6 +85,32 @@ LATER_WORDING = {
     "write_number": "Enter a number.",
     "number_between": "Enter a number from {min} to {max}.",
     "number_steps": "Enter a number in steps of {step}.",
+    "rank_once": "1 is the best and {last} the worst. Use each rank once.",
+    "rank_tied": "1 is the best and {last} the worst. Equally good ones may share a rank.",
+    "rank_all": "Give each one a rank to continue.",
+    "rank_repeated": "More than one has the rank {rank}. Use each rank once.",
+    "best": "Best",
+    "worst": "Worst",
+    "best_and_worst": "Choose one as the best, and another as the worst.",
+    "reference": "Reference",
+    "mark_how": "Drag over words in the text, or tap the first and the last. Then choose how to "
+    "mark them. If there is nothing to mark, just go on.",
+    "mark_keys": "In the text, arrow keys move, Shift extends, and a number key marks.",
+    "mark_none": "No words are selected.",
+    "mark_first": "Select words in the text first.",
+    "mark_unfinished": "Choose how to mark the selected words, or clear the selection.",
+    "mark_clear": "Clear selection",
+    "mark_letters": "Select single letters",
+    "mark_remove": "Remove",
+    "mark_missing": "Is something missing from the text?",
+    "mark_typed": "Copy the words to mark into a box, one passage on each line. If there is "
+    "nothing to mark, leave the boxes empty.",
+    "mark_not_found": "“{words}” is not in the text. Copy the words exactly.",
+    "mark_which": "“{words}” is in the text more than once. Add a number, as in “{words} #2” for "
+    "the second.",
+    "mark_fewer": "Make at most {most} marks.",
+    "mark_again": "Your marks do not fit this text. Please check them and send them again.",
+    "mark_nothing": "nothing to mark",
     "confirm_withdraw": "Do you want to leave? You cannot come back to the study afterwards.",
 }
 

@@ -76,7 +76,7 @@ class Study(ProjectRecord):
     @property
     def arms(self) -> list[Arm]:
         """The different trials that there can be of an item."""
-        return self.design.preset.arms(self.design.conditions)
+        return self.design.arms(self.design.conditions)
 
     @property
     def cell_count(self) -> int:

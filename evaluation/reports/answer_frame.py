@@ -29,11 +29,15 @@ _COLUMNS = {
     PHASE_COLUMN: "trial__phase",
     "values": "values",
     "signals": "signals",
+    "place": "first__side",
 }
 
 
 def answer_frame(study: Study) -> pd.DataFrame:
-    """One row for each answer to a real trial. Only those with status `completed` count."""
+    """One row for each answer to a real trial. Only those with status `completed` count.
+
+    A ranking study has one for each output of the trial, with its `place` on the screen.
+    """
     return pd.concat(answer_parts(study), ignore_index=True)
 
 
@@ -43,8 +47,10 @@ def answer_parts(study: Study) -> Iterator[pd.DataFrame]:
         name: FilteredRelation("trial__slots", condition=Q(trial__slots__side=side))
         for side, name in enumerate(["first", "second"])
     }
+    if study.design.ranks:
+        sides["first"] = FilteredRelation("trial__slots")
     answers = Answer.objects.filter(participation__study=study, trial__role=Trial.Role.REAL)
-    query = answers.alias(**sides).order_by("pk").values_list(*_COLUMNS.values())
+    query = answers.alias(**sides).order_by("pk", "first__side").values_list(*_COLUMNS.values())
     rows = query.iterator(ROWS_PER_PART)
     yield _scored(list(islice(rows, ROWS_PER_PART)), study)
     while part := list(islice(rows, ROWS_PER_PART)):
@@ -55,7 +61,9 @@ def _scored(rows: list[tuple], study: Study) -> pd.DataFrame:
     frame, design = pd.DataFrame(rows, columns=list(_COLUMNS)), study.design
     values, signals = frame.pop("values").tolist(), frame.pop("signals").tolist()
     predicted, other = frame.pop("predicted"), frame.pop("other").fillna("")
-    phases = frame.pop(PHASE_COLUMN)
+    phases, places = frame.pop(PHASE_COLUMN), frame.pop("place")
+    if design.ranks:
+        frame["place"] = places + 1
     frame[["time", "server_time"]] = frame[["time", "server_time"]].astype(float) / 1000
     frame["hidden"] = pd.Series(["hidden" in each for each in signals], dtype=bool)
     if design.phases:
@@ -75,7 +83,10 @@ def _scored(rows: list[tuple], study: Study) -> pd.DataFrame:
             frame.assign(choice=choices, predicted=predicted, other=other)
         )
     for field, question in asked.items():
-        exported = question.columns(field, [each.get(field) for each in values])
+        given = [each.get(field) for each in values]
+        if question.per_output:
+            given = [each and each[place] for each, place in zip(given, places, strict=True)]
+        exported = question.columns(field, given)
         columns |= exported if is_analysed(design, field, question) else {field: exported[field]}
     unused = [] if study.labels else ["topic", "true_topic", "band"]
     return frame.assign(**columns).drop(columns=unused)

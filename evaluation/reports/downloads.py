@@ -22,6 +22,7 @@ from evaluation.reports.pack import pack_files
 from evaluation.reports.plans import preregistration, study_plan
 from evaluation.reports.records import study_record
 from evaluation.reports.results import findings_of, study_table8
+from evaluation.reports.span_frame import span_frame, span_questions
 from modeling.progress import Progress, portion, silent
 
 REPORT = "report.html"
@@ -129,8 +130,10 @@ def _labelled(rows: pd.DataFrame, study: Study) -> pd.DataFrame:
 
 def _with_outcomes(answers: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     """A column for each outcome, and the main one's name, so that the file can stand alone."""
-    main = plan.outcomes[0]
-    derived = {each.name: each for each in plan.outcomes if each.name not in answers}
+    # Choices between the outputs of a screen have no rows of their own.
+    outcomes = [each for each in plan.outcomes if each.is_choice or each.kind != "preference"]
+    main = outcomes[0]
+    derived = {each.name: each for each in outcomes if each.name not in answers}
     # A column of its name may hold more than the outcome does, such as every phase's answers.
     name = f"{main.name}_analysed" if main.where and main.name in answers else main.name
     if name not in answers:
@@ -147,6 +150,12 @@ def _answers(report: StudyReport) -> Iterator[str]:
     at_once = "answers" in vars(report) or any(each.minus for each in report.plan.outcomes)
     parts = [report.answers] if at_once else visible_parts(report.study)
     return frame_lines(_with_outcomes(_labelled(p, report.study), report.plan) for p in parts)
+
+
+def _spans(report: StudyReport) -> Iterator[str]:
+    study = report.study
+    parts = [report.answers] if "answers" in vars(report) else visible_parts(study)
+    return frame_lines(_labelled(span_frame(part, study.design), study) for part in parts)
 
 
 def _questionnaire(report: StudyReport) -> Iterator[str]:
@@ -236,6 +245,9 @@ DOWNLOADS = {
     ),
     "archive.zip": Download("Data", "Replication archive", "application/zip", _archive),
     "answers.csv": Download("Data", "Raw answers", "text/csv", _answers),
+    "spans.csv": Download(
+        "Data", "Marked spans", "text/csv", _spans, lambda s: bool(span_questions(s.design))
+    ),
     "questionnaire.csv": Download(
         "Data", "Questionnaire", "text/csv", _questionnaire, lambda s: bool(s.design.questionnaire)
     ),

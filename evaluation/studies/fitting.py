@@ -12,7 +12,7 @@ from evaluation.design.formats import FORMATS
 from evaluation.design.parsing import parse_design
 from evaluation.design.presets import DEFAULT_TASK, DEFAULT_TASK_FOR_TABLES, TASKS
 from evaluation.design.questions.base import Prompt
-from evaluation.design.screens import OTHERS, Screen
+from evaluation.design.screens import OTHERS, Screen, marked_text
 from evaluation.design.settings import hint
 from evaluation.design.study import MOST_EXTRAS, Design
 from evaluation.errors import Refused
@@ -22,12 +22,6 @@ from evaluation.studies.materials import Materials
 
 Role = Trial.Role
 _USUAL_COLUMNS = ("input", "document", "output", "explanation")
-_USUAL_QUESTION = {
-    "name": "quality",
-    "text": "How good is this overall?",
-    "low": "Very poor",
-    "high": "Very good",
-}
 
 
 def fitted_design(settings: dict[str, Any], stimuli: ExplanationSet) -> Design:
@@ -67,7 +61,7 @@ def usual_settings(
     if not (preset := TASKS.get(str(given.get("task", usual_task)).strip().lower())):
         return usual
     if not preset.field and not given.get("phases"):
-        usual["questions"] = [_USUAL_QUESTION]
+        usual["questions"] = [dict(preset.usual_question)]
     if not given.get("show") and (stimuli.is_table or preset.needs_own_screen):
         given.pop("show", None)
         with_label = (preset.shows_label and preset.needs_labels) or not stimuli.is_table
@@ -109,7 +103,7 @@ def check_fit(design: Design, stimuli: ExplanationSet, materials: Materials) -> 
         for stimulus in row.values() if parts else ():
             _check_cells(stimulus, parts)
         if item.role != REAL or accepted_cells(item):
-            _check_own_trial(design, item, list(row), materials.labels)
+            _check_own_trial(design, item, row, materials.labels)
 
 
 def _check_columns(design: Design, stimuli: ExplanationSet) -> None:
@@ -157,9 +151,12 @@ def _check_cells(stimulus: Stimulus, parts: set[Any]) -> None:
                 raise Refused(f"{place}: {error}") from None
 
 
-def _check_own_trial(design: Design, item: Item, rows: list[str], labels: list[str]) -> None:
-    sides = design.preset.sides
-    if item.role != REAL and len(rows) < sides:
+def _check_own_trial(
+    design: Design, item: Item, rows: dict[str, Stimulus], labels: list[str]
+) -> None:
+    sides = design.sides
+    is_ranked_whole = design.ranks and accepted_cells(item)
+    if len(rows) != sides if is_ranked_whole else item.role != REAL and len(rows) < sides:
         raise Refused(f"Item {item} ({item.role}) needs {sides} rows, one for each side.")
     screens = [screen for screen in design.screens if screen.questions]
     known = {column for screen in screens for column in accepted_columns(screen)}
@@ -176,9 +173,12 @@ def _check_own_trial(design: Design, item: Item, rows: list[str], labels: list[s
 
 
 def _try_accepted(
-    design: Design, item: Item, screen: Screen, rows: list[str], labels: list[str]
+    design: Design, item: Item, screen: Screen, rows: dict[str, Stimulus], labels: list[str]
 ) -> None:
-    shown = rows[: design.preset.sides]
-    for field, accepted in accepted_answers(item, screen, rows, shown).items():
+    listed = list(rows)
+    for field, accepted in accepted_answers(item, screen, listed, listed[: design.sides]).items():
         question = screen.questions[field]
-        question.accepts(Prompt(field, question, Markup(), design.words, labels), accepted)
+        for stimulus in rows.values():
+            marked = marked_text(question, stimulus.cells)
+            prompt = Prompt(field, question, Markup(), design.words, labels, marked=marked)
+            question.accepts(prompt, accepted)

@@ -92,5 +92,5 @@ def _cells(design: Design, real: Rows) -> list[tuple[Item, Arm]]:
     return [
         (item, arm)
         for item, row in real.items()
-        for arm in design.preset.arms([name for name in design.conditions if name in row])
+        for arm in design.arms([name for name in design.conditions if name in row])
     ]

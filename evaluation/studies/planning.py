@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 
 from evaluation.design.allocation import allocate, mark_share
+from evaluation.design.counterbalancing import counterbalanced
 from evaluation.design.presets.base import Arm
 from evaluation.design.screens import OTHERS
 from evaluation.design.study import Design
@@ -51,16 +52,20 @@ class Planner:
             yield self._block(number, cells)
 
     def _dealt(self) -> Iterator[list[Cell]]:
-        design, sides = self._design, self._preset.sides
+        design = self._design
         sizes = {"raters": design.raters, "block_size": design.block_size, "seed": design.seed}
-        arms = self._preset.arms(design.conditions)
+        arms = design.arms(design.conditions)
         if cells := self._materials.uneven_cells:
             for block in deal(cells, between=design.between, **sizes):
                 yield [(item, arm, False) for item, arm in block]
             return
         blocks = allocate(self._items, arms, between=design.between, **sizes)
+        if design.ranks:
+            for block in counterbalanced(blocks):
+                yield [(item, arm, False) for item, arm in block]
+            return
         # A mark swaps the sides of a pair, and gives a single stimulus a false label.
-        for marked in mark_share(blocks, share=0.5 if sides > 1 else design.foil_share):
+        for marked in mark_share(blocks, share=0.5 if design.sides > 1 else design.foil_share):
             yield [self._cell(*each) for each in marked]
 
     def _cell(self, item: Item, arm: Arm, marked: bool) -> Cell:
@@ -106,6 +111,9 @@ class Planner:
     def _trial(self, role: str, item: Item, arm: Arm, is_foil: bool) -> PlannedTrial:
         """An item that lacks the arm shows its own rows, but hides what the arm hides."""
         row = self._materials.everything[item]
+        if role != Role.REAL and (room := self._design.sides - len(arm)):
+            # Accepted answers may name any of its rows, so all are shown.
+            arm += tuple(name for name in self._design.conditions if name not in arm)[:room]
         has_arm = all(name in row for name in arm)
         stimuli = [row[name] for name in arm] if has_arm else self._own_rows(row, arm)
         predicted = stimuli[0].label

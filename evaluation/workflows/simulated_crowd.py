@@ -75,10 +75,10 @@ class Answering:
     ) -> list[float]:
         design = self.study.design
         if verdict:  # Every answer follows how convincing they found the trial.
-            sure, sides = (verdict.confidence - 0.5) / 5, design.preset.sides
+            sure, sides = (verdict.confidence - 0.5) / 5, design.sides
             return [sure if sides == 1 or n == verdict.option else sure / 2 for n in range(sides)]
         if not (trial and trial.item):
-            return [chance.random() for _ in range(design.preset.sides)]
+            return [chance.random() for _ in range(design.sides)]
         shared = random.Random(self.seed).gauss(0, RATER_SD) - PLANTED_EFFECT / 2
         shared += random.Random(f"{design.seed} item {trial.item.pk}").gauss(0, ITEM_SD)
         # Earlier phases measure people before they get any help.

@@ -12,7 +12,7 @@ from evaluation.reports.plans import study_plan
 from evaluation.studies.progress import study_progress
 from evaluation.workflows.rehearsal import start_rehearsal
 from tests.support.samples import FULL_SITTING, imported_study, stimulus_rows, table_study
-from tests.support.screens import QUESTIONS
+from tests.support.screens import QUESTIONS, kinds_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -50,15 +50,17 @@ def test_a_rehearsal_finds_a_planted_effect(tmp_path, monkeypatch, encoder_proce
     assert effect.p < 0.05
 
 
-@pytest.mark.parametrize("task", ["rating", "preference"])
+@pytest.mark.parametrize("task", ["rating", "preference", "ranking"])
 def test_every_kind_of_question_finds_the_planted_effect_without_an_encoder(
     tmp_path, monkeypatch, task
 ):
     monkeypatch.delattr("evaluation.workflows.simulated_crowd.TorchProcess")
     check = {"item": "trap", "role": "check", "output": "Choose Fair.", "accepted_rating": "Fair"}
     rows = [*stimulus_rows(40), *(check | {"condition": name} for name in "ab")]
-    questions = [{"name": kind, "kind": kind, "text": "?", **QUESTIONS[kind]} for kind in QUESTIONS]
-    questions = [q for q in questions if task == "preference" or not KINDS[q["kind"]].compares]
+    questions = [
+        {"name": kind, "kind": kind, "text": "?", **QUESTIONS[kind]} for kind in kinds_for(task)
+    ]
+    questions = [q | {"of": "output"} if "of" in q else q for q in questions]
     design = {"task": task, "questions": questions, "block_size": 10, "raters": 2}
     draft = table_study(tmp_path, rows, launch=False, exclude_when=["failed_checks"], **design)
     rehearsal = start_rehearsal(study=draft)
@@ -70,4 +72,5 @@ def test_every_kind_of_question_finds_the_planted_effect_without_an_encoder(
         rehearsal.design = rehearsal.design.changed(main_outcome=name)
         plan, answers = study_plan(rehearsal), visible_answers(rehearsal)
         [new] = analyse_outcome(answers, plan.outcomes[0], plan).comparisons
-        assert new.headline.estimate > 0 and new.headline.p < 0.05, name
+        better = -1 if plan.outcomes[0].lower_is_better else 1
+        assert better * new.headline.estimate > 0 and new.headline.p < 0.05, name

@@ -17,7 +17,7 @@ from evaluation.reports.answer_frame import answer_frame, questionnaire_frame
 from evaluation.reports.downloads import StudyReport
 from evaluation.studies.checks import launch_warnings
 from tests.support.samples import Person, imported_study, soup, stimulus_rows, table_study
-from tests.support.screens import ANSWERS, MARKUP, QUESTIONS, study_of_everything
+from tests.support.screens import ANSWERS, MARKUP, kinds_for, study_of_everything
 
 pytestmark = pytest.mark.django_db
 
@@ -57,7 +57,7 @@ def test_a_table_and_one_question_are_a_study(client, tmp_path):
     assert [outcome.name for outcome in study.design.outcomes] == ["q_good", "time"]
 
 
-@pytest.mark.parametrize("task", ["rating", "preference"])
+@pytest.mark.parametrize("task", ["rating", "preference", "ranking"])
 def test_every_format_and_kind_stays_blind_and_stays_text(client, tmp_path, task):
     pages = every_page(client, study_of_everything(tmp_path, task), **ANSWERS)
 
@@ -98,7 +98,9 @@ def test_every_kind_is_stored_exported_and_analysed(client, tmp_path):
     wanted |= {"q_multiple.count": "2.0", "q_choice.2": "1.0", "q_text.words": "2.0"}
     assert wanted.items() <= exported(study)[0].items()
     outcomes = list(StudyReport(study).findings.to_json()["outcomes"])
-    assert outcomes[0] == "q_text" and {f"q_{kind}" for kind in QUESTIONS} < set(outcomes)
+    assert outcomes[0] == "q_text" and {f"q_{kind}" for kind in kinds_for("preference")} < set(
+        outcomes
+    )
 
 
 @pytest.mark.parametrize(

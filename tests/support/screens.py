@@ -23,6 +23,10 @@ QUESTIONS = {
     "number": {"min": 0, "max": 9, "step": 1},
     "text": {},
     "side": {},
+    "spans": {"of": "text", "categories": ["Minor", MARKUP], "weights": [1, 5], "missing": True},
+    "ranking": {},
+    "scores": {"scale": "slider", "reference": 50},
+    "best_worst": {},
 }
 ANSWERS = {
     "q_rating": "3",
@@ -31,18 +35,30 @@ ANSWERS = {
     "q_slider": "70",
     "q_number": "4",
     "q_text": "Two words",
+    "q_spans.1": "spaces",
+    **{f"q_ranking.{letter}": rank for letter, rank in zip("ABC", "312", strict=True)},
+    **{f"q_scores.{letter}": score for letter, score in zip("ABC", "159", strict=True)},
+    "q_best_worst.best": "B",
+    "q_best_worst.worst": "A",
 }
+_ONLY_FOR = {"side": "preference", "spans": "rating"}
+_ONLY_FOR |= {kind: "ranking" for kind in KINDS if KINDS[kind].per_output}
+
+
+def kinds_for(task):
+    return [kind for kind in QUESTIONS if _ONLY_FOR.get(kind, task) == task]
 
 
 def study_of_everything(folder, task="preference", **design):
     """With one practice trial and one check. A new format or kind must be added above."""
     assert (CELLS.keys(), QUESTIONS.keys()) == (FORMATS.keys(), KINDS.keys())
+    conditions = ["secret-old", "secret-new", *["secret-third"] * (task == "ranking")]
     rows = [
         row
         | {name: cell.replace("{}", f"{row['output']} {MARKUP}") for name, cell in CELLS.items()}
-        for row in stimulus_rows(items=4)
+        for row in stimulus_rows(4, conditions)
     ]
-    for row in rows[4:]:
+    for row in rows[2 * len(conditions) :]:
         role = "check" if row["item"] == "case-3" else "practice"
         row |= {"role": role, "accepted_rating": "2 to 3", "feedback": f"**Because.** {MARKUP}"}
     settings = {
@@ -55,7 +71,20 @@ def study_of_everything(folder, task="preference", **design):
         "questions": [
             {"name": kind, "kind": kind, "text": f"Your {kind}? {MARKUP}", **more}
             for kind, more in QUESTIONS.items()
-            if task == "preference" or not KINDS[kind].compares
+            if kind in kinds_for(task)
         ],
     }
     return table_study(folder, rows, **settings | design)
+
+
+# A joined emoji, Hebrew, a letter outside the basic plane and a combining accent.
+MIXED_SCRIPTS = "The 👩‍👩‍👧 a dog שלום 𠮷野 \ncafe\u0301 the other the"
+
+
+def error_span_study(folder, items=3, extra=(), text=MIXED_SCRIPTS, **design):
+    """The questions of WMT's error span annotation."""
+    spans = {"name": "errors", "kind": "spans", "text": "Mark the errors in the translation."}
+    spans |= {"categories": ["Minor", "Major"], "weights": [1, 5], "missing": True}
+    score = {"name": "score", "kind": "slider", "text": "How good is the translation?"}
+    rows = [*(row | {"output": text} for row in stimulus_rows(items)), *extra]
+    return table_study(folder, rows, **{"questions": [spans, score]} | design)

@@ -16,6 +16,17 @@ family <- plan$name[plan$role == "family"]
 all_pairs <- "all" %in% plan$name[plan$role == "pairs"]
 if ("simulated" %in% answers$source) cat("These answers are simulated.\n")
 
+# These outcomes have a row for each of the outputs that shared a screen.
+together <- plan$name[plan$role == "together"]
+screen <- c("worker", "block", "position")
+
+every_pair <- function(d) {
+  second <- setNames(d[c(screen, "place", "condition", "value")], c(screen, "at", "other", "rival"))
+  d <- merge(d, second, by = screen)
+  d$value <- (sign(d$value - d$rival) + 1) / 2
+  d[as.numeric(d$place) < as.numeric(d$at), ]
+}
+
 # A change is a value less the same rater's earlier one for that item, where `minus` holds.
 answers_for <- function(outcome, kind) {
   rules <- plan[plan$name == outcome, ]
@@ -25,7 +36,7 @@ answers_for <- function(outcome, kind) {
   replaced <- rules$role == "where" & rules$column %in% rules$column[minus]
   rules$role[minus] <- "where"
   earlier <- values_by(rules[!replaced, ], kind)
-  key <- function(rows) paste(rows$worker, rows$item)
+  key <- function(rows) paste(rows$worker, rows$item, if (outcome %in% together) rows$condition)
   d$value <- d$value - earlier$value[match(key(d), key(earlier))]
   d[!is.na(d$value), ]
 }
@@ -33,6 +44,7 @@ answers_for <- function(outcome, kind) {
 values_by <- function(rules, kind) {
   d <- answers
   d$value <- as.numeric(d[[rules$column[rules$role == kind]]])
+  if (kind == "preference" && "together" %in% rules$role) d <- every_pair(d)
   for (at in seq_len(nrow(rules))) {
     column <- rules$column[at]
     cells <- if (column %in% names(d)) as.numeric(d[[column]]) else rep(NA, nrow(d))
@@ -89,6 +101,16 @@ logit_model <- function(d, terms, points) {
 bradley_terry <- function(d, conditions, kind) {
   x <- sapply(conditions[-1], function(name) (d$condition == name) - (d$other == name))
   fit <- glm(d$value ~ x - 1, family = binomial, control = glm.control(epsilon = 1e-12))
+  clustered(fit, d, conditions)
+}
+
+within_screens <- function(d, conditions, kind) {
+  centred <- function(x) x - ave(x, do.call(paste, d[screen]))
+  x <- sapply(conditions[-1], function(name) centred(as.numeric(d$condition == name)))
+  clustered(lm(centred(d$value) ~ x - 1), d, conditions)
+}
+
+clustered <- function(fit, d, conditions) {
   clusters <- data.frame(factor(d$worker), factor(d$item))
   se <- sqrt(diag(sandwich::vcovCL(fit, cluster = clusters, type = "HC0")))
   df <- min(sapply(clusters, nlevels)) - 1
@@ -98,7 +120,8 @@ bradley_terry <- function(d, conditions, kind) {
 
 results <- do.call(rbind, Map(function(outcome, kind) {
   tryCatch({
-    analyse <- if (kind == "preference") bradley_terry else mixed_model
+    analyse <- if (outcome %in% together) within_screens else mixed_model
+    if (kind == "preference") analyse <- bradley_terry
     d <- answers_for(outcome, kind)
     present <- which(conditions %in% c(d$condition, if (kind == "preference") d$other))
     found <- do.call(rbind, lapply(if (all_pairs) head(present, -1) else 1, function(at) {

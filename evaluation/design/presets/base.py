@@ -1,6 +1,5 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import ClassVar
 
 import pandas as pd
@@ -51,8 +50,10 @@ class Preset:
     # What replaces some of that wording on a trial without an explanation, or on an own screen.
     unexplained_wording: Mapping[str, str] = {}
     own_screen_wording: Mapping[str, str] = {}
-    # How many stimuli a trial shows, and what a study then counts its raters for.
-    sides = 1
+    # What it asks where it has no question of its own, and the study names none.
+    usual_question: Mapping[str, str] = {}
+    # How many stimuli a trial shows, or None if the study says. And what raters are counted for.
+    sides: int | None = 1
     unit = "condition"
     shows_document = True
     shows_label = True
@@ -60,9 +61,6 @@ class Preset:
     needs_true_labels = False
     needs_own_screen = False
     takes_foils = False
-
-    def arms(self, conditions: Sequence[str]) -> list[Arm]:
-        return list(combinations(conditions, self.sides))
 
     def right_answer(self, *, shown: str, predicted: str, true: str) -> str:
         """To its own question, for feedback. Empty when no answer is right."""

@@ -1,3 +1,5 @@
+from collections.abc import Mapping
+
 from evaluation.design.presets.base import Preset
 
 
@@ -8,6 +10,12 @@ class Rating(Preset):
     shows_label = False
     needs_labels = False
     needs_own_screen = True
+    usual_question: Mapping[str, str] = {
+        "name": "quality",
+        "text": "How good is this overall?",
+        "low": "Very poor",
+        "high": "Very good",
+    }
     wording = {
         "instructions": "Each page shows one case. Go through all of it, then answer:\n\n"
         "{questions}\n\nJudge each case by itself. We want your own view.",

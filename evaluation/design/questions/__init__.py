@@ -5,12 +5,16 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, SerializeAsAny
 
 from evaluation.design.questions.base import Question
+from evaluation.design.questions.best_worst import BestWorst
 from evaluation.design.questions.choice import Choice
 from evaluation.design.questions.multiple import MultipleChoice
 from evaluation.design.questions.number import Number
+from evaluation.design.questions.ranking import Ranking
 from evaluation.design.questions.rating import Rating
+from evaluation.design.questions.scores import Scores
 from evaluation.design.questions.side import Side
 from evaluation.design.questions.slider import Slider
+from evaluation.design.questions.spans import Spans
 from evaluation.design.questions.text import FreeText
 from evaluation.design.settings import must_be_one_of
 
@@ -22,6 +26,10 @@ KINDS: dict[str, type[Question]] = {
     "number": Number,
     "text": FreeText,
     "side": Side,
+    "spans": Spans,
+    "ranking": Ranking,
+    "scores": Scores,
+    "best_worst": BestWorst,
 }
 
 

@@ -34,6 +34,8 @@ class Prompt:
     # The study's labels, and the heading of each stimulus on the page.
     labels: Sequence[str] = ()
     sides: Sequence[str] = ()
+    # The text in the question's `marked_column`.
+    marked: str = ""
 
 
 class Question(Settings):
@@ -43,6 +45,10 @@ class Question(Settings):
     always_analysed: ClassVar[bool] = True
     # Whether it asks about several stimuli on one screen.
     compares: ClassVar[bool] = False
+    # Whether it stores a list with a value for each of them, which only a ranking study exports.
+    per_output: ClassVar[bool] = False
+    # Scripts and style sheets for the pages of a study that asks it.
+    assets: ClassVar[tuple[str, ...]] = ()
     # Which of options, points, low and high it uses. The first format stores all four for any kind.
     uses: ClassVar[tuple[str, ...]] = ()
 
@@ -97,6 +103,11 @@ class Question(Settings):
     def has_ends(self) -> bool:
         """Whether its controls include `scale_ends`, which then describe it to a screen reader."""
         return False
+
+    @property
+    def marked_column(self) -> str:
+        """The shown column in whose text raters answer, if they do."""
+        return ""
 
     def accepts(self, prompt: Prompt, accepted: str) -> Callable[[Any], bool]:
         """The test of a stored value that an `accepted` cell describes. Raises ValueError."""
