@@ -19,6 +19,7 @@ from evaluation.admin.pages import (
     visible,
 )
 from evaluation.admin.projects import UploadForm
+from evaluation.admin.stimuli import table_page
 from evaluation.collection.display import content_of
 from evaluation.design.screens import Part
 from evaluation.models import ExplanationSet
@@ -54,11 +55,13 @@ def heat_map(text: str, reading: Reading) -> list[Shade]:
 
 def index(request: HttpRequest) -> HttpResponse:
     sets = visible(request, ExplanationSet).annotate(size=Count("items")).order_by("-pk")
-    return page(request, "explanation_list", "Explanations", records=paged(request, sets))
+    return page(request, "explanation_list", "Stimuli", records=paged(request, sets))
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     explanations = fetch(request, ExplanationSet, pk)
+    if explanations.is_table:
+        return table_page(request, explanations)
     topics = sorted(set(explanations.items.values_list("true_label", flat=True)) - {""})
     items = explanations.items.prefetch_related("stimuli__condition")
     if (topic := request.GET.get("topic")) in topics:
@@ -132,7 +135,8 @@ def _imported(request: HttpRequest, explanations: ExplanationSet) -> HttpRespons
 
 def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     explanations = fetch(request, ExplanationSet, pk)
-    lines, filename = set_lines(explanations), f"explanations-{pk}.jsonl"
+    kind = "stimuli" if explanations.is_table else "explanations"
+    lines, filename = set_lines(explanations), f"{kind}-{pk}.jsonl"
     return logged_download(
         request, explanations, lines, filename, "application/jsonl; charset=utf-8"
     )

@@ -1,6 +1,6 @@
-"""The home page: the path from a corpus to Table 8, and the next step on it."""
+"""The home page: the path from a corpus or a table to a result, and the next step on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
@@ -20,6 +20,13 @@ PATH = [
     ("Design the study", "Start from the paper's preset, and preview it."),
     ("Collect answers", "Send the link, and watch the study fill."),
     ("Get the results", "Table 8, the full report and the raw answers."),
+]
+# A table needs no corpus and no models, so it joins the path at the third step.
+TABLE_PATH = [
+    ("Bring a table", "A row for each item under each condition."),
+    ("Design the study", "Choose what raters see and are asked, and preview it."),
+    PATH[4],
+    ("Get the results", "The full report and the raw answers."),
 ]
 
 
@@ -46,14 +53,18 @@ def home(request: HttpRequest) -> HttpResponse:
     latest = max(newest, key=lambda record: record.created_at, default=None)
     studies = [(study, study_progress(study)) for study in visible(request, Study)[:6]]
     unconfirmed = Membership.objects.filter(spending_unconfirmed=True)
+    stimuli = latest.explanations if isinstance(latest, Study) else latest
+    from_table = isinstance(stimuli, ExplanationSet) and stimuli.is_table
+    path, step = TABLE_PATH if from_table else PATH, _next_step(latest)
     return page(
         request,
         "home",
         "Home",
         unconfirmed=unconfirmed if is_administrator(request) else [],
-        path=PATH,
+        path=path,
+        from_table=from_table,
         latest=latest,
-        step=_next_step(latest),
+        step=replace(step, number=step.number - len(PATH) + len(path)),
         studies=studies,
     )
 
@@ -75,6 +86,8 @@ def _next_step(latest: ProjectRecord | None) -> NextStep:
             return NextStep(3, "See the work", link)
         case Training() | KsatRun():
             return NextStep(3, "Build the explanations", link)
+        case ExplanationSet(is_table=True):
+            return NextStep(4, "Create a study", reverse("study-create", args=[latest.pk]))
         case Study(is_draft=True):
             return NextStep(4, "Preview and launch", link)
         case Study(is_open=True) if not study_progress(latest).full:

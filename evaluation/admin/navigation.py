@@ -9,7 +9,7 @@ _WORK = [
     ("Experiments", "experiment", "experiment-list"),
     ("KSAT", "account_tree", "ksatrun-list"),
     ("Explain a model", "highlight", "attributionrun-list"),
-    ("Explanations", "lightbulb", "explanationset-list"),
+    ("Stimuli", "lightbulb", "explanationset-list"),
     ("Studies", "how_to_vote", "study-list"),
     ("Analyze a file", "query_stats", "analyze"),
     ("Power and cost", "calculate", "power"),

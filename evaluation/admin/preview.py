@@ -1,4 +1,4 @@
-"""A study as its first participant sees it. Nothing is stored, so nothing can be counted."""
+"""A study as a participant sees it. Nothing is stored, so nothing can be counted."""
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -9,11 +9,20 @@ from evaluation.collection.forms import StepForm
 from evaluation.collection.pages import Pages
 from evaluation.collection.sittings import make_sitting
 from evaluation.errors import Refused
-from evaluation.models import Study
+from evaluation.models import Study, Trial
 from evaluation.studies.checks import launch_blockers
-from evaluation.studies.materials import load_materials
-from evaluation.studies.planning import Planner
+from evaluation.studies.materials import Materials, load_materials
+from evaluation.studies.planning import PlannedTrial, Planner
 from hits.recruiter import Exit
+
+
+def preview_trials(study: Study, materials: Materials, condition: str) -> list[PlannedTrial]:
+    """The first block that has the condition, or else the very first."""
+    for block in Planner(study.design, materials).blocks():
+        real = (trial for trial in block if trial.role == Trial.Role.REAL)
+        if not condition or any(condition in trial.conditions for trial in real):
+            return block
+    raise Refused(f"No trial of this study shows {condition}.")
 
 
 @csrf_exempt  # It changes nothing, and participants' forms carry no token.
@@ -23,6 +32,8 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     materials = load_materials(study)
     if blockers := launch_blockers(study, materials):
         raise Refused(f"There is nothing to preview yet. {blockers[0]}")
+    if (condition := request.GET.get("condition", "")) not in ("", *study.design.conditions):
+        raise Refused("This study has no such condition. Choose one on the study's page.")
     study.design = study.design.changed(sensitive=study.sensitive)
     pages = Pages(study, preview_exit=study.get_absolute_url())
     if request.method != "POST":
@@ -32,7 +43,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     if request.POST.get("leave"):
         return pages.finished(Exit("PREVIEW"), withdrawn=True)
 
-    sitting = make_sitting(study, list(enumerate(next(Planner(study.design, materials).blocks()))))
+    sitting = make_sitting(study, list(enumerate(preview_trials(study, materials, condition))))
     places = {str(place): place for place in range(len(sitting.steps))}
     following: int | None = 0
     answered = None

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
+from evaluation.admin.design_facts import design_facts
 from evaluation.admin.pages import (
     action,
     actor_of,
@@ -11,18 +12,14 @@ from evaluation.admin.pages import (
     logged_download,
     page,
     paged,
-    posted,
-    refusals_on,
     require_spending,
     route,
     visible,
 )
-from evaluation.admin.study_form import StudyForm
-from evaluation.design.study import FLAGS
-from evaluation.models import ExplanationSet, Study
+from evaluation.models import Study
 from evaluation.recruiting.accounts import money_summary
 from evaluation.studies.checks import launch_blockers, launch_warnings
-from evaluation.studies.drafts import change_study, copy_study, create_study, delete_draft
+from evaluation.studies.drafts import copy_study, delete_draft
 from evaluation.studies.launch import close_study, pause_study, resume_study
 from evaluation.studies.monitor import study_monitor
 from evaluation.studies.progress import study_progress
@@ -35,53 +32,14 @@ def index(request: HttpRequest) -> HttpResponse:
     return page(request, "study_list", "Studies", records=records, studies=studies)
 
 
-def create(request: HttpRequest, pk: int) -> HttpResponse:
-    explanations = fetch(request, ExplanationSet, pk)
-    form = StudyForm(posted(request), explanations=explanations, study=None)
-    if form.is_valid():
-        with refusals_on(form):
-            study = create_study(
-                explanations=explanations, actor=actor_of(request), **form.settings()
-            )
-            return redirect(study)
-    return page(
-        request,
-        "study_form",
-        "Create a study",
-        form=form,
-        origin=explanations,
-        explanations=explanations,
-    )
-
-
-def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    study = fetch(request, Study, pk)
-    if not study.is_draft:
-        return page(request, "study_frozen", study, study=study)
-    form = StudyForm(posted(request), explanations=study.explanations, study=study)
-    if form.is_valid():
-        with refusals_on(form):
-            return redirect(change_study(study=study, actor=actor_of(request), **form.settings()))
-    return page(
-        request,
-        "study_form",
-        f"Edit {study}",
-        form=form,
-        origin=study,
-        study=study,
-        explanations=study.explanations,
-    )
-
-
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
     return page(
         request,
         "study",
         study,
-        **_monitored(study),
+        **_monitored(study) | design_facts(study),
         progress=study_progress(study),
-        rules=[FLAGS[flag] for flag in study.design.exclude_when],
         warnings=launch_warnings(study) if study.is_draft else [],
         blockers=launch_blockers(study) if study.is_draft else [],
         link=(settings.PUBLIC_URL or request.build_absolute_uri("/")[:-1]) + study.entry_path,
@@ -141,11 +99,9 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 routes = [
-    route("explanations/<int:pk>/study/", create, "study-create"),
     route("studies/", index, "study-list"),
     route("studies/<int:pk>/", detail, "study"),
     route("studies/<int:pk>/progress/", progress, "study-progress"),
-    route("studies/<int:pk>/edit/", edit, "study-edit"),
     route("studies/<int:pk>/pause/", pause, "study-pause"),
     route("studies/<int:pk>/resume/", resume, "study-resume"),
     route("studies/<int:pk>/close/", close, "study-close"),

@@ -16,14 +16,14 @@ from evaluation.studies.recruiting_settings import recruiting_of
 MOSTLY = 0.5
 MAX_OPTIONS = 50
 _LISTED = 20
-_CARE = ("ethics_approval", "content_warning", "support_contacts")
+CARE = ("ethics_approval", "content_warning", "support_contacts")
 
 
 def launch_blockers(study: Study, materials: Materials | None = None) -> list[str]:
     design, materials = study.design, materials or load_materials(study)
     items = materials.real
     blockers = []
-    if study.sensitive and (lacking := [name for name in _CARE if not getattr(design, name)]):
+    if study.sensitive and (lacking := [name for name in CARE if not getattr(design, name)]):
         blockers.append(f"A study of sensitive texts needs: {', '.join(lacking)}.")
     if materials.missing and not (design.skip_incomplete or design.show):
         blockers.append(

@@ -15,7 +15,7 @@ from hits.money import to_cents
 
 
 def recruiting_of(study: Study) -> RecruitingSettings:
-    recruitment = Recruitment.objects.filter(study=study).first()
+    recruitment = Recruitment.objects.filter(study=study.pk).first()
     return recruitment.parsed_settings if recruitment else RecruitingSettings()
 
 

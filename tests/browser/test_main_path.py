@@ -62,7 +62,8 @@ def test_from_upload_to_table8(installation, browser, researcher):
     screenshot(page, "explanations")
 
     press(page, "Create a study")
-    page.get_by_label("Raters per explanation").fill("1")
+    press(page, "People and cost")
+    page.get_by_label("Raters for each").fill("1")
     screenshot(page, "study-form")
     press(page, "Save draft")
     screenshot(page, "draft")

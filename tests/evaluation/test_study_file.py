@@ -15,7 +15,8 @@ from evaluation.stimuli.imported_explanations import add_conditions, explanation
 from evaluation.studies.drafts import create_study
 from evaluation.studies.launch import launch_study
 from evaluation.studies.study_file import create_from_settings, read_study_file, study_files
-from tests.support.samples import FULL_SITTING, imported_study, make_explanations
+from tests.support.builder import Builder
+from tests.support.samples import FULL_SITTING, imported_study, make_explanations, make_study
 
 pytestmark = pytest.mark.django_db
 
@@ -61,16 +62,13 @@ def test_an_exported_study_makes_the_same_study_again(tmp_path):
 
 
 def test_the_admins_form_holds_every_setting_and_saves_it_unchanged(admin_client, tmp_path):
-    study = imported_study(tmp_path, launch=False, **UNUSUAL)
+    earlier = make_study(launch=False)
+    study = imported_study(tmp_path, launch=False, keep_out=[earlier.pk], **UNUSUAL)
     address = reverse("study-edit", args=[study.pk])
     page = html.fromstring(admin_client.get(address).content.decode())
-    sent = {}
-    for name, value in page.get_element_by_id("study-form").form_values():
-        # Browsers drop the line break that opens a text area.
-        sent.setdefault(name, []).append(value.removeprefix("\n"))
 
-    assert admin_client.post(address, sent).status_code == 302
-    assert Study.objects.get().settings == study.settings
+    assert Builder(admin_client, address).save().status_code == 302
+    assert Study.objects.get(pk=study.pk).settings == study.settings
     names = " ".join(page.xpath("//@name"))
     assert [name for name in Design.model_fields if name not in names] == ["wording"]
 

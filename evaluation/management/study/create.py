@@ -9,6 +9,8 @@ from evaluation.management.base import StudyplatformCommand, record
 from evaluation.management.study import launch
 from evaluation.management.study.status import show_status
 from evaluation.models import ExplanationSet
+from evaluation.stimuli.imported_explanations import describe_import
+from evaluation.stimuli.tables import describe_table
 from evaluation.studies.study_file import create_from_settings, read_study_file
 
 HELP = "make a draft from a study file, or from the paper's preset; flags override the file"
@@ -55,6 +57,10 @@ def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> None
     if not settings.keys() & _TABLES:
         settings["explanations"] = record(ExplanationSet, None).pk
     study = create_from_settings(project=project_named(options["project"]), settings=settings)
+    if any(isinstance(settings.get(table), Path) for table in _TABLES):
+        describe = describe_table if study.explanations.is_table else describe_import
+        understood = "\n".join(describe(study.explanations))
+        (command.stderr if command.as_json else command.stdout).write(understood, str)
     if options["launch"]:
         launch.run(command, study, {"confirm": None, "pilot": False})
     else:

@@ -27,14 +27,6 @@ document.addEventListener("click", async ({ target }) => {
 // The back button may restore a page whose button still says that it is busy.
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-document.addEventListener("click", ({ target }) => {
-  const list = target.matches("[data-add-row]") && target.closest("[data-rows]");
-  if (!list) return;
-  const total = list.querySelector(`[name=${list.dataset.rows}-TOTAL_FORMS]`);
-  const blank = list.querySelector("template");
-  blank.insertAdjacentHTML("beforebegin", blank.innerHTML.replaceAll("__prefix__", total.value++));
-});
-
 // The admin's theme would copy a chosen file's name into the nearest text field.
 document.addEventListener(
   "change",

@@ -1,0 +1,63 @@
+"""The ways to start a study: from a table, from a set that is here, or from a study file."""
+
+from django import forms
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from evaluation.admin.access import editable_projects
+from evaluation.admin.pages import actor_of, page, refusals_on, route, visible
+from evaluation.admin.projects import UploadForm
+from evaluation.models import ExplanationSet
+from evaluation.studies.uploaded_study import create_from_upload
+
+_LATEST_SETS = 6
+
+
+class _ManyFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+    def value_from_datadict(self, data: object, files: dict, name: str) -> object:  # type: ignore[override]
+        """One stands for all while the form is checked."""
+        return files.get(name)
+
+
+class StudyFileForm(UploadForm):
+    file = forms.FileField(
+        label="Study file",
+        widget=_ManyFiles,
+        help_text="A zip as Export writes it, or study.toml chosen together with its tables.",
+    )
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request)
+        self.auto_id = "study_%s"
+        del self.fields["name"]
+
+
+def new(request: HttpRequest) -> HttpResponse:
+    sets = visible(request, ExplanationSet).filter(project__in=editable_projects(request))
+    table_form = UploadForm(request)
+    del table_form.fields["name"]
+    return page(
+        request,
+        "study_new",
+        "New study",
+        table_form=table_form,
+        file_form=StudyFileForm(request),
+        sets=sets.annotate(size=Count("items")).order_by("-pk")[:_LATEST_SETS],
+    )
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    form = StudyFileForm(request)
+    if form.is_valid():
+        with refusals_on(form):
+            project, files = form.upload()["project"], request.FILES.getlist("file")
+            return redirect(
+                create_from_upload(project=project, files=files, actor=actor_of(request))
+            )
+    return page(request, "study_import", "Start from a study file", form=form)
+
+
+routes = [route("studies/new/", new, "study-new"), route("studies/import/", upload, "study-import")]

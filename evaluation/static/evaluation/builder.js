@@ -1,0 +1,147 @@
+// The study form. After each change the server draws it again, and this brings the page up to
+// date in place. Without this script every step is on one page, and its buttons do the same.
+const PAUSE_MS = 300;
+const form = document.getElementById("study-form");
+const byId = (id) => document.getElementById(id);
+let changes = 0;
+let saved = true;
+let timer;
+let queue = Promise.resolve();
+let wantedPage;
+
+function showStep(step) {
+  form.elements.step.value = step.id;
+  for (const each of form.querySelectorAll(".step")) each.classList.toggle("current", each === step);
+  for (const link of form.querySelectorAll("[data-step]")) link.ariaCurrent = link.dataset.step === step.id ? "step" : null;
+}
+
+function goTo(place) {
+  const step = place.closest(".step");
+  if (!step) return place.focus();
+  if (step.id !== form.elements.step.value) {
+    showStep(step);
+    // The screen shows the consent page during that step, and a trial again after it.
+    if (step.id === "consent" || form.elements.preview_page.value === "Consent" || wantedPage) {
+      wantedPage = step.id === "consent" ? "Consent" : "Trial";
+      changed(0);
+    }
+  }
+  place.closest("details")?.setAttribute("open", "");
+  if (place === step) {
+    step.focus({ preventScroll: true });
+    return form.scrollIntoView();
+  }
+  (place.querySelector(".field :is(input, select, textarea)") ?? place.querySelector("button") ?? place).focus();
+}
+
+// Only the body is replaced where that will do, so that the screen neither blinks nor scrolls.
+function showScreen(frame, html) {
+  const [shown, next] = [frame.contentDocument, new DOMParser().parseFromString(html, "text/html")];
+  const styles = (page) => [...page.querySelectorAll("link")].map((link) => link.getAttribute("href")).join();
+  if (styles(shown) !== styles(next)) return frame.setAttribute("srcdoc", html);
+  shown.documentElement.dir = next.documentElement.dir;
+  if (html !== frame.html) shown.body.replaceWith(next.body);
+  frame.html = html;
+}
+
+// Makes `node` like `next` without moving what it holds, which keeps the focus and the caret.
+function update(node, next) {
+  if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = next.nodeValue);
+  const { value, checked } = next;
+  const kept = (name) => ["open", "srcdoc"].includes(name);
+  for (const name of node.getAttributeNames()) if (!next.hasAttribute(name) && !kept(name)) node.removeAttribute(name);
+  for (const { name, value } of next.attributes) if (node.getAttribute(name) !== value && !kept(name)) node.setAttribute(name, value);
+  if (node.matches("iframe")) return next.srcdoc && showScreen(node, next.srcdoc);
+  if (!node.matches("textarea")) updateChildren(node, next);
+  if (node.matches("[type=checkbox], [type=radio]")) node.checked = checked;
+  else if (node.matches("select") || (node.matches("input:not([type=file]), textarea") && node !== document.activeElement)) node.value = value;
+}
+
+function updateChildren(parent, next) {
+  let place = parent.firstChild;
+  const removeUpTo = (end) => {
+    while (place !== end) {
+      place = place.nextSibling;
+      (place?.previousSibling ?? parent.lastChild).remove();
+    }
+  };
+  for (const child of [...next.childNodes]) {
+    let twin = place;
+    while (child.id && twin && twin.id !== child.id) twin = twin.nextSibling;
+    if (twin?.nodeName === child.nodeName && twin.id === child.id) {
+      removeUpTo(twin);
+      update(twin, child);
+      place = twin.nextSibling;
+    } else {
+      parent.insertBefore(child, place);
+    }
+  }
+  removeUpTo(null);
+}
+
+function warn(text) {
+  Object.assign(byId("trouble"), { textContent: text, hidden: false });
+}
+
+async function redraw(action) {
+  const [body, asked] = [new FormData(form), changes];
+  body.set("do", action ?? (byId("power-panel").open ? "power" : "refresh"));
+  if (wantedPage) body.set("preview_page", wantedPage);
+  let next;
+  try {
+    const reply = await fetch(location.pathname, { method: "POST", body });
+    next = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("study-form");
+  } catch {
+    return warn("The server cannot be reached. What you typed is still here, and the next change tries again.");
+  }
+  if (!next) return warn("The server did not take this form. If you were signed out, sign in again in another tab: what you typed is still here.");
+  // Something was typed meanwhile, and the next answer will include it.
+  if (asked !== changes && !action) return;
+  const step = form.querySelector(".step.current");
+  updateChildren(form, next);
+  showStep(step);
+  wantedPage = undefined;
+  if (!form.elements.pairs.ariaInvalid) form.elements.pairs.value = "";
+}
+
+// One request at a time, and none for a change that a later one has overtaken.
+function changed(pause) {
+  const turn = ++changes;
+  clearTimeout(timer);
+  timer = setTimeout(() => (queue = queue.then(() => turn === changes && redraw())), pause);
+}
+
+function press(button) {
+  const [action, target] = [button.value, new URL(button.formAction).hash.slice(1)];
+  const list = button.closest(".rows");
+  changes++;
+  saved &&= !list;
+  byId("steps").inert = true;
+  queue = queue.then(async () => {
+    await redraw(action);
+    byId("steps").inert = false;
+    const place = byId(target) ?? list;
+    if (place) goTo(place);
+  });
+}
+
+form.addEventListener("input", ({ target }) => {
+  saved &&= Boolean(target.closest("#side, #power-panel"));
+  changed(target.matches("select, [type=checkbox], [type=radio], [type=file]") ? 0 : PAUSE_MS);
+});
+byId("power-panel").addEventListener("toggle", ({ target }) => target.open && changed(0));
+
+form.addEventListener("click", (event) => {
+  const control = event.target.closest("[name=do], [data-next], a[href^='#']");
+  if (!control) return;
+  event.preventDefault();
+  if (control.name === "do") press(control);
+  else goTo(control.hash ? byId(decodeURIComponent(control.hash.slice(1))) : control.closest(".step").nextElementSibling);
+});
+
+// Enter in a box would save and leave, halfway through the steps.
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("input:not([type=file])")) event.preventDefault();
+});
+form.addEventListener("submit", () => (saved = true));
+window.addEventListener("beforeunload", (event) => saved || event.preventDefault());
