@@ -41,6 +41,18 @@ def sections_latex(document: Document) -> str:
     return f"{OTHER_SCRIPTS}\n" * has_other_script(text) + text
 
 
+def stand_ins(latex: str) -> str:
+    """Lines for a preamble, so that pdfLaTeX prints a box where it lacks a font, and goes on."""
+    lacking = sorted(filter(has_other_script, set(latex)))
+    lines = [rf"\DeclareUnicodeCharacter{{{ord(char):04X}}}{{\lacking}}" for char in lacking]
+    head = [
+        "% pdfLaTeX has no font for these characters. To print them, use LuaLaTeX or XeLaTeX with",
+        "% fontspec, and delete these lines.",
+        r"\DeclareRobustCommand{\lacking}{\framebox[0.7em]{\tiny ?}\allowbreak}",
+    ]
+    return "".join(f"{line}\n" for line in head + lines) if lines else ""
+
+
 def _block(block: Block, document: Document) -> str:
     if isinstance(block, Table):
         see = rf"See Table~\ref{{tab:{block.key}}}: {_prose(block.title)}."
@@ -49,7 +61,7 @@ def _block(block: Block, document: Document) -> str:
         answer = [_prose(block.answer)] if block.answer else []
         gap = [rf"\textsc{{[To complete]}} \emph{{{_prose(block.gap)}}}"] if block.is_open else []
         head = rf"\textbf{{{_prose(f'{block.number} {block.question}')}}}"
-        return rf"\smallskip\noindent{{\raggedright {head}\\{' '.join(answer + gap)}\par}}"
+        return rf"\smallskip\noindent{{\raggedright {head}\\*{{}}{' '.join(answer + gap)}\par}}"
     if isinstance(block, Screen):
         return _screen(block)
     if isinstance(block, Heading):

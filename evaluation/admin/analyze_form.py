@@ -72,13 +72,16 @@ class AnalyzeForm(forms.Form):
         label="Models' answers to the same questions",
         help_text="Like your file, with a column judge in place of the rater's.",
     )
+    outputs = forms.FileField(
+        label="The texts that were judged", help_text="To see whether the models favour long ones."
+    )
     epsilon = forms.FloatField(label="The models' allowance for being cheaper")
 
     GROUPS = {
         "Each stimulus has a column of its own": ["wide", "column_map"],
         "The scale, missing answers and words": ["lowest", "highest", "missing", "scores"],
         "The analysis": ["family", "margin", "more_outcomes", "all_pairs"],
-        "Compare models' judgements with people's": ["judges", "epsilon"],
+        "Compare models' judgements with people's": ["judges", "outputs", "epsilon"],
     }
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -101,7 +104,7 @@ class AnalyzeForm(forms.Form):
             main = list(suggested.outcomes[:1])
         same = ("worker", "item", "condition", "baseline", "wide", "column_map", "pairwise")
         return Options(
-            **{name: given[name] for name in (*same, "all_pairs", "judges", "epsilon")},
+            **{name: given[name] for name in (*same, "all_pairs", "judges", "outputs", "epsilon")},
             outcomes=list(dict.fromkeys([*main, *given["more_outcomes"]])),
             scores=parse_scores(given["scores"].splitlines()),
             scale=None if given["lowest"] is None else (given["lowest"], given["highest"]),

@@ -68,13 +68,14 @@ def test_the_pack_says_what_was_planned_and_what_happened(client, admin_client, 
 
 
 def test_every_format_and_question_goes_into_the_pack_as_text(client, tmp_path):
-    study = study_of_everything(tmp_path)
+    study = study_of_everything(tmp_path, wording={"title": "東京 🚀 " * 30})
     while not study_progress(study).full:
         Person(client, study).start().finish(**ANSWERS)
     pack = StudyReport(study).pack
     sizes = re.findall(r"\*\*4\.3\.3 .*\n\n(.*)", pack["pack.md"])
     assert {"2.", "3.", "101."} <= set(sizes)
-    assert "alert(1)" in compiled_in_two_columns(pack["appendix.tex"], tmp_path)
+    stand_ins = pack["main.tex"].split("{booktabs}")[1].split(r"\begin")[0]
+    assert "alert(1)" in compiled_in_two_columns(pack["appendix.tex"], tmp_path, stand_ins)
     assert not any("<script" in html for name, html in pack.items() if name.endswith(".html"))
 
 

@@ -10,11 +10,11 @@ PREAMBLE = r"""
 """
 
 
-def compiled_in_two_columns(latex, folder):
+def compiled_in_two_columns(latex, folder, preamble=""):
     """The PDF's text. Fails if anything sticks out of its column or page."""
     # A box of a given width would hide what sticks out of it.
     body = latex.replace(r"\makebox[\linewidth]", r"\mbox")
-    source = rf"{PREAMBLE}\begin{{document}}{body}\end{{document}}"
+    source = rf"{PREAMBLE}{preamble}\begin{{document}}{body}\end{{document}}"
     (folder / "paper.tex").write_text(source, encoding="utf-8")
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
     done = subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)

@@ -57,7 +57,8 @@
 
 #let screen(data) = {
   heading(level: 2, data.title)
-  block(width: 100%, inset: 10pt, radius: 4pt, stroke: 0.5pt + muted, {
+  let is-long = data.lines.len() > 24 or data.lines.flatten().join().len() > 1800
+  block(breakable: is-long, width: 100%, inset: 10pt, radius: 4pt, stroke: 0.5pt + muted, {
     set text(9.5pt)
     for (kind, parts) in data.lines {
       let option(part) = box(inset: 4pt, radius: 3pt, stroke: 0.4pt + muted, part)

@@ -16,14 +16,15 @@ from evaluation.reports.pack.people import People
 from evaluation.reports.pack.screens import RaterPage, rater_pages, screens_section
 
 PDF = "pack.pdf"
-_MAIN = r"""% Put acl.sty from the ACL style files beside this file, and compile it twice.
+_PREAMBLE = r"""% Put acl.sty from the ACL style files beside this file, and compile it twice.
 % In your own paper, load booktabs and \input the other two files.
 \documentclass[11pt]{article}
 \usepackage[review]{acl}
 \usepackage{times}
 \usepackage[T1]{fontenc}
 \usepackage{booktabs}
-\begin{document}
+"""
+_BODY = r"""\begin{document}
 \input{methods}
 \appendix
 \input{appendix}
@@ -45,12 +46,15 @@ def pack_files(
     ]
     title = f"Reviewer pack: {study.name}"
     whole = Document(title, [_to_do(appendix, record), methods, *appendix], study.simulated)
+    tex = {
+        "methods.tex": latex.sections_latex(replace(whole, sections=[methods])),
+        "appendix.tex": latex.sections_latex(replace(whole, sections=appendix)),
+    }
     return {
         PDF: pages.to_pdf(whole),
         "pack.md": formats.sections_markdown(whole),
-        "main.tex": _MAIN,
-        "methods.tex": latex.sections_latex(replace(whole, sections=[methods])),
-        "appendix.tex": latex.sections_latex(replace(whole, sections=appendix)),
+        "main.tex": _PREAMBLE + latex.stand_ins("".join(tex.values())) + _BODY,
+        **tex,
         **{f"screens/{page.filename}": page.html for page in shown if not page.withheld},
     }
 
