@@ -31,7 +31,7 @@ def verdict(result: OutcomeResult, plan: Plan) -> tuple[str, str]:
     if result.ranking and result.ranking.tie_share:
         rest.append("A tie counts as half a choice for each side.")
     if rival != order[1] and result.ranking:
-        rest.append(f"The ranks below say how sure its lead over {plan.conditions[order[1]]} is.")
+        rest.append(f"The ranking says how sure its lead over {plan.conditions[order[1]]} is.")
     elif rival != order[1]:
         rest.append(
             f"Its lead over {plan.conditions[order[1]]}, the next, was not tested: each condition "
@@ -103,7 +103,7 @@ def _lead(test: Estimate, outcome: Outcome, loser: str) -> tuple[str, object, ob
         return f"{figure(value, 2)} times that of {loser}", figure(low, 2), figure(high, 2)
     if outcome.kind == "preference":
         chosen, least, most = map(chance, (value, low, high))
-        return f"with a {chosen} chance of being chosen over {loser}", least, most
+        return f"chosen over {loser} an estimated {chosen} of the time", least, most
     if _lower_wins(outcome):
         value, low, high = -value, -high, -low
     factor, unit = {"rate": (100, " percentage points"), "rating": (1, " points")}.get(

@@ -63,8 +63,8 @@ def said(differences, se=0.05, all_pairs=False, **outcome):
         ),
         (
             {"differences": {"B": 1.0986}, "kind": "preference"},
-            "B came first on Quality, with a 75% chance of being chosen over A (95% interval 73% "
-            "to 77%, Holm p < .001).",
+            "B came first on Quality, chosen over A an estimated 75% of the time (95% interval "
+            "73% to 77%, Holm p < .001).",
         ),
     ],
 )

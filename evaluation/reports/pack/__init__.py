@@ -79,8 +79,9 @@ def _methods(findings: Findings, record: Record, report: Document) -> Iterator[B
     yield from (record.methods, analysis_paragraph(findings.plan))
     if findings.answers:
         yield " ".join(verdict(findings.outcomes[0], findings.plan)).strip()
-        # The main outcome's keys start with its number.
-        yield from (t for t in report.tables if t.key.startswith("1-") and not t.detail)
+        # The first table is the means or the ranking, and the first effects are the main outcome's.
+        yield report.tables[0]
+        yield from [table for table in report.tables if table.key.endswith("-effects")][:1]
     if record.deviations:
         yield "The study departed from its plan in ways that the appendix lists."
 

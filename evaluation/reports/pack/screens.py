@@ -158,7 +158,9 @@ def _transcript(html: str) -> list[Line]:
         for element in main.select(selector):
             element.replace_with(f" {words} ")
     for item in main.select("li"):
-        (item.p or item).insert(0, "• ")
+        is_numbered = item.parent is not None and item.parent.name == "ol"
+        place = len(item.find_previous_siblings("li")) + 1
+        (item.p or item).insert(0, f"{place}. " if is_numbered else "• ")
     return [line for line in _lines(main) if any(line.parts)]
 
 
