@@ -134,7 +134,7 @@ def check_table(result: OutcomeResult, check: OutcomeResult, plan: Plan, key: st
         if model.method
     ]
     header = ["Condition", "Model", "Log odds", "Difference", *INTERVAL, "p Holm"]
-    note = "The second model is only a check: report the first, whichever has the smaller p."
+    note = "The second model is only a check. Report the first, whatever the check finds."
     title = f"{result.outcome.title}: checked by another model"
     return Table(f"{key}-check", title, header, rows, [note, *check.notes])
 

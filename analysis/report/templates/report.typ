@@ -26,6 +26,8 @@
   let stretched = data.numeric.position(numeric => numeric)
   let stretched = if stretched == none { data.numeric.len() - 1 } else { stretched - 1 }
   let wide = data.header.len() > 8
+  // At its natural width, a column of long names would leave no room for the others.
+  let is-long(at) = data.rows.any(row => row.at(at).first().len() > 40)
   // In a wide table, a figure's heading wraps to the width of its longest word.
   let narrowest(at) = {
     let words = data.header.at(at).split(" ") + data.rows.map(row => row.at(at).first())
@@ -33,7 +35,7 @@
   }
   context table(
     columns: data.numeric.enumerate().map(((at, numeric)) => {
-      if at == stretched or (wide and not numeric) { 1fr } else if numeric and wide { narrowest(at) } else { auto }
+      if is-long(at) { 2fr } else if at == stretched or (wide and not numeric) { 1fr } else if numeric and wide { narrowest(at) } else { auto }
     }),
     align: (x, y) => (if data.numeric.at(x) { right } else { left }) + if y == 0 { bottom } else { top },
     stroke: none,
