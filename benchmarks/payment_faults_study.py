@@ -148,6 +148,8 @@ class Run:
         due |= {(Submission.objects.get(pk=pk).fingerprint, cents) for pk, cents in self.promised}
         flagged = set()
         self.recruitment.refresh_from_db()
+        if self.recruitment.told != self.recruitment.Told.STOPPED:
+            raise SystemExit(f"No worker saw {self.recruitment} to its end, so it proves nothing.")
         for alert in needs_attention(self.recruitment):
             if alert.kind in ("review", "late", "unreachable", "unsubmitted"):
                 flagged |= {(person.fingerprint, REWARD) for person in alert.people}
@@ -190,7 +192,8 @@ def run_studies(
     with instrumented(workers, without) as stack:
         transport = httpx.WSGITransport(WSGIHandler())
         site = stack.enter_context(httpx.Client(transport=transport, base_url="http://localhost"))
-        runs, workers.skipped = {seed: Run(seed, site) for seed in seeds}, 0
+        workers.skipped = 0
+        runs = {seed: Run(seed, site) for seed in seeds}
         for run in runs.values():
             stack.enter_context(run.simulator)
             stack.enter_context(simulating(run.study, run.simulator))
