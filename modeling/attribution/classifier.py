@@ -1,5 +1,6 @@
 """Loading someone else's text classifier safely, and asking it about texts."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -93,9 +94,9 @@ def load_classifier(name: str, device: str = "auto") -> HubClassifier:
     folder = Path(name).expanduser() if local else _download(name)
     if not folder.is_dir():
         raise ModelingError(f"{name} is no folder. Give the one with the model's config.json.")
-    if not any(folder.glob("*.safetensors")):
+    if not _has_only_safe_weights(folder):
         raise ModelingError(
-            f"{name} has no safetensors weights. Other weight files can run code, so they are "
+            f"{name} has no safetensors weights, or needs others. Those can run code, so they are "
             "never opened. Save the model again with save_pretrained, and give that folder."
         )
     safely = {"local_files_only": True, "trust_remote_code": False}
@@ -129,6 +130,20 @@ def load_classifier(name: str, device: str = "auto") -> HubClassifier:
         model.config.pad_token_id = -1
     model = model.eval().requires_grad_(False).to(target)
     return HubClassifier(tokenizer, model, "" if local else folder.name)
+
+
+def _has_only_safe_weights(folder: Path) -> bool:
+    """The settings, or an index of shards, can point at a pickle that lies beside safetensors."""
+    try:
+        named = [json.loads((folder / "config.json").read_bytes()).get("transformers_weights")]
+        for index in folder.glob("*.safetensors.index.json"):
+            named += json.loads(index.read_bytes())["weight_map"].values()
+    except (OSError, ValueError, LookupError, AttributeError, TypeError) as error:
+        raise ModelingError(f"The model's settings cannot be read: {error}") from error
+    return any(folder.glob("*.safetensors")) and all(
+        Path(str(name)).name == name and name.endswith((".safetensors", ".safetensors.index.json"))
+        for name in filter(None, named)
+    )
 
 
 def _download(name: str) -> Path:

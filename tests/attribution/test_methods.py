@@ -128,11 +128,15 @@ def test_a_corpuss_labels_are_matched_to_the_models(given, corpus, names, matche
 def test_pickles_remote_code_and_models_without_a_head_are_refused(
     classifier, planted_folder, tmp_path
 ):
-    pickled, coded, bare, mute = (
-        Path(shutil.copytree(planted_folder, tmp_path / name)) for name in "abcd"
+    pickled, indexed, coded, bare, mute = (
+        Path(shutil.copytree(planted_folder, tmp_path / name)) for name in "abcde"
     )
     (pickled / "model.safetensors").unlink()
     torch.save(classifier.model.state_dict(), pickled / "pytorch_model.bin")
+    (indexed / "model.safetensors").rename(indexed / "decoy.safetensors")
+    shutil.copy(pickled / "pytorch_model.bin", indexed / "shard.txt")
+    index = {"metadata": {}, "weight_map": {"classifier.bias": "shard.txt"}}
+    (indexed / "model.safetensors.index.json").write_text(json.dumps(index))
     classes = {"AutoConfig": "own.Config", "AutoModelForSequenceClassification": "own.Model"}
     (coded / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
     (coded / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
@@ -141,6 +145,7 @@ def test_pickles_remote_code_and_models_without_a_head_are_refused(
         path.unlink()
     for folder, cause in (
         (pickled, "no safetensors weights"),
+        (indexed, "no safetensors weights"),
         (coded, "needs code of its own"),
         (bare, "no trained classification head"),
         (mute, "no tokenizer files"),
