@@ -18,7 +18,7 @@ from modeling.ksat.model import KsatModel, to_json
 from modeling.ksat.network import Ksat, Network
 from modeling.ksat.scheme import Scheme
 from modeling.ksat.settings import ANY_ENCODER, ENCODERS, Settings
-from modeling.ksat.training import Inputs, fit, logits_of
+from modeling.ksat.training import Inputs, fit, logits_of, with_features
 from modeling.ksat.tuning import PostClassifier
 from modeling.progress import Progress, portion
 from modeling.splits import Split
@@ -73,6 +73,8 @@ class Fold:
         states = self._sentence_states(model, portion(progress, 0, 0.8))
         if len(self._states) > known:
             progress = portion(progress, 0.8, 1)
+        features = self.annotator.features(list(self._positions), self.corpus.encoder)
+        states = with_features(states, features)
         positions = [torch.tensor([self._positions[s] for s in post]) for post in self.corpus.posts]
         links = [torch.as_tensor(each.links) for each in self.annotations]
         inputs = Inputs(states, positions, links, self.corpus.outcomes, self.device)

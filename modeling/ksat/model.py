@@ -20,7 +20,7 @@ from modeling.ksat.network import Ksat
 from modeling.ksat.readings import Reading
 from modeling.ksat.scheme import Scheme, parse_scheme
 from modeling.ksat.sentences import sentences_of
-from modeling.ksat.training import Inputs
+from modeling.ksat.training import Inputs, with_features
 from modeling.ksat.tuning import PostClassifier
 from modeling.model_folder import UNLOADABLE, read_model, write_model
 from modeling.progress import Progress, silent
@@ -64,7 +64,7 @@ class KsatModel:
             )
             lengths = [len(post) for post in posts]
             inputs = Inputs(
-                states,
+                with_features(states, self.annotator.features(sentences, self.encoder)),
                 list(torch.arange(len(sentences)).split(lengths)),
                 [torch.as_tensor(each.links) for each in annotations],
                 np.zeros(len(posts), dtype=int),  # unknown, and never read

@@ -46,6 +46,12 @@ class Inputs:
             yield self.batch(rows[start : start + _POSTS_PER_STEP])[0]
 
 
+def with_features(states: Tensor, features: np.ndarray) -> Tensor:
+    """Widen (sentences, depths, width) by an annotator's (sentences, features)."""
+    added = torch.as_tensor(features, dtype=states.dtype)[:, None].expand(-1, states.shape[1], -1)
+    return torch.cat([states, added], dim=2)
+
+
 @torch.no_grad()
 def logits_of(network: Network, inputs: Inputs, rows: np.ndarray) -> Tensor:
     network.eval()

@@ -42,6 +42,10 @@ class Annotator(ABC):
     @abstractmethod
     def annotate(self, posts: Sequence[Post], encoder: SentenceEncoder) -> list[Annotation]: ...
 
+    def features(self, sentences: Sequence[str], encoder: SentenceEncoder) -> np.ndarray:
+        """(sentences, features): what a network reads of a sentence, beside its vector."""
+        return np.zeros((len(sentences), 0))
+
     @abstractmethod
     def settings(self) -> dict[str, Any]:
         """As JSON, for a run's result and a saved model. It has the concepts' `thresholds`."""

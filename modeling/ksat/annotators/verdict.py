@@ -24,6 +24,8 @@ _SUBJECT_DIRECTIONS = 12
 _SUBJECT_THRESHOLD = 0.4
 _VERDICT_THRESHOLD = 0.4  # standard deviations of the outcome, from its mean
 _OPPOSITES_COSINE = 0.5
+_RIDGE_PENALTY = 4
+_FEATURE_SCALE = 0.15  # against a sentence vector of length 1
 # Word pairs catch "not good", which embeddings blur. Hashing them keeps the texts out of the model.
 _WORDS = HashingVectorizer(ngram_range=(1, 2), n_features=2**17, alternate_sign=False, binary=True)
 
@@ -56,7 +58,9 @@ class VerdictAnnotator(Annotator):
         owners = np.repeat(np.arange(len(posts)), counts)
         means = sparse.csr_array((1 / counts[owners], (owners, np.arange(len(texts)))))
         standard = (outcomes - outcomes.mean()) / outcomes.std()
-        ridge = Ridge(tol=1e-3).fit(sparse.hstack([means @ vectors, means @ words]), standard)
+        ridge = Ridge(_RIDGE_PENALTY, tol=1e-3).fit(
+            sparse.hstack([means @ vectors, means @ words]), standard
+        )
         verdicts = _verdicts(ridge.coef_, ridge.intercept_, vectors, words)
 
         _, distinct = np.unique(np.array(texts, dtype=object), return_index=True)
@@ -83,9 +87,7 @@ class VerdictAnnotator(Annotator):
             [(number, clause) for number, text in enumerate(post) for clause in clauses_of(text)]
             for post in posts
         ]
-        texts = [clause for each in placed for _, clause in each]
-        vectors, words = encoder.encode(texts), _WORDS.transform(texts)
-        verdicts = _verdicts(self.verdict_weights, self.verdict_intercept, vectors, words)
+        vectors, verdicts = self._read([clause for each in placed for _, clause in each], encoder)
         cosines = normalize((vectors - self.centre) @ self.directions) @ self.subjects.T
         # A concept that leads neither way needs no verdict.
         agrees = (verdicts[:, None] * self.sides >= self.thresholds[:, 1]) | (self.sides == 0)
@@ -100,6 +102,18 @@ class VerdictAnnotator(Annotator):
             evidence = sentences[(subject + 2 * found).argmax(axis=0)]
             annotations.append(Annotation(links, np.where(agreed, subject, -1), evidence))
         return annotations
+
+    def features(self, sentences: Sequence[str], encoder: SentenceEncoder) -> np.ndarray:
+        """The lowest, the mean and the highest verdict among a sentence's clauses."""
+        clauses = [clauses_of(sentence) for sentence in sentences]
+        _, verdicts = self._read([clause for each in clauses for clause in each], encoder)
+        found = [(each.min(), each.mean(), each.max()) for each in by_post(verdicts, clauses)]
+        return _FEATURE_SCALE * np.array(found)
+
+    def _read(self, clauses: list[str], encoder: SentenceEncoder) -> tuple[np.ndarray, np.ndarray]:
+        """Their vectors and their verdicts."""
+        vectors, words = encoder.encode(clauses), _WORDS.transform(clauses)
+        return vectors, _verdicts(self.verdict_weights, self.verdict_intercept, vectors, words)
 
     def settings(self) -> dict[str, Any]:
         return {"fragment_size": 1, "thresholds": self.thresholds[:, 0].tolist()}
