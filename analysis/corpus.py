@@ -12,7 +12,7 @@ from analysis.errors import InputError
 from analysis.tables import Table, read_table
 from analysis.tables._header import header_key
 
-__all__ = ["guess_columns", "read_corpus"]
+__all__ = ["guess_columns", "one_spelling_each", "read_corpus"]
 
 _MAX_TEXT_CHARACTERS = 100_000
 _MAX_LABEL_CHARACTERS = 200
@@ -48,7 +48,7 @@ def read_corpus(
         )
     _check_lengths(table, text, "text", _MAX_TEXT_CHARACTERS)
     _check_lengths(table, label, "label", _MAX_LABEL_CHARACTERS)
-    labels = _one_spelling_each(table.frame[label])
+    labels = one_spelling_each(table.frame[label])
     _check_labels(table, label, labels)
     return pd.DataFrame({"text": table.frame[text], "label": labels}).reset_index(drop=True)
 
@@ -109,7 +109,7 @@ def _place(table: Table, is_faulty: pd.Series) -> str:
     return f"{table.name}, {'row' if len(rows) == 1 else 'rows'} {listed(rows)}"
 
 
-def _one_spelling_each(labels: pd.Series) -> pd.Series:
+def one_spelling_each(labels: pd.Series) -> pd.Series:
     commonest: dict[str, str] = {}
     replacements = {}
     for spelling, _ in Counter(labels).most_common():

@@ -20,7 +20,7 @@ from evaluation.admin.pages import (
 )
 from evaluation.admin.projects import UploadForm
 from evaluation.admin.training import TrainingForm
-from evaluation.corpora.frames import choose_columns, uploaded_table
+from evaluation.corpora.frames import own_columns, uploaded_table
 from evaluation.corpora.uploads import (
     delete_corpus,
     import_documents,
@@ -67,7 +67,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     form = TrainingForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            own = choose_columns(uploaded_table(corpus), corpus.text_column, corpus.label_column)
+            own = own_columns(corpus)
             training = start_training(
                 corpus=corpus, actor=actor_of(request), **own.names, **form.cleaned_data
             )

@@ -6,6 +6,7 @@ from typing import BinaryIO, cast
 
 import pandas as pd
 
+from analysis.corpus import one_spelling_each
 from analysis.tables import Table, read_table
 from evaluation.models import Corpus
 from modeling.errors import ModelingError
@@ -64,12 +65,18 @@ def choose_columns(
         if asked[role] is None and table.has(role) and table.column(role) not in taken.values():
             tried = names | {role: table.column(role)}
             frame = pd.DataFrame({own: table.frame[name].to_numpy() for own, name in taken.items()})
+            if label:
+                frame["label"] = one_spelling_each(frame["label"])
             try:
                 check(with_columns(frame, table, **tried))
                 names = tried
             except ModelingError as error:
                 warnings.append(f"The column “{tried[role]}” is not used as the {role}. {error}")
     return ChosenColumns(names, warnings)
+
+
+def own_columns(corpus: Corpus) -> ChosenColumns:
+    return choose_columns(uploaded_table(corpus), corpus.text_column, corpus.label_column)
 
 
 def column_fields(corpus: Corpus, split: str, group: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 
 from evaluation.core.projects import DEMO_PROJECT, project_named
+from evaluation.corpora.frames import own_columns
 from evaluation.corpora.uploads import import_corpus
 from evaluation.jobs.queue import retry_job
 from evaluation.management.base import wait_for
@@ -45,7 +46,7 @@ def run_demo(
     say("1/4 Reading the corpus")
     corpus = _corpus(path, text_column, label_column)
     say(f"2/4 Tagging {corpus.size:,} documents with concepts, and training ATTN and KW-ATTN")
-    training = corpus.trainings.last() or start_training(corpus=corpus)
+    training = corpus.trainings.last() or start_training(corpus=corpus, **own_columns(corpus).names)
     _finish(training.job)
     say("3/4 Drawing the items and building their explanations")
     explanations = training.explanation_sets.filter(recipe__items=items).last() or _explain(

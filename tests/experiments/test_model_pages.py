@@ -32,6 +32,7 @@ def imported(frame):
         ({"split": SPLIT, "group": AUTHORS}, {"split": ""}, ("", "group"), ""),
         ({"split": "left", "group": AUTHORS}, {}, ("", "group"), "not train, dev or test"),
         ({"group": reviews()["label"]}, {}, ("", ""), "is not used as the group"),
+        ({"group": AUTHORS, "label": ["POOR", *reviews()["label"][1:]]}, {}, ("", "group"), ""),
     ],
 )
 def test_columns_named_split_and_group_are_used_where_they_can_be(columns, asked, chosen, warned):
