@@ -21,8 +21,8 @@ from modeling.ksat.sentences import clauses_of
 
 # Few directions keep the broad subjects, so that "lobster" lies near "food".
 _SUBJECT_DIRECTIONS = 12
-_SUBJECT_THRESHOLD = 0.4
-_VERDICT_THRESHOLD = 0.4  # standard deviations of the outcome, from its mean
+_SUBJECT_THRESHOLD = 0.3
+_VERDICT_THRESHOLD = 0.2  # standard deviations of the outcome, from its mean
 _OPPOSITES_COSINE = 0.5
 _RIDGE_PENALTY = 4
 _FEATURE_SCALE = 0.15  # against a sentence vector of length 1
