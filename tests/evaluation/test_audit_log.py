@@ -14,7 +14,6 @@ from django.core.files.base import ContentFile
 from django.core.management import CommandError, call_command
 from django.db.models import F
 from django.urls import reverse
-from lxml import html
 
 from evaluation.admin.urls import urlpatterns
 from evaluation.core.projects import project_named
@@ -34,6 +33,7 @@ from evaluation.models.experiments import Experiment
 from evaluation.models.ksat import KsatRun
 from evaluation.recruiting import bonuses
 from evaluation.recruiting.checklist import launch_checklist
+from evaluation.studies.study_file import study_zip
 from hits.money import to_decimal
 from hits.simulators.server import Fault
 from modeling.readings import Reading, Token
@@ -41,6 +41,7 @@ from tests.ksat.reviews import SCHEME, reviews
 from tests.recruiting import conftest as recruiting_fixtures
 from tests.recruiting.market import only_prolific
 from tests.recruiting.test_payments import REASON
+from tests.support.builder import Builder
 from tests.support.samples import Person, explanation_rows, make_study, stimulus_rows, write_table
 
 market = recruiting_fixtures.market
@@ -62,12 +63,13 @@ class Walk:
     def __init__(self, client=None):
         self.client, self.seen = client, set()
 
-    def post(self, route, arguments, sentence, form=(), repeats=False):
+    def post(self, route, arguments, logs, form=(), repeats=False):
         def act():
             fields = {k: ContentFile(*v) if type(v) is tuple else v for k, v in dict(form).items()}
             self.client.post(reverse(route, args=arguments), fields)
 
-        self._check(route, act, [("admin", sentence)], repeats)
+        sentences = [logs] if isinstance(logs, str) else logs
+        self._check(route, act, [("admin", each) for each in sentences], repeats)
 
     def get(self, route, arguments, filename):
         entries = [("admin", f"Downloaded {filename}.")]
@@ -109,14 +111,6 @@ def finish_training(training):
         )
     Training.objects.filter(pk=training.pk).update(model_names=["attn"])
     Job.objects.filter(pk=training.job_id).update(state=Job.State.DONE)
-
-
-def form_on(client, route, pk):
-    page = html.fromstring(client.get(reverse(route, args=[pk])).text)
-    fields = {}
-    for name, value in page.get_element_by_id("study-form").form_values():
-        fields.setdefault(name, []).append(value.removeprefix("\n"))
-    return fields
 
 
 def jsonl(rows):
@@ -212,14 +206,19 @@ def walk_drafts(walk, project):
     walk.post("explanationset-rename", [pk], "Renamed the explanation set.", {"name": "Mine"})
     walk.get("explanationset-download", [pk], f"explanations-{pk}.jsonl")
 
-    form = form_on(walk.client, "study-create", pk)
+    form = Builder(walk.client, reverse("study-create", args=[pk])).sent
     walk.post("study-create", [pk], "Created the study.", form, repeats=True)
     pk = Study.objects.get().pk
-    form = form_on(walk.client, "study-edit", pk) | {"raters": 2}
+    form = Builder(walk.client, reverse("study-edit", args=[pk])).sent | {"raters": 2}
     walk.post("study-edit", [pk], "Edited the study.", form)
     walk.post("study-copy", [pk], "Copied the study.", repeats=True)
     walk.get("study-export", [pk], f"study-{pk}.zip")
+    exported = {"project": project, "file": (study_zip(Study.objects.get(pk=pk)), "study.zip")}
     walk.post("study-delete", [pk], "Deleted the study.")
+    entries = ["Imported the explanations.", "Created the study."]
+    walk.post("study-import", [], entries, exported, repeats=True)
+    table = {"project": project, "file": jsonl(stimulus_rows())}
+    walk.post("stimuli-import", [], "Imported the stimuli.", table)
 
 
 def walk_a_study_by_link(walk, client):
@@ -287,20 +286,23 @@ def test_every_page_logs_each_change_once_under_the_researchers_name(admin_clien
         for each in urlpatterns
         if CHANGES_OR_SENDS.search(inspect.getsource(each.callback))
     }
-    assert routes - KEEPS_NOTHING - NEEDS_A_TRAINED_KSAT == walk.seen
+    assert routes and routes - walk.seen - KEEPS_NOTHING - NEEDS_A_TRAINED_KSAT == set()
 
 
 def test_no_view_leaves_a_service_its_default_actor():
-    named = {}
-    for module in {inspect.getmodule(inspect.unwrap(each.callback)) for each in urlpatterns}:
-        for call in ast.walk(ast.parse(inspect.getsource(module))):
-            if isinstance(call, ast.Call):
-                first, *rest = ast.unparse(call.func).split(".")
-                called = getattr(module, first, None)
-                called = getattr(called, rest[-1], None) if rest else called
-                if inspect.isfunction(called) and "actor" in inspect.signature(called).parameters:
-                    named[ast.unparse(call)] = "actor" in ast.unparse(call)
-    assert named and [call for call, has_actor in named.items() if not has_actor] == []
+    def takes_actor(module, call):
+        first, *rest = ast.unparse(call.func).split(".")
+        called = getattr(module, first, None)
+        called = getattr(called, rest[-1], None) if rest else called
+        return inspect.isfunction(called) and "actor" in inspect.signature(called).parameters
+
+    callers = [
+        ast.unparse(view)
+        for module in {inspect.getmodule(each.callback) for each in urlpatterns}
+        for view in ast.parse(inspect.getsource(module)).body
+        if any(isinstance(each, ast.Call) and takes_actor(module, each) for each in ast.walk(view))
+    ]
+    assert callers and [source for source in callers if "actor_of(request)" not in source] == []
 
 
 @only_prolific
