@@ -12,7 +12,7 @@ from analysis.detection import Figures, confidence_by_correctness, signal_detect
 from analysis.estimates import Estimate
 from analysis.judges import Judging
 from analysis.outcomes import analyse_outcome
-from analysis.plan import Outcome, Plan, numbers, outcome_answers
+from analysis.plan import SCREEN, Outcome, Plan, numbers, outcome_answers
 from analysis.ranking import Ranking
 from analysis.results import Comparison, OutcomeResult
 from analysis.table8 import Table8, table8
@@ -65,7 +65,7 @@ class Findings:
             "outcomes": _by_condition(self.outcomes, plan),
             "outcomes_with_excluded": _by_condition(self.with_excluded, plan),
             "models": {each.outcome.name: _model(each) for each in self.outcomes},
-            **(_ranking(self.ranking) if plan.pairwise else {}),
+            **(_ranking(self.ranking) if plan.pairwise or plan.together else {}),
             "table8": self.table8.to_records() if self.table8 else None,
             "detection": _figures(self.detection),
             "confidence_by_correctness": _figures(self.confidence),
@@ -86,7 +86,8 @@ def analyse(
     `progress` is told the finished fraction, and what is being done.
     """
     answers = counted(everyone).reset_index(drop=True)
-    findings = Findings(plan, len(answers), answers["worker"].nunique(), answers["item"].nunique())
+    trials = len(answers.drop_duplicates(SCREEN) if plan.together else answers)
+    findings = Findings(plan, trials, answers["worker"].nunique(), answers["item"].nunique())
     if plan.paper_table:
         findings.table8 = plan_table8(answers, plan)
     fits = [(findings.outcomes, answers, outcome) for outcome in plan.outcomes]
@@ -227,6 +228,7 @@ def _model(result: OutcomeResult) -> dict[str, Any]:
             for each in result.comparisons
         ],
         "notes": result.notes,
+        **({"span_agreement": asdict(result.span_agreement)} if result.span_agreement else {}),
         **(_ranking(result.ranking) if result.outcome.kind == "preference" else {}),
         **({"check": _model(result.check)} if result.check else {}),
     }

@@ -15,7 +15,7 @@ from analysis._wording import listed, quoted
 from analysis.errors import InputError
 from analysis.export import without_guard
 from analysis.options import Columns
-from analysis.plan import Outcome, Plan
+from analysis.plan import Outcome, Plan, numbers
 from analysis.presets import PRED, PREFERENCE, is_pred
 from analysis.tables._header import header_key
 
@@ -82,6 +82,15 @@ def read_ratings(
         answers[outcome.source] = values
         outcomes.append(outcome)
         notes += doubts
+    if export.together:
+        for column in ("block", "position", "place"):
+            answers[column] = numbers(frame, export.table.column(column))
+        # Time is the whole screen's, so it belongs to no condition.
+        outcomes = [
+            each.model_copy(update={"kind": "number", "together": True})
+            for each in outcomes
+            if each.kind != "seconds"
+        ] or outcomes
     if foil := export.find("foil"):
         notes += _set_foils_aside(answers, frame[foil], outcomes, file)
     for target, choices in (("true_topic", ("true_topic", "topic")), ("band", ("band",))):

@@ -30,9 +30,12 @@ def rate(
 ) -> dict[str, Any]:
     with ProcessPoolExecutor(jobs, initializer=threadpool_limits, initargs=(1,)) as pool:
         results = pool.map(trial, range(count), chunksize=10)
-        shown = tqdm(results, name, count, file=sys.stderr, mininterval=10)
-        shares = [np.mean(verdicts) for verdicts in shown if verdicts is not None]
-    counts = {"studies": len(shares), "unfitted": count - len(shares)}
+        return summarised(list(tqdm(results, name, count, file=sys.stderr, mininterval=10)))
+
+
+def summarised(results: list[studies.Verdicts]) -> dict[str, Any]:
+    shares = [np.mean(verdicts) for verdicts in results if verdicts is not None]
+    counts = {"studies": len(shares), "unfitted": len(results) - len(shares)}
     if len(shares) < 2:
         return {"rate": None, "interval": None, **counts}
     mean = float(np.mean(shares))

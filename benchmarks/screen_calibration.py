@@ -8,19 +8,20 @@ and raters favour what they see first. The answers go through the questions' own
 import argparse
 import json
 import random
-from functools import partial
+import sys
 
 import numpy as np
 import pandas as pd
 from django.utils.datastructures import MultiValueDict
 from markupsafe import Markup
 from scipy.special import ndtr
+from tqdm import tqdm
 
 from analysis.estimates import ALPHA, Untestable
 from analysis.plan import Outcome, outcome_answers
 from analysis.preference import bradley_terry
 from analysis.together import within_screens
-from benchmarks.calibration import rate
+from benchmarks.calibration import summarised
 from benchmarks.calibration_studies import CONDITIONS, Verdicts, chance_for, verdicts
 from evaluation.design.allocation import allocate
 from evaluation.design.counterbalancing import counterbalanced
@@ -77,8 +78,8 @@ def null_answers(case: str, design: Design, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).assign(**question.columns("q_it", values))
 
 
-def rejections(case: str, design: Design, outcome: Outcome, seed: int) -> Verdicts:
-    rows = outcome_answers(null_answers(case, design, seed), outcome).reset_index(drop=True)
+def rejections(answers: pd.DataFrame, design: Design, outcome: Outcome) -> Verdicts:
+    rows = outcome_answers(answers, outcome).reset_index(drop=True)
     if not outcome.together:
         return verdicts(rows)
     try:
@@ -91,16 +92,16 @@ def rejections(case: str, design: Design, outcome: Outcome, seed: int) -> Verdic
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=500)
-    parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--json", action="store_true")
     options, rates = parser.parse_args(), {}
     for case in options.only:
         design = design_of(case)
+        seeds = tqdm(range(options.studies), case, file=sys.stderr, mininterval=10)
+        studies = [null_answers(case, design, seed) for seed in seeds]
         for outcome in (each for each in design.outcomes if each.together or each.spans):
             name = f"{case}: {outcome.title.partition(':')[0].lower()}"
-            trial = partial(rejections, case, design, outcome)
-            rates[name] = rate(trial, options.studies, options.jobs, name)
+            rates[name] = summarised([rejections(each, design, outcome) for each in studies])
             if not options.json:
                 print(name, rates[name], flush=True)
     if options.json:

@@ -35,6 +35,8 @@ class Export:
     simulated: bool = False
     # For a study's own export: what became of each row's work.
     status: pd.Series | None = None
+    # Whether a trial has a row for each of its outputs, with `block`, `position` and `place`.
+    together: bool = False
 
     def find(self, wanted: str) -> str | None:
         choices = (wanted, *(prefix + wanted for prefix in self.prefixes))

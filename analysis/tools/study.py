@@ -30,6 +30,7 @@ def unpack(table: Table) -> Export:
         pairwise=pairwise,
         simulated=bool((cells("source") == "simulated").any()),
         status=cells("status"),
+        together=all(map(table.has, ("block", "position", "place"))),
     )
 
 

@@ -3,6 +3,7 @@
 from analysis._wording import listed
 from analysis.report import worded_scale
 from evaluation.design.outcomes import CONFIDENCE_FIELD
+from evaluation.design.questions.base import Question
 from evaluation.design.screens import Phase, field_of
 from evaluation.design.study import FLAGS, Design
 from evaluation.models import Study
@@ -23,6 +24,7 @@ def design_paragraph(study: Study) -> str:
         if design.between
         else "Conditions were balanced within each block, and never named.",
     ]
+    sentences += [f"A screen had up to {design.sides} outputs."] * design.ranks
     if preset.takes_foils:
         sentences.append(
             f"A false topic was shown on {design.foil_share:.0%} of trials."
@@ -62,10 +64,17 @@ def _what_was_asked(design: Design) -> list[str]:
     also = " also" * bool(design.preset.field)
     return [
         f"Raters were{also} asked “{question.text}”, "
-        f"{worded_scale(question.outcomes(field)[0]) or question.answer_format}"
+        f"{_scale(question, field)}"
         f"{', or could decline to say' * getattr(question, 'cannot_say', False)}."
         for field, question in {field_of(q): q for each in lists for q in each}.items()
     ]
+
+
+def _scale(question: Question, field: str) -> str:
+    worded = worded_scale(question.outcomes(field)[0])
+    if question.per_output and worded:
+        return f"{question.answer_format} ({worded})"
+    return worded or question.answer_format
 
 
 def _phase(phase: Phase) -> str:

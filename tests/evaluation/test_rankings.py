@@ -81,7 +81,8 @@ def test_answers_reach_their_conditions_in_whatever_order_they_were_shown(client
         rows = [(row["condition"], row["wins"]) for row in found["models"][name]["ranking"]]
         assert rows == [("d", 36), ("c", 24), ("b", 12), ("a", 0)]
     assert found["models"]["q_ranking"]["krippendorff_alpha"]["nominal"] == 1
-    assert "time" not in found["outcomes"] and report.write(tmp_path / "report")
+    assert found["answers"] == 12 and "time" not in found["outcomes"]
+    assert report.write(tmp_path / "report")
 
 
 def test_some_at_once_covers_every_set_and_items_may_lack_conditions(client, tmp_path):
@@ -143,6 +144,9 @@ def test_the_archive_and_its_r_script_repeat_the_report(tmp_path):
     archive.seek(0)
     again = analyse_file(archive, Options(), name="archive.zip").findings
     assert again.to_json()["outcomes"] == ours
+    raw = analyse_file(io.BytesIO(report.file("answers.csv")), Options(baseline="a"), name="a.csv")
+    scores = raw.findings.to_json()["outcomes"]["q_scores"]
+    assert scores["d"]["se"] == pytest.approx(ours["q_scores"]["d"]["se"])
 
 
 def test_conditions_are_compared_as_with_an_intercept_for_each_screen():
