@@ -192,4 +192,10 @@ class StudyForm(SettingsForm):
 
 def _foreign_settings(task: str) -> Iterable[str]:
     preset = TASKS[task]
-    return ["foil_share"] * (not preset.takes_foils) + ["ties", "pairs"] * (preset.sides != 2)
+    applies = {
+        "foil_share": preset.takes_foils,
+        "ties": preset.sides != 1,
+        "pairs": preset.sides == 2,
+        "at_once": preset.sides is None,
+    }
+    return [name for name in applies if not applies[name]]
