@@ -91,9 +91,11 @@ def _sentence(shown: Comparison, best: str, rival: str, outcome: Outcome, plan: 
 
 
 def _place(outcome: Outcome) -> str:
+    # A title such as "Rating: fluency" would otherwise break the sentence.
+    title = f"“{outcome.title}”" if {":", ","} & set(outcome.title) else outcome.title
     if outcome.kind == "preference":
-        return f"came first on {outcome.title}"
-    return f"had the {'lowest' if _lower_wins(outcome) else 'highest'} {outcome.title}"
+        return f"came first on {title}"
+    return f"had the {'lowest' if _lower_wins(outcome) else 'highest'} {title}"
 
 
 def _lead(test: Estimate, outcome: Outcome, loser: str) -> tuple[str, object, object]:

@@ -1,4 +1,4 @@
-"""Power and cost: a page of its own, and the answers for it and for the study form's panel."""
+"""Power and cost: a page of its own."""
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
@@ -6,7 +6,6 @@ from django.utils.html import format_html
 from analysis.any_file import Columns
 from analysis.report.pages import to_html_fragment
 from evaluation.admin.pages import page, route
-from evaluation.design.presets import TASKS
 from evaluation.errors import USER_ERRORS
 from evaluation.reports.power import PowerForm, outcome_named
 
@@ -29,8 +28,6 @@ def _answer(request: HttpRequest) -> HttpResponse:
     """A piece of a page, so that the form keeps its pilot file."""
     named, main = (request.POST.get(name, "").strip() for name in ("outcome", "main_outcome"))
     try:
-        if preset := TASKS.get(request.POST.get("task", "")):
-            main = main or preset.main_outcome or next((o.name for o in preset.outcomes), "")
         report = PowerForm(request.POST.dict()).report(
             request.FILES.get("pilot"),  # type: ignore[arg-type]
             Columns(outcomes=[named] if named else []),

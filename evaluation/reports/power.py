@@ -6,8 +6,9 @@ from typing import Any, BinaryIO
 
 from django import forms
 
-from analysis.any_file import Columns
+from analysis.any_file import Columns, without_flags
 from analysis.assumptions import KINDS, Assumptions, from_pilot, typical
+from analysis.errors import InputError
 from analysis.plan import Outcome
 from analysis.power import MOST_ITEMS, Costs, Question
 from analysis.presets import CONFIDENCE, TIME
@@ -112,11 +113,23 @@ class PowerForm(forms.Form):
         )
 
     def report(
-        self, pilot: Path | BinaryIO | None, columns: Columns, planned: Outcome | None = None
+        self,
+        pilot: Path | BinaryIO | None,
+        columns: Columns,
+        planned: Outcome | None = None,
+        *,
+        flags: bool = False,
     ) -> PowerReport:
-        """`planned` is the study's main outcome. It counts unless `columns` names another."""
+        """`planned` is the study's main outcome. It counts unless `columns` names another.
+
+        Only with `flags` do the words about a pilot name the command's flags.
+        """
         given = self._given()
-        assumed = _assumptions(given, pilot, columns, planned)
+        worded = str if flags else without_flags
+        try:
+            assumed = _assumptions(given, pilot, columns, planned)
+        except InputError as error:
+            raise Refused(worded(str(error))) from error
         # A study form sends its foils whatever the outcome, and most outcomes count them.
         counts_foils = planned is not None and "foil" not in assumed.outcome.unless
         question = Question(
@@ -136,7 +149,10 @@ class PowerForm(forms.Form):
                 "a half. Give less than 0.5: 0.1 means 60 to 40."
             )
         return power_report(
-            question, target=given["target"], items=given["items"], notes=assumed.notes
+            question,
+            target=given["target"],
+            items=given["items"],
+            notes=list(map(worded, assumed.notes)),
         )
 
 

@@ -88,7 +88,7 @@ def panel(admin_client, **fields):
 
 def test_the_sd_follows_the_kind_of_outcome(admin_client):
     assert "SD of 0.95" in panel(admin_client, main_outcome="conf")
-    assert "SD of 0.45" in panel(admin_client, task="simulation", main_outcome="")
+    assert "SD of 0.45" in panel(admin_client, main_outcome="correct")
     assert "SD of 0.6," in panel(admin_client, main_outcome="time")
     assert "SD of 0.3," in panel(admin_client, main_outcome="correct", sd=0.3)
     variances = command("power", "--outcome", "correct")["variances"]
@@ -134,3 +134,17 @@ def test_the_upload_page_reaches_the_commands_options_and_names_no_flag(admin_cl
     assert "196 answers" in shown(lowest=1, highest=5, missing="-99").text
     assert shown(lowest=1).select_one("[data-field=lowest]")
     assert shown(wide="{nothing}").select_one("[data-field=wide]")
+
+
+def test_the_power_page_reads_a_pilot_of_choices_and_names_no_flag(admin_client, tmp_path):
+    choices = task_answers("preference").rename(columns={"condition": "first", "other": "second"})
+    choices["choice"] = choices["first_chosen"].map({True: "first", False: "second"})
+    said = []
+    for columns in (["worker", "item", "first", "second", "choice"], ["item", "choice"]):
+        choices[columns].to_csv(tmp_path / "pilot.csv", index=False)
+        with (tmp_path / "pilot.csv").open("rb") as pilot:
+            said.append(panel(admin_client, pilot=pilot))
+    assert "The pilot's 216 answers" in said[0]
+    assert "chosen 60% of the time" in said[0]
+    assert "has no column “worker”" in said[1]
+    assert "--" not in said[1]

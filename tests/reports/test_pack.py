@@ -23,7 +23,7 @@ from tests.recruiting.conftest import market  # noqa: F401
 from tests.reports.test_study_reports import command, download
 from tests.support.latex import compiled_in_two_columns
 from tests.support.samples import FULL_SITTING, Person, imported_study, make_study, table_study
-from tests.support.screens import ANSWERS, study_of_everything
+from tests.support.screens import ANSWERS, error_span_study, study_of_everything
 
 pytestmark = pytest.mark.django_db
 
@@ -142,3 +142,9 @@ def test_an_outcome_of_phases_is_the_same_from_every_file(client, tmp_path, main
         assert (theirs["estimate"], theirs["se"]) == pytest.approx(
             (ours.estimate, ours.se), abs=1e-3
         )
+
+
+def test_marking_words_is_annotation_and_no_scale(tmp_path):
+    text = StudyReport(error_span_study(tmp_path)).pack["pack.md"]
+    assert answer_to("4.3.3", text) == "Not a fixed set of values."
+    assert answer_to("4.3.8", text) == "Annotation of the output."

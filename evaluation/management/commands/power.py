@@ -43,7 +43,7 @@ class Command(StudyplatformCommand):
     def handle(self, **options: Any) -> None:
         if options["pilot"] and options["sd"]:
             raise Refused("A pilot brings its own SD. Give --pilot or --sd, not both.")
-        report = PowerForm(options).report(options["pilot"], chosen_columns(options))
+        report = PowerForm(options).report(options["pilot"], chosen_columns(options), flags=True)
         if options["out"]:
             options["out"].write_text(to_html(report.document(with_chart=True)), encoding="utf-8")
         self.show(report.to_json(), to_text(report.document(with_chart=False)))

@@ -34,6 +34,11 @@ class _Criterion:
     results: list[OutcomeResult]
 
     @property
+    def is_annotation(self) -> bool:
+        """Without scripts, words are marked by copying them into a box."""
+        return bool(self.controls.select("textarea"))
+
+    @property
     def is_performance(self) -> bool:
         """Whether answers are scored against a right one."""
         return any(each.outcome.source == ACCURACY.source for each in self.results)
@@ -96,7 +101,9 @@ def _definition(criterion: _Criterion) -> Iterator[Entry]:
 
 def _instrument(criterion: _Criterion) -> Iterator[Entry]:
     question, controls = criterion.question, criterion.controls
-    outcome, options = criterion.results[0].outcome, option_texts(controls)
+    if criterion.is_annotation:
+        controls = BeautifulSoup()  # Its buttons are tools, and no scale.
+    outcome, options = criterion.results[0].outcome, list(dict.fromkeys(option_texts(controls)))
     presented = next((text for css, text in _PRESENTED.items() if controls.select(css)), "")
     if outcome.kind == "rating" and outcome.low is not None and outcome.high is not None:
         size = f"{outcome.high - outcome.low + 1:g}."
@@ -121,6 +128,8 @@ def _instrument(criterion: _Criterion) -> Iterator[Entry]:
 def _elicitation(criterion: _Criterion) -> str:
     if criterion.is_performance:
         return "Task performance."
+    if criterion.is_annotation:
+        return "Annotation of the output."
     if criterion.question.compares:
         return "Relative quality estimation."
     if criterion.results[0].outcome.kind == "rate":
