@@ -52,6 +52,8 @@ def test_an_unchanged_form_leaves_every_setting_as_it_was(admin_client, tmp_path
     conditions = {"hide": {"alone": ["why", "label"]}, "condition_instructions": {"helped": "Hi"}}
     for study in (
         study_of_everything(tmp_path, launch=False, ties=True, main_outcome="q_choice.2"),
+        study_of_everything(tmp_path, "rating", launch=False),
+        study_of_everything(tmp_path, "ranking", launch=False, ties=True, at_once=3),
         decision_study(tmp_path, launch=False, phases=PHASES, confidence=True, **conditions),
         make_study(launch=False, wording={"yes": "Yes", "consent": "A\rB"}, min_seconds=1 / 3),
     ):
