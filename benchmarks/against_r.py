@@ -24,7 +24,7 @@ def beside_r(answers: pd.DataFrame) -> dict[str, Any]:
     return {"clmm": _beside(answers, "clmm"), "glmer": _beside(cut_in_two(answers), "glmer")}
 
 
-def _beside(answers: pd.DataFrame, function: str) -> dict[str, float]:
+def _beside(answers: pd.DataFrame, function: str) -> dict[str, float | None]:
     """Both sides fit the model and work out standard errors. Gaps are relative to R's figures."""
     # Numbered, so that R and Python agree on the order whatever the locale.
     codes = pd.factorize(answers["condition"], sort=True)[0]
@@ -42,11 +42,13 @@ def _beside(answers: pd.DataFrame, function: str) -> dict[str, float]:
         command = ["env", *threads, "Rscript", str(script), str(file), function]
         r_seconds, *lines = subprocess.check_output(command, text=True).splitlines()
     ours = np.array([(test.estimate, test.se) for test in tests])
-    gaps = np.abs(ours / np.loadtxt(lines, ndmin=2) - 1).max(axis=0)
+    # R gives NA where it finds no standard error.
+    gaps = np.abs(ours / np.genfromtxt(lines, ndmin=2) - 1).max(axis=0)
+    estimate_gap, se_gap = (None if np.isnan(gap) else round(float(gap), 5) for gap in gaps)
     return {
         "seconds": round(seconds, 2),
         "r_seconds": round(float(r_seconds), 2),
         "ratio": round(float(r_seconds) / seconds, 1),
-        "largest_estimate_gap": round(float(gaps[0]), 5),
-        "largest_se_gap": round(float(gaps[1]), 5),
+        "largest_estimate_gap": estimate_gap,
+        "largest_se_gap": se_gap,
     }
