@@ -107,14 +107,25 @@ def decision(name: str, seed: int) -> Verdicts:
 
 
 def logit(cuts: np.ndarray, variances: Variances, seed: int) -> Verdicts:
-    """The ordinal model, which with one cut is the logistic one, on 60 items and 60 raters."""
-    layout = dealt(60, seed).astype({"condition": str})
-    scores = draw_scores(layout.astype(int), variances, chance_for(f"logit {len(cuts)}", seed))
+    """The ordinal model, which with one cut is the logistic one, on 60 items and 60 raters.
+
+    A rough fit settles clear cases; any p under 10% is settled by the exact one.
+    """
+    layout = dealt(60, seed)
+    scores = draw_scores(layout, variances, chance_for(f"logit {len(cuts)}", seed))
+    answers = layout.astype({"condition": str}).assign(value=np.searchsorted(cuts, scores))
+
+    def p_values(rough: bool) -> list[float]:
+        fit = fit_ordinal(answers, rough=rough)
+        return [fit.difference(str(other), "0").p for other in range(1, CONDITIONS)]
+
     try:
-        fit = fit_ordinal(layout.assign(value=np.searchsorted(cuts, scores)))
+        found = p_values(rough=True)
+        if min(found) < 2 * ALPHA:
+            found = p_values(rough=False)
     except Untestable:
         return None
-    return [fit.difference(str(other), "0").p < ALPHA for other in range(1, CONDITIONS)]
+    return [p < ALPHA for p in found]
 
 
 def preference(tie_within: float, seed: int) -> Verdicts:

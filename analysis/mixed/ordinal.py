@@ -72,9 +72,11 @@ class OrdinalFit:
         return Estimate(float(value), float(se), max(1.0, float(2 / spread)))
 
 
-def fit_ordinal(answers: pd.DataFrame) -> OrdinalFit:
+def fit_ordinal(answers: pd.DataFrame, *, rough: bool = False) -> OrdinalFit:
     """Fit answers with the columns `worker`, `item`, `condition` and `value`, none missing.
 
+    `rough` is for screening simulated studies: it stops early, and treats the variances as known,
+    which makes standard errors a little small.
     Raises Untestable, with the reason, where the answers cannot support the model.
     """
     design = Design(answers)
@@ -84,14 +86,20 @@ def fit_ordinal(answers: pd.DataFrame) -> OrdinalFit:
     _refuse_separation(design, ranks)
     laplace = Laplace(design, ranks, exact=design.dense_cells <= _effects.QUICK_CELLS)
     try:
-        point = _search.best_point(laplace, _start(design, ranks), design.active, 1e-7)
+        point = _search.best_point(
+            laplace, _start(design, ranks), design.active, 0.02 if rough else 1e-7
+        )
         variances = point.parameters[:TERMS]
         if variances.max() >= laplace.ceiling:
             raise Untestable("raters and items explain the answers almost exactly")
         free = np.ones(len(point.parameters), dtype=bool)
         free[:TERMS] = variances > _search.SINGULAR
         steps = 1e-3 * (np.r_[variances, np.ones(len(free) - TERMS)] + 0.05)
-        information = _search.observed_information(laplace, point, free, steps)
+        information = (
+            point.information[np.ix_(free, free)]
+            if rough
+            else _search.observed_information(laplace, point, free, steps)
+        )
         covariance = np.zeros((len(free), len(free)))
         root = np.linalg.inv(np.linalg.cholesky(information))
         covariance[np.ix_(free, free)] = 2 * root.T @ root
