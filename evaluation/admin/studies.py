@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
+from evaluation.admin.builder.problems import in_form_words
 from evaluation.admin.design_facts import design_facts
 from evaluation.admin.pages import (
     action,
@@ -40,8 +41,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         study,
         **_monitored(study) | design_facts(study),
         progress=study_progress(study),
-        warnings=launch_warnings(study) if study.is_draft else [],
-        blockers=launch_blockers(study) if study.is_draft else [],
+        warnings=list(map(in_form_words, launch_warnings(study))) if study.is_draft else [],
+        blockers=list(map(in_form_words, launch_blockers(study))) if study.is_draft else [],
         link=(settings.PUBLIC_URL or request.build_absolute_uri("/")[:-1]) + study.entry_path,
         is_public=bool(settings.PUBLIC_URL),
     )

@@ -23,7 +23,7 @@ class Part(Settings):
     column: Column
     label: Text = Field("", title="Heading", description="From the column, if left empty.")
     format: str = "text"
-    of: Text = sparse("", title="Marks the text of", description="A column, for highlights.")
+    of: Text = sparse("", title="Marks the text of")
 
     @field_validator("format")
     @classmethod
@@ -51,15 +51,12 @@ class Part(Settings):
 class Phase(Settings):
     name: Line = Field(description="For the exports. Raters never see it.")
     instructions: Text = Field("", description="Markdown. A page of its own, before the phase.")
-    items: Text = Field(
-        "",
-        description="Empty for the person's own block, others for items from outside it, or a "
-        "role that rows of the stimuli have.",
-    )
-    trials: int = Field(0, ge=0, le=200, description="How many of those others or rows.")
-    hide: list[Column] = Field([], title="Columns to leave out", description="One on each line.")
-    show: list[Part] = Field([], max_length=20)
-    questions: list[AnyQuestion] = Field([], max_length=10)
+    # Empty for the person's own block, OTHERS, or a role that rows of the stimuli have.
+    items: Text = ""
+    trials: int = Field(0, ge=0, le=200, description="Unless on their own block.")
+    hide: list[Column] = Field([], title="Columns to leave out")
+    show: list[Part] = Field([], max_length=20, title="Its own parts")
+    questions: list[AnyQuestion] = Field([], max_length=10, title="Its own questions")
     asks: bool = Field(True, title="Ask the questions")
     feedback: bool = Field(False, title="Give the right answer after each trial")
     follows: bool = Field(

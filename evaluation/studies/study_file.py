@@ -68,8 +68,6 @@ def create_from_settings(
     source, name = design.pop(key), design.pop("name", None)
     if not isinstance(recruiting := design.pop("recruiting", {}), dict):
         raise Refused("recruiting must be a table, under a line that says [recruiting].")
-    if "actor" in design:  # It would be taken for the argument.
-        raise Refused("There is no setting called actor.")
     with ExitStack() as files:
         if isinstance(source, Path):
             table = File(files.enter_context(source.open("rb")))

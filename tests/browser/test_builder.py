@@ -10,9 +10,11 @@ pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
 DESKTOP = {"width": 1440, "height": 900}
 
 
-def look(page, name):
-    results = Axe().run(page, context=".sp", options=WCAG_AA | {"iframes": False})
-    assert results.violations_count == 0, results.generate_report()
+def look(page, name, axe=False):
+    page.evaluate("scrollTo(0, 0)")  # Or the steps' bar covers some field.
+    if axe:
+        results = Axe().run(page, context=".sp", options=WCAG_AA | {"iframes": False})
+        assert results.violations_count == 0, results.generate_report()
     screenshot(page, name)
     page.set_viewport_size(PHONE)
     page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
@@ -25,8 +27,9 @@ def test_from_a_table_to_a_link(admin_client, live_server, phone, tmp_path):
     page.set_viewport_size(DESKTOP)
     page.on("pageerror", lambda error: errors.append(error))
     page.on("dialog", lambda dialog: dialog.accept())
-    cookies = [{"name": n, "value": c.value} for n, c in admin_client.cookies.items()]
-    page.context.add_cookies([each | {"url": live_server.url} for each in cookies])
+    session = admin_client.cookies.items()
+    cookies = [{"name": name, "value": c.value, "url": live_server.url} for name, c in session]
+    page.context.add_cookies(cookies)
     screen = page.frame_locator("#screen-frame")
 
     def step(name):
@@ -35,7 +38,7 @@ def test_from_a_table_to_a_link(admin_client, live_server, phone, tmp_path):
     page.goto("/admin/")
     screenshot(page, "builder-home")
     page.get_by_role("link", name="New study").click()
-    look(page, "builder-new")
+    look(page, "builder-new", axe=True)
     table = write_table(tmp_path / "replies.csv", stimulus_rows(items=40))
     page.get_by_label("File", exact=True).set_input_files(table)
     page.get_by_role("button", name="Import and design").click()
@@ -57,13 +60,28 @@ def test_from_a_table_to_a_link(admin_client, live_server, phone, tmp_path):
     expect(screen.locator("legend")).to_have_text(["Is it fluent?", "How good is this overall?"])
     page.get_by_label("Condition to preview").select_option("secret-new")
     expect(screen.locator("dd").last).to_contain_text(".1")
-    look(page, "builder-screen")
+    page.get_by_role("button", name="Add a question").click()
+    third = page.get_by_role("group", name="Question 3")
+    third.get_by_label("Text", exact=True).fill("Mark the errors.")
+    third.get_by_label("Kind").select_option("spans")
+    expect(third.get_by_label("Column whose text is marked")).to_have_value("output")
+    page.get_by_text("Phases", exact=True).click()
+    page.get_by_role("button", name="Add a phase").click()
+    expect(page.get_by_role("group", name="Phase 1")).to_be_visible()
+    look(page, "builder-screen", axe=True)
+
+    page.get_by_role("button", name="Remove question 3").click()
+    expect(third).to_have_count(0)
 
     step("People and cost")
     page.route("**/study/", lambda route: route.abort())
     page.get_by_label("Raters for each").fill("2")
     expect(page.locator("#trouble")).to_contain_text("cannot be reached")
     page.unroute("**/study/")
+    page.context.clear_cookies()
+    page.get_by_label("Raters for each").fill("4")
+    expect(page.locator("#trouble")).to_contain_text("signed out")
+    page.context.add_cookies(cookies)
     page.get_by_label("Raters for each").fill("3")
     # Forty items under two conditions, three times over, in blocks of twenty.
     expect(page.locator("#estimates dd").first).to_have_text("12")

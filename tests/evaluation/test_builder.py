@@ -57,7 +57,8 @@ def test_an_unchanged_form_leaves_every_setting_as_it_was(admin_client, tmp_path
         decision_study(tmp_path, launch=False, phases=PHASES, confidence=True, **conditions),
         make_study(launch=False, wording={"yes": "Yes", "consent": "A\rB"}, min_seconds=1 / 3),
     ):
-        assert editing(admin_client, study).press().save().status_code == 302
+        form = editing(admin_client, study).press()
+        assert form.screen.select("fieldset") and form.save().status_code == 302
         assert Study.objects.get(pk=study.pk).settings == study.settings
 
 
@@ -145,6 +146,13 @@ def test_pairs_with_ties_from_a_list_that_survives_a_refusal(admin_client, tmp_p
 
     editing(admin_client, saved).press("remove pairs").save()
     assert Study.objects.get().planned_answers == 6 * 3 * 2
+
+
+def test_another_task_brings_its_own_usual_question_but_keeps_an_edited_one(admin_client, tmp_path):
+    form = editing(admin_client, table_study(tmp_path, launch=False))
+    assert form.press(typed={"task": "ranking"}).sent["questions-0-kind"] == ["ranking"]
+    form.press(typed={"task": "rating"}).press(typed={"questions-0-text": "Mine?"})
+    assert form.press(typed={"task": "preference"}).sent["questions-0-text"] == ["Mine?"]
 
 
 def test_the_screen_and_the_figures_follow_the_form_and_nothing_is_stored(admin_client, tmp_path):

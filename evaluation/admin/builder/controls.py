@@ -64,7 +64,8 @@ def text_box(value: Any, *, rows: int = 1, example: str = "", default: Any = Non
 def menu(choices: Choices, value: Any, default: Any = None) -> Control:
     """A value that is not among the choices is offered too, so that it is never lost unseen."""
     held = as_text(default if value is None else value)
-    offered = dict(choices) | ({} if held in choices else {held: held or "Choose"})
+    offered = {each: text for each, text in choices.items() if each or not default}
+    offered |= {} if held in offered else {held: held or "Choose"}
     return Control(forms.Select(choices=list(offered.items())), default=default)
 
 
@@ -92,8 +93,7 @@ def control_of(setting: FieldInfo, value: Any, choices: Choices | None) -> Contr
             return ticks(choices, value)
         return Control(text_box(value, rows=3, example=example).widget, parsed=_lines)
     if get_origin(kind) is Literal:
-        choices = {"": "None"} if default is None else {}
-        choices |= {str(each): in_words(str(each)) for each in get_args(kind)}
+        choices = {"": "None"} | {str(each): in_words(str(each)) for each in get_args(kind)}
     if get_origin(kind) is dict:
         return Control(text_box(value, rows=4, example='name = "value"').widget, parsed=_table)
     if choices is not None:

@@ -9,7 +9,7 @@ from django.utils.safestring import mark_safe
 
 from analysis.any_file import Columns
 from analysis.report.pages import to_html_fragment
-from evaluation.errors import USER_ERRORS
+from evaluation.errors import USER_ERRORS, Refused
 from evaluation.models import Study
 from evaluation.reports.power import PowerForm
 
@@ -55,6 +55,8 @@ def estimates_of(study: Study, request: HttpRequest) -> Estimates:
         estimates.minutes = math.ceil(seconds / 60)
         answers = study.cell_count * design.raters
         estimates.cost = costs.cents(people=estimates.people, answers=answers) / 100
+        if design.ranks:
+            raise Refused("Power is not worked out for several outputs on one screen.")
         pilot: Any = request.FILES.get("pilot")
         report = form.report(pilot, Columns(outcomes=[named] if named else []), design.outcomes[0])
     except USER_ERRORS as error:

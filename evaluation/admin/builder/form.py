@@ -1,6 +1,5 @@
 """The form of a whole study: a design, with what its stimuli and its project let it choose from."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -9,6 +8,7 @@ from django.http import QueryDict
 
 from analysis.stimuli import HIDDEN_COLUMNS, REAL
 from evaluation.admin.builder.controls import (
+    YES_OR_NO,
     Choices,
     Control,
     in_words,
@@ -98,8 +98,16 @@ class StudyForm(SettingsForm):
         )
         for table in _TABLES:
             del self.controls[table], self.fields[table]
-        tasks = [(name, f"{task.title}. {task.description}") for name, task in TASKS.items()]
+        tasks = [
+            (name, f"{task.title}. {task.description}")
+            for name, task in TASKS.items()
+            if task is self.preset or not task.needs_labels or "label" in stimuli.columns
+        ]
         self.offer("task", Control(forms.RadioSelect(choices=tasks)), "What raters do")
+        usually = {"": f"As usual ({'no' if self.has_own_screen else 'yes'})"}
+        self.offer(
+            "confidence", yes_or_no(YES_OR_NO | usually), str(self.fields["confidence"].label)
+        )
         self.offer("name", text_box(values.get("name")), "Name", "Raters never see it.")
         self.offer("show_document", yes_or_no(_DOCUMENT), "The document")
         outcomes = menu(self._outcomes(), values.get("main_outcome"))
@@ -190,7 +198,8 @@ class StudyForm(SettingsForm):
         }.get(name, False)
 
 
-def _foreign_settings(task: str) -> Iterable[str]:
+def _foreign_settings(task: str) -> list[str]:
+    """Those that only other tasks have."""
     preset = TASKS[task]
     applies = {
         "foil_share": preset.takes_foils,

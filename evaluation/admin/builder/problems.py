@@ -27,7 +27,8 @@ _ADVICE = {
 }
 # How a message names a setting of the study file.
 _SETTING = re.compile(r"(?<=\()\w+(?=\))|\b\w+ = true\b|\b[a-z]+_\w+|\b(?:min|max)\b")
-_FILE_SYNTAX = re.compile(r" \(\[\[\w+\]\]\)|, as in:? (\[\[\w+\]\] )?\w+ = [^.]*|^\w+: ")
+_FILE_SYNTAX = re.compile(r" \(\[\[\w+\]\]\)|, as in:? (\[\[\w+\]\] )?\w+ = [^.]*")
+_PLACE = re.compile(r"^\w+: ")
 # The setting that a refusal of the whole study is about, where it names none. The first match wins.
 _SUBJECTS = {
     "study's name": "name",
@@ -46,14 +47,14 @@ _SUBJECTS = {
 
 
 def in_form_words(message: str, labels: Mapping[str, Any] | None = None) -> str:
-    known = labels or {name: label_of(name, each) for name, each in Design.model_fields.items()}
+    known = {name: label_of(name, each) for name, each in Design.model_fields.items()}
+    known |= labels or {}
 
     def labelled(found: re.Match[str]) -> str:
         label = known.get(found[0].partition(" ")[0])
         return f"“{label}”" if label else found[0]
 
-    text = _SETTING.sub(labelled, _FILE_SYNTAX.sub("", message))
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
+    return _SETTING.sub(labelled, _FILE_SYNTAX.sub("", message))
 
 
 def show_refusal(form: SettingsForm, refusal: Exception) -> None:
@@ -68,7 +69,8 @@ def place_problem(form: SettingsForm, path: Sequence[str | int], message: str) -
     """`path` leads through the form's lists to a field, as far as that is known."""
     name, *rest = path or [_subject(form, message)]
     labels = {key: field.label for key, field in form.fields.items()}
-    text = in_form_words(message, labels)
+    text = in_form_words(_PLACE.sub("", message), labels)
+    text = text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
     if rows := form.lists.get(str(name)):
         number, *rest = [0, *rest] if rows.is_single else rest or [None]
         if isinstance(number, int) and number < len(rows.filled):

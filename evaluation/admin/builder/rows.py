@@ -115,6 +115,12 @@ class SettingsForm(forms.Form):
         )
 
     @property
+    def by_size(self) -> list[forms.BoundField]:
+        """Small boxes first, since they share a line, and ticks last."""
+        sizes = {"textarea": 1, "checkboxselectmultiple": 2, "checkbox": 3}
+        return sorted(self, key=lambda each: sizes.get(each.widget_type, 0) * (each.name != "text"))
+
+    @property
     def kept(self) -> str:
         return Signer(salt=_SALT).sign_object(self.values, compress=True)
 

@@ -20,8 +20,8 @@ from evaluation.studies.materials import Materials
 from hits.recruiter import Exit
 
 _TITLES = {"instructions": "Instructions", "comprehension": "Comprehension check"}
-# A rater's scripts would take the focus from the field that is being typed in.
-_SCRIPT = re.compile(r"<script\b.*?</script>", re.DOTALL)
+# This script would take the focus from the field that is being typed in.
+_SCRIPT = re.compile(r'<script src="[^"]*/sitting[^"/]*\.js"[^>]*></script>')
 
 
 @dataclass(frozen=True)

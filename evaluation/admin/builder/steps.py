@@ -25,7 +25,7 @@ STEPS = {
         "Stimuli",
         [
             Card("The study", "name task"),
-            Card("What is compared", "conditions baseline pairs skip_incomplete"),
+            Card("What is compared", "conditions baseline at_once pairs skip_incomplete"),
         ],
     ),
     "screen": (

@@ -8,6 +8,7 @@ let saved = true;
 let timer;
 let queue = Promise.resolve();
 let wantedPage;
+let shownLook;
 
 function showStep(step) {
   form.elements.step.value = step.id;
@@ -36,12 +37,15 @@ function goTo(place) {
 
 // Only the body is replaced where that will do, so that the screen neither blinks nor scrolls.
 function showScreen(frame, html) {
+  // The page says when it was made, which is no reason to show it again.
+  const look = html.replace(/name="(shown|visit)" value="[^"]*"/g, "");
+  if (look === shownLook) return;
+  shownLook = look;
   const [shown, next] = [frame.contentDocument, new DOMParser().parseFromString(html, "text/html")];
   const styles = (page) => [...page.querySelectorAll("link")].map((link) => link.getAttribute("href")).join();
-  if (styles(shown) !== styles(next)) return frame.setAttribute("srcdoc", html);
+  if (styles(shown) !== styles(next) || next.scripts.length) return frame.setAttribute("srcdoc", html);
   shown.documentElement.dir = next.documentElement.dir;
-  if (html !== frame.html) shown.body.replaceWith(next.body);
-  frame.html = html;
+  shown.body.replaceWith(next.body);
 }
 
 // Makes `node` like `next` without moving what it holds, which keeps the focus and the caret.
@@ -83,14 +87,21 @@ function warn(text) {
   Object.assign(byId("trouble"), { textContent: text, hidden: false });
 }
 
+async function fetchForm(options) {
+  const reply = await fetch(location.pathname, options);
+  return new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("study-form");
+}
+
 async function redraw(action) {
   const [body, asked] = [new FormData(form), changes];
   body.set("do", action ?? (byId("power-panel").open ? "power" : "refresh"));
   if (wantedPage) body.set("preview_page", wantedPage);
   let next;
   try {
-    const reply = await fetch(location.pathname, { method: "POST", body });
-    next = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("study-form");
+    // Signing in again changes the form's token.
+    const fresh = !byId("trouble").hidden && (await fetchForm());
+    if (fresh) body.set("csrfmiddlewaretoken", fresh.elements.csrfmiddlewaretoken.value);
+    next = await fetchForm({ method: "POST", body });
   } catch {
     return warn("The server cannot be reached. What you typed is still here, and the next change tries again.");
   }
@@ -143,5 +154,6 @@ form.addEventListener("click", (event) => {
 form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("input:not([type=file])")) event.preventDefault();
 });
+window.addEventListener("focus", () => byId("trouble").hidden || changed(0));
 form.addEventListener("submit", () => (saved = true));
 window.addEventListener("beforeunload", (event) => saved || event.preventDefault());
