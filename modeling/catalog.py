@@ -44,7 +44,8 @@ class Preset:
     label_smoothing: float = 0.0
     average_weights: bool = False
     concept_loss: float = 0.0
-    balance_penalty: float = 0.0
+    balance_loss: float = 0.0
+    window: int = 0  # a GRU trains on this many tokens of a longer document at a time
     word_vectors: str = ""  # word2vec-format files
     concept_vectors: str = ""
 
@@ -119,7 +120,7 @@ PRESETS: dict[str, Preset] = {
         head_learning_rate=0.002,
     ),
     "best": Preset(
-        "Pretrained word vectors, dropout, and a loss that keeps the concepts in use.",
+        "Pretrained word vectors, dropout, long documents in parts, and a loss for the concepts.",
         pretrained_words=True,
         learning_rate=0.003,
         vector_learning_rate=0.001,
@@ -133,7 +134,8 @@ PRESETS: dict[str, Preset] = {
         label_smoothing=0.03,
         average_weights=True,
         concept_loss=0.3,
-        balance_penalty=2.0,
+        balance_loss=1.0,
+        window=48,
     ),
 }
 

@@ -109,6 +109,7 @@ class Classifier:
                 )
                 tables[name] = tensors[f"tables.{name}.W_e.weight"]
             model, labels, preset = settings["model"], settings["labels"], settings["preset"]
+            preset.pop("balance_penalty", None)  # in older folders; it bore on training only
             info, tuned = look_up(MODELS, model, "model"), target.type == "cpu"
             network = build_network(Blueprint(info, Preset(**preset), len(labels), tables, tuned))
             network.load_state_dict(tensors)

@@ -69,6 +69,23 @@ class _Examples:
         ids, sources = [self.ids[row] for row in rows], [self.documents[row] for row in rows]
         return Batch.of(ids, self.device, sources), labels
 
+    def windows(self, size: int, random: np.random.Generator) -> "_Examples":
+        """Each longer document cut into equal parts of at most `size` tokens, from a random start.
+
+        Whole, a long document is learned by heart from a few of its words. In parts, every
+        passage must predict the label.
+        """
+        rows, ids = [], []
+        for row, whole in enumerate(self.ids):
+            parts = ceil(whole.shape[1] / size) if size else 1
+            if parts > 1:
+                whole = np.roll(whole, random.integers(whole.shape[1]), axis=1)
+            rows += [row] * parts
+            ids += np.array_split(whole, parts, axis=1) if parts > 1 else [whole]
+        return _Examples(
+            [self.documents[row] for row in rows], ids, self.classes[rows], self.device
+        )
+
 
 def train(
     corpus: TaggedCorpus,
@@ -84,7 +101,7 @@ def train(
     random = np.random.default_rng(seed)
     if MODELS[model].transformer:
         rate = preset.head_learning_rate
-        preset = replace(preset, learning_rate=rate, word_dropout=0)
+        preset = replace(preset, learning_rate=rate, word_dropout=0, window=0)
     labels = sorted(set(corpus.labels))
     class_of = {label: number for number, label in enumerate(labels)}
     with cpu_threads(1):
@@ -146,16 +163,17 @@ def _fit(
     progress: Progress,
 ) -> None:
     preset, learner = network.preset, Learner(network)
-    batches = _endless_batches(len(training.ids), preset.batch_size, random)
-    steps = max(_FEWEST_STEPS_PER_EPOCH, ceil(len(training.ids) / preset.batch_size))
     best_loss, best_weights, last_gain = inf, None, 0
     for epoch in range(preset.max_epochs):
         network.train()
+        passages = training.windows(preset.window, random)
+        batches = _endless_batches(len(passages.ids), preset.batch_size, random)
+        steps = max(_FEWEST_STEPS_PER_EPOCH, ceil(len(passages.ids) / preset.batch_size))
         average = WeightAverage(learner.layers if preset.average_weights else [])
         for step in range(steps):
             if step % _FEWEST_STEPS_PER_EPOCH == 0 or network.transformer:
                 progress(_expected_fraction(epoch + step / steps), f"epoch {epoch + 1}")
-            batch, labels = training.batch(next(batches))
+            batch, labels = passages.batch(next(batches))
             if preset.word_dropout:
                 dropped = (
                     torch.rand(batch.words.shape, device=training.device) < preset.word_dropout

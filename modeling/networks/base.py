@@ -31,7 +31,8 @@ class Attended(NamedTuple):
     s: Tensor  # (sentences, width); with one level, a document is one sentence
     alpha: Tensor  # (tokens,)
     p: Tensor | None = None  # (tokens,) the concept's share of α, in models that have one
-    h_c: Tensor | None = None  # (tokens, width)
+    h: Tensor | None = None  # (tokens, width), beside h_c
+    h_c: Tensor | None = None
 
 
 @dataclass(frozen=True)

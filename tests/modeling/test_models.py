@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -18,7 +19,7 @@ from modeling.networks.transformer import Transformer
 from modeling.readings import Reading, Token
 from modeling.splits import make_splits
 from modeling.tagging.documents import tag
-from modeling.training import TaggedCorpus, train
+from modeling.training import TaggedCorpus, _Examples, train
 
 CPU = torch.device("cpu")
 
@@ -145,3 +146,22 @@ def test_planning_and_reporting_load_neither_torch_nor_django():
         "modeling.tagging.metamap; sys.exit(bool({'torch', 'django'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_long_document_is_trained_on_in_parts_that_keep_its_label():
+    ids = [np.tile(np.arange(length), (3, 1)) for length in (3, 10)]
+    examples = _Examples(["short", "long"], ids, np.array([7, 8]), CPU)
+    parts = examples.windows(4, np.random.default_rng(0))
+    assert [each.shape[1] for each in parts.ids] == [3, 4, 3, 3]
+    assert parts.classes.tolist() == [7, 8, 8, 8]
+    assert sorted(np.hstack(parts.ids[1:])[0]) == list(range(10))
+    assert len(examples.windows(0, np.random.default_rng(0)).ids) == 2
+
+
+def test_a_folder_with_the_retired_penalty_opens(trained, tmp_path):
+    (classifier := trained("kw-attn")).save(tmp_path)
+    settings = json.loads((path := tmp_path / "model.json").read_text())
+    del settings["preset"]["window"], settings["preset"]["balance_loss"]
+    settings["preset"]["balance_penalty"] = 2.0
+    path.write_text(json.dumps(settings))
+    assert Classifier.load(tmp_path).predict(["dog soup"]) == classifier.predict(["dog soup"])

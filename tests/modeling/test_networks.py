@@ -8,7 +8,7 @@ from modeling.catalog import GRU_MODELS, MODELS, PRESETS
 from modeling.networks.base import Blueprint, build_network
 from modeling.networks.batch import Batch
 from modeling.networks.layers import Dropout
-from modeling.networks.optimizer import RowAdam
+from modeling.networks.optimizer import Learner, RowAdam
 
 
 def random_batch(lengths):
@@ -119,3 +119,20 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     kept = Dropout(0.25)(torch.ones(301, 333))
     assert (kept == 0).float().mean() == pytest.approx(0.25, abs=0.01)
     assert kept.mean() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("informative", ["words", "concepts"])
+def test_p_follows_whichever_of_word_and_concept_tells_the_label(informative):
+    torch.manual_seed(0)
+    random, cpu = np.random.default_rng(0), torch.device("cpu")
+    tables = {name: torch.randn(9, 6) for name in ("words", "concepts")}
+    preset = replace(PRESETS["best"], gru_size=8, learning_rate=0.03)
+    network = build_network(Blueprint(MODELS["kw-attn"], preset, 4, tables, tuned=True))
+    learner = Learner(network)
+    for _ in range(80):
+        labels = random.integers(4, size=32)
+        ids = random.integers(1, 9, size=(32, 3, 2))
+        ids[:, list(tables).index(informative)] = 1 + labels[:, None]
+        learner.step(batch := Batch.of(list(ids), cpu), torch.from_numpy(labels))
+    p = network.eval()(batch).balance.mean()
+    assert p > 0.7 if informative == "concepts" else p < 0.3
