@@ -50,6 +50,7 @@ _NUMBERS = {
     "foil": "1 if the topic shown was false.",
     "correct": "1 if the answer was right.",
     "advice_right": "1 if the model's advice was the true label.",
+    "advised": "1 if the trial showed the model's advice.",
     "followed": "1 if the rater chose the label that was advised.",
     "first_chosen": "1 if `condition` was preferred, 0 if `other` was, and 0.5 for a tie.",
 }

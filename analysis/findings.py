@@ -10,12 +10,14 @@ from analysis.breakdowns import Slice, breakdown
 from analysis.classical import RankTest
 from analysis.detection import Figures, confidence_by_correctness, signal_detection
 from analysis.estimates import Estimate
+from analysis.factors import Factorial, analyse_factors
 from analysis.judges import Judging
 from analysis.outcomes import analyse_outcome
 from analysis.plan import SCREEN, Outcome, Plan, numbers, outcome_answers
 from analysis.ranking import Ranking
 from analysis.results import Comparison, OutcomeResult
 from analysis.table8 import Table8, table8
+from analysis.team import Team, team_accuracy
 
 __all__ = ["Findings", "analyse", "counted"]
 
@@ -45,6 +47,8 @@ class Findings:
     distributions: dict[str, dict[str, dict[float, int]]] = field(default_factory=dict)
     breakdowns: dict[str, list[Slice]] = field(default_factory=dict)
     judging: Judging | None = None
+    factors: list[Factorial] = field(default_factory=list)
+    teams: dict[str, Team] = field(default_factory=dict)
 
     @property
     def ranking(self) -> Ranking | None:
@@ -69,6 +73,8 @@ class Findings:
             "table8": self.table8.to_records() if self.table8 else None,
             "detection": _figures(self.detection),
             "confidence_by_correctness": _figures(self.confidence),
+            "factors": {each.outcome.name: each.to_json() for each in self.factors},
+            "team": {name: team.to_json() for name, team in self.teams.items()},
             **(self.judging.to_json() if self.judging else {}),
         }
 
@@ -112,6 +118,9 @@ def analyse(
     for name, column in (("topic", "true_topic"), ("band", "band")):
         if slices := breakdown(answers, column, plan):
             findings.breakdowns[name] = slices
+    if plan.factors:
+        findings.factors = [analyse_factors(answers, each, plan.factors) for each in plan.outcomes]
+    findings.teams = team_accuracy(answers, list(plan.conditions))
     if plan.from_study:
         _add_study_extras(findings, answers)
     return findings

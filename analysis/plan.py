@@ -12,6 +12,8 @@ TIE = 0.5
 # Rows that agree in these were judged on one screen.
 SCREEN = ["worker", "block", "position"]
 
+# By factor and level, its conditions.
+Factors = dict[str, dict[str, list[str]]]
 Family = Literal["linear", "ordinal", "logistic"]
 
 
@@ -72,6 +74,7 @@ class Plan(BaseModel):
     baseline: str
     outcomes: list[Outcome] = Field(min_length=1)
     family: Family = "linear"
+    factors: Factors = {}
     raters: int = 1
     equivalence_margin: float | None = None
     all_pairs: bool = False

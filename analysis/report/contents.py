@@ -6,6 +6,7 @@ from analysis.findings import SHORTEST_SECONDS, Findings
 from analysis.report import _other_tables as other
 from analysis.report import _outcome_tables as tables
 from analysis.report import charts
+from analysis.report._design_tables import factor_tables, team_table
 from analysis.report.document import Block, Chart, Document, Notice, Section, Table, count
 from analysis.report.judges import judges_section
 from analysis.report.methods import analysis_paragraph
@@ -32,6 +33,8 @@ def build_report(findings: Findings, record: Record, *, with_charts: bool = True
         overview: list[tuple[str, list[Block]]] = []
         if with_charts:
             overview.append(("Every comparison at a glance", [*every_effect(findings)]))
+        overview.append(("Factors", [*factor_tables(findings.factors)]))
+        overview.append(("Team accuracy", [team_table(findings.teams, plan)]))
         if findings.table8:
             lead = "A reproduction of the KW-ATTN paper's table. It assumes independent answers."
             overview.append(("The paper's table", [lead, other.paper_table(findings.table8)]))

@@ -33,6 +33,11 @@ def analysis_paragraph(plan: Plan) -> str:
         f"Comparisons {pairs} are two-sided at 5%, and Holm's method adjusts their p values "
         "within each outcome. Intervals are 95% and unadjusted."
     )
+    if plan.factors:
+        sentences.append(
+            "Main effects and interactions are Wald tests on the conditions' means, with errors "
+            "clustered by rater and by item."
+        )
     return " ".join(sentences)
 
 

@@ -4,7 +4,8 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from itertools import chain
+from typing import Any, TypeVar
 
 ItemT = TypeVar("ItemT")
 ConditionT = TypeVar("ConditionT")
@@ -38,6 +39,17 @@ def allocate(
                 ]
                 chance.shuffle(block)
                 yield block
+
+
+def allocate_in_groups(
+    items: Sequence[ItemT], groups: Sequence[Sequence[ConditionT]], **settings: Any
+) -> Iterator[list[tuple[ItemT, ConditionT]]]:
+    """`allocate` for groups of conditions of one size, of which a block holds only one.
+
+    The groups take turns, and the shared seed deals each of them the same hands.
+    """
+    each = [allocate(items, conditions, **settings) for conditions in groups]
+    return chain.from_iterable(zip(*each, strict=True))
 
 
 def block_count(*, items: int, conditions: int, raters: int, block_size: int) -> int:

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 
 from analysis.export import markdown_escape
 from analysis.plan import Family, Outcome
+from evaluation.design.factors import Factor
 from evaluation.design.outcomes import CONFIDENCE_FIELD, design_outcomes
 from evaluation.design.presets import DEFAULT_TASK, TASKS
 from evaluation.design.presets.base import UNEXPLAINED_KEYS, Arm, Preset
@@ -147,6 +148,7 @@ class Design(Settings):
         title="Outputs on one screen",
         description="For a ranking. All of an item's outputs, if left empty.",
     )
+    factors: list[Factor] = sparse([], max_length=4, title="Factors that the conditions cross")
     ties: bool = sparse(False, title="Offer a tie between two sides")
     confidence: bool | None = sparse(None, title="Ask for a confidence from 1 to 5")
     family: Family = sparse("linear", title="Model for ratings and yes/no answers")
@@ -179,6 +181,12 @@ class Design(Settings):
         check_sides(self)
         if "failed_checks" in self.exclude_when and not self.checks:
             raise ValueError("Nobody can fail attention checks while there are none. Add some")
+        if self.factors and self.preset.sides != 1:
+            raise ValueError("Factors need a task that shows one stimulus at a time")
+        if len({factor.name for factor in self.factors}) < len(self.factors):
+            raise ValueError("Two factors have the same name")
+        all_between = self.factors and all(factor.between for factor in self.factors)
+        vars(self)["between"] = self.between or bool(all_between)
         if self.condition_instructions and not self.between:
             raise ValueError("A condition can have its own instructions only with between = true")
         self._check_questions()
@@ -326,6 +334,10 @@ class Design(Settings):
         screens = [self.screens[number] for number in self.analysed_phases]
         is_plain = len(screens) == 1 and CONFIDENCE_FIELD in screens[0].questions
         return is_plain and self.task == DEFAULT_TASK
+
+    def shows(self, column: str, *, phase: int, condition: str) -> bool:
+        is_a_part = any(part.column == column for part in self.screens[phase].parts)
+        return is_a_part and column not in self.hide.get(condition, ())
 
     def instructions(self, condition: str) -> str:
         """Markdown. Where the wording says {questions}, the questions are listed."""

@@ -82,6 +82,14 @@ def _scored(rows: list[tuple], study: Study) -> pd.DataFrame:
         columns = design.preset.score(
             frame.assign(choice=choices, predicted=predicted, other=other)
         )
+    if "advice_right" in columns and (design.hide or design.phases or design.show):
+        columns["advised"] = pd.Series(
+            [
+                design.shows("label", phase=phase, condition=condition)
+                for phase, condition in zip(phases, frame["condition"], strict=True)
+            ],
+            dtype=int,
+        )
     for field, question in asked.items():
         given = [each.get(field) for each in values]
         if question.per_output:

@@ -25,6 +25,11 @@ def design_paragraph(study: Study) -> str:
         else "Conditions were balanced within each block, and never named.",
     ]
     sentences += [f"A screen had up to {design.sides} outputs."] * design.ranks
+    sentences += [
+        f"The factor {factor.name} ({', '.join(factor.levels)}) varied "
+        f"{'between' if factor.between or design.between else 'within'} raters."
+        for factor in design.factors
+    ]
     if preset.takes_foils:
         sentences.append(
             f"A false topic was shown on {design.foil_share:.0%} of trials."

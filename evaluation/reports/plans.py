@@ -17,6 +17,7 @@ def study_plan(study: Study, *, all_pairs: bool = False) -> Plan:
         baseline=study.baseline.name,
         outcomes=design.outcomes,
         family=design.family,
+        factors={factor.name: factor.levels for factor in design.factors},
         raters=design.raters,
         equivalence_margin=design.equivalence_margin,
         all_pairs=all_pairs,

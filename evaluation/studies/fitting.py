@@ -8,6 +8,7 @@ from markupsafe import Markup
 from analysis._wording import listed
 from analysis.errors import InputError
 from analysis.stimuli import HIDDEN_COLUMNS, REAL, column_key
+from evaluation.design.factors import Factor, check_crossing
 from evaluation.design.formats import FORMATS
 from evaluation.design.parsing import parse_design
 from evaluation.design.presets import DEFAULT_TASK, DEFAULT_TASK_FOR_TABLES, TASKS
@@ -37,18 +38,47 @@ def fitted_design(settings: dict[str, Any], stimuli: ExplanationSet) -> Design:
     baseline = _named(known, design.baseline or (chosen or names)[0])
     if baseline.name not in names:
         raise Refused(f"The baseline, {baseline}, must be one of the chosen conditions.")
-    return design.changed(
-        conditions=names,
-        baseline=baseline.name,
-        hide={_named(known, name).name: each for name, each in design.hide.items()},
-        condition_instructions={
+    fitted = {
+        "conditions": names,
+        "baseline": baseline.name,
+        "hide": {_named(known, name).name: each for name, each in design.hide.items()},
+        "condition_instructions": {
             _named(known, name).name: text for name, text in design.condition_instructions.items()
         },
-        phases=[
+        "factors": _fitted_factors(design, stimuli, names),
+        "phases": [
             phase.model_dump() | {"trials": phase.trials or roles[phase.items]}
             for phase in design.phases
         ],
+    }
+    return parse_design(design.model_dump() | fitted)
+
+
+def _fitted_factors(design: Design, stimuli: ExplanationSet, names: list[str]) -> list[Factor]:
+    known, factors = list(stimuli.compared_conditions), []
+    for factor in design.factors:
+        if stimuli.is_table and factor.name in stimuli.columns:
+            levels = _levels_in_column(stimuli, factor.name)
+        elif factor.levels:
+            levels = {k: [_named(known, n).name for n in own] for k, own in factor.levels.items()}
+        else:
+            raise Refused(f"The factor {factor.name} needs a column of that name, or its levels.")
+        chosen = {level: [name for name in names if name in own] for level, own in levels.items()}
+        factors.append(factor.model_copy(update={"levels": {k: v for k, v in chosen.items() if v}}))
+    try:
+        check_crossing(factors, names)
+    except ValueError as error:
+        raise Refused(f"{error}.") from None
+    return factors
+
+
+def _levels_in_column(stimuli: ExplanationSet, column: str) -> dict[str, list[str]]:
+    rows = Stimulus.objects.filter(item__explanations=stimuli, item__role=REAL)
+    cells = dict.fromkeys(
+        (each.cells[column].strip(), each.condition.name)
+        for each in rows.select_related("item", "condition")
     )
+    return {level: [name for at, name in cells if at == level] for level, _ in cells if level}
 
 
 def usual_settings(
@@ -98,6 +128,11 @@ def check_fit(design: Design, stimuli: ExplanationSet, materials: Materials) -> 
     """Refuses with the first thing that is wrong."""
     _check_columns(design, stimuli)
     _check_roles(design, materials)
+    if materials.uneven_cells and not design.between and any(f.between for f in design.factors):
+        raise Refused(
+            "Factors within and between raters need every item under every condition. Complete "
+            "the table, or leave the other items out (skip_incomplete)."
+        )
     parts = {part for screen in design.screens for part in screen.parts if part.format != "text"}
     for item, row in materials.everything.items():
         for stimulus in row.values() if parts else ():

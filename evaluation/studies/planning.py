@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 
-from evaluation.design.allocation import allocate, mark_share
+from evaluation.design.allocation import allocate_in_groups, mark_share
 from evaluation.design.counterbalancing import counterbalanced
+from evaluation.design.factors import rater_groups
 from evaluation.design.presets.base import Arm
 from evaluation.design.screens import OTHERS
 from evaluation.design.study import Design
@@ -59,7 +60,8 @@ class Planner:
             for block in deal(cells, between=design.between, **sizes):
                 yield [(item, arm, False) for item, arm in block]
             return
-        blocks = allocate(self._items, arms, between=design.between, **sizes)
+        groups = rater_groups(design.factors, arms)
+        blocks = allocate_in_groups(self._items, groups, between=design.between, **sizes)
         if design.ranks:
             for block in counterbalanced(blocks):
                 yield [(item, arm, False) for item, arm in block]

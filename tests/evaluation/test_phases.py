@@ -100,7 +100,14 @@ def test_the_first_answer_is_locked_before_the_advice_is_sent(client, tmp_path):
             person.answer(label=advice.text if advice else "B")
 
     assert study_progress(study).counted_answers == study.planned_answers == 16
-    found = StudyReport(study).findings.to_json()["outcomes"]
+    report = StudyReport(study).findings.to_json()
+    found, team = report["outcomes"], report["team"]
+    assert list(team) == ["helped"]
+    assert [team["helped"][k] for k in ("together", "model_alone", "person_alone")] == [
+        0.75,
+        0.75,
+        0.5,
+    ]
     means = {name: [found[name][c]["mean"] for c in ("alone", "helped")] for name in found}
     # Always B is right on two of four items, and the advice on three.
     assert means["correct_before"] == [0.5, 0.5]

@@ -1,0 +1,123 @@
+"""Main effects and interactions, where the conditions cross several factors.
+
+The effects are contrasts of the conditions' means, each weighted equally. Their errors are
+clustered by rater and by item, which holds whether a factor varies within or between raters, and
+however raters and items differ in their response to it.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.classical import ClusteredFit, two_way_robust
+from analysis.estimates import Estimate, Untestable
+from analysis.plan import Factors, Outcome, on_model_scale, outcome_answers
+
+
+@dataclass(frozen=True)
+class Effect:
+    """`difference` is given for one degree of freedom: the second level minus the first, or the
+    difference of such differences."""
+
+    factors: tuple[str, ...]
+    f: float
+    df: tuple[int, int]
+    difference: Estimate | None
+
+    @property
+    def name(self) -> str:
+        return " × ".join(self.factors)
+
+    @property
+    def p(self) -> float:
+        return float(special.fdtrc(*self.df, self.f))
+
+
+@dataclass
+class Factorial:
+    outcome: Outcome
+    effects: list[Effect] = field(default_factory=list)
+    # By factor and level, the mean of its conditions' means.
+    means: dict[str, dict[str, float]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        effects = {
+            each.name: {
+                "f": each.f,
+                "df": list(each.df),
+                "p": each.p,
+                "difference": each.difference.to_json() if each.difference else None,
+            }
+            for each in self.effects
+        }
+        return {"effects": effects, "means": self.means, "notes": self.notes}
+
+
+def analyse_factors(answers: pd.DataFrame, outcome: Outcome, factors: Factors) -> Factorial:
+    rows = on_model_scale(outcome_answers(answers, outcome).dropna(subset="value"), outcome)
+    result = Factorial(outcome)
+    conditions = {name for level in next(iter(factors.values())).values() for name in level}
+    try:
+        if conditions - set(rows["condition"]):
+            raise Untestable("some conditions have no answers")
+        fit = two_way_robust(rows)
+        # With every row as its own cluster, the other factor alone is left.
+        one_way = [two_way_robust(rows.assign(**{c: range(len(rows))})) for c in ("item", "worker")]
+        fits = [fit, *(replace(each, df=fit.df) for each in one_way)]
+    except Untestable as reason:
+        result.notes.append(f"The factors cannot be tested: {reason}.")
+        return result
+    result.means = {
+        name: {
+            level: float(np.mean([fit.coefficients[each] for each in own]))
+            for level, own in levels.items()
+        }
+        for name, levels in factors.items()
+    }
+    for size in range(1, len(factors) + 1):
+        for names in combinations(factors, size):
+            if effect := _most_cautious(fits, factors, names):
+                result.effects.append(effect)
+            else:
+                result.notes.append(f"{' × '.join(names)} has too few raters or items for a test.")
+    return result
+
+
+def _most_cautious(
+    fits: list[ClusteredFit], factors: Factors, names: tuple[str, ...]
+) -> Effect | None:
+    """The two-way covariance is a difference, so by chance it can be too small, or negative."""
+    effects = []
+    for fit in fits:
+        with suppress(Untestable):
+            effects.append(_effect(fit, factors, names))
+    return min(effects, key=lambda effect: effect.f, default=None)
+
+
+def _effect(fit: ClusteredFit, factors: Factors, names: tuple[str, ...]) -> Effect:
+    weights = np.column_stack([_weights(each, factors, names) for each in fit.coefficients])
+    contrasts = [fit.contrast(row) for row in weights]
+    count, covariance = len(weights), weights @ fit.covariance @ weights.T
+    if count > fit.df or np.linalg.eigvalsh(covariance)[0] <= 0:
+        raise Untestable("there are too few raters or items for so many levels")
+    values = np.array([each.estimate for each in contrasts])
+    # Hotelling's scaling, because the covariance is itself estimated from few clusters.
+    residual_df = fit.df - count + 1
+    f = values @ np.linalg.solve(covariance, values) * residual_df / (count * fit.df)
+    return Effect(names, float(f), (count, residual_df), contrasts[0] if count == 1 else None)
+
+
+def _weights(condition: str, factors: Factors, names: tuple[str, ...]) -> np.ndarray:
+    """A condition's weight in each contrast: levels against the first, averaged over the rest."""
+    parts = []
+    for name, levels in factors.items():
+        is_at = np.array([condition in own for own in levels.values()], dtype=float)
+        parts.append(is_at[1:] - is_at[0] if name in names else np.array([1 / len(levels)]))
+    return np.asarray(reduce(np.kron, parts))
