@@ -35,8 +35,7 @@ class _Criterion:
 
     @property
     def is_annotation(self) -> bool:
-        """Without scripts, words are marked by copying them into a box."""
-        return bool(self.controls.select("textarea"))
+        return bool(self.question.marked_column)
 
     @property
     def is_performance(self) -> bool:
