@@ -29,7 +29,7 @@ from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting import bonuses, reconciliation, review
-from evaluation.recruiting.accounts import money_summary
+from evaluation.recruiting.accounts import money_summary, paid_people
 from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.launching import set_approval_rule, set_budget
 from evaluation.recruiting.ledger import ledger_actions, ledger_csv
@@ -77,7 +77,7 @@ def _done(request: HttpRequest, pk: int, message: str) -> HttpResponse:
 @explains_refusals
 def payments(request: HttpRequest, pk: int) -> HttpResponse:
     recruitment = _recruitment(request, pk)
-    awaiting, paid = review.awaiting_review(recruitment), review.paid_people(recruitment)
+    awaiting, paid = review.awaiting_review(recruitment), paid_people(recruitment)
     groups = dict(zip(_SHOWN, (awaiting, paid, recruitment.submissions.all()), strict=True))
     if (shown := request.GET.get("show", "")) not in groups:
         shown = "awaiting" if awaiting.exists() else "everyone"

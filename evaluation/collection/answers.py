@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from evaluation.collection.accuracy import earned_bonus
 from evaluation.collection.claims import lease_end, lock_study, retake_block
 from evaluation.collection.clocks import Measures
 from evaluation.collection.forms import passes_comprehension
@@ -68,7 +69,8 @@ def withdraw(*, participation: Participation) -> Participation:
     current = locked(participation)
     if not current.is_over:
         current.state, current.finished_at = State.WITHDRAWN, timezone.now()
-        current.save(update_fields=["state", "finished_at"])
+        current.bonus = earned_bonus(current, current.study.design)
+        current.save(update_fields=["state", "finished_at", "bonus"])
         refill(current.block_id)
     return current
 
@@ -84,6 +86,7 @@ def _settle(
         current.finished_at = timezone.now()
         current.state = State.COMPLETED if current.state == State.WORKING else State.SURPLUS
         current.flags = raised_flags(current, sitting, measures.signals)
+        current.bonus = earned_bonus(current, sitting.study.design)
         apply_rules(current, sitting.study.design)
     current.save()
     if current.state not in Participation.HOLDING:

@@ -23,6 +23,7 @@ from evaluation.design.markup import JINJA
 from evaluation.design.wording import fill
 from evaluation.models import Participation, Study
 from hits.link import new_visit
+from hits.money import format_money
 from hits.recruiter import Exit
 
 # Nothing from third parties, and no script that is not one of our files.
@@ -81,9 +82,13 @@ class Pages:
             signals=form.data.get("signals", ""),
         )
 
-    def finished(self, way_out: Exit, *, withdrawn: bool = False) -> HttpResponse:
-        heading = self.study.design.words["withdrawn" if withdrawn else "finished"]
-        return self._render("finished", heading=heading, exit=way_out)
+    def finished(self, way_out: Exit, *, withdrawn: bool = False, bonus: int = 0) -> HttpResponse:
+        design, earned = self.study.design, ""
+        if design.bonus and bonus:
+            amount = format_money(bonus, design.bonus.currency)
+            earned = fill(design.words["bonus_earned"], amount=amount)
+        heading = design.words["withdrawn" if withdrawn else "finished"]
+        return self._render("finished", heading=heading, earned=earned, exit=way_out)
 
     def notice(
         self, wording: str, way_out: Exit | None = None, *, status: int = 200
@@ -93,7 +98,9 @@ class Pages:
 
     def _consent(self, **context: Any) -> HttpResponse:
         length = fill(self.study.design.words["length"], total=self.study.most_trials)
-        return self._render("consent", length=length, **context)
+        return self._render(
+            "consent", length=length, bonus=self.study.design.bonus_terms, **context
+        )
 
     def _feedback(self, trial: ShownTrial, answered: Mapping[str, Any]) -> list[str]:
         """A line for each question that has a right answer, which names it if there are several."""

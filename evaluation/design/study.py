@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 
 from analysis.export import markdown_escape
 from analysis.plan import Family, Outcome
+from evaluation.design.bonus import AccuracyBonus
 from evaluation.design.factors import Factor
 from evaluation.design.outcomes import CONFIDENCE_FIELD, design_outcomes
 from evaluation.design.presets import DEFAULT_TASK, TASKS
@@ -149,6 +150,7 @@ class Design(Settings):
         description="For a ranking. All of an item's outputs, if left empty.",
     )
     factors: list[Factor] = sparse([], max_length=4, title="Factors that the conditions cross")
+    bonus: AccuracyBonus | None = sparse(None, title="A bonus for right answers")
     ties: bool = sparse(False, title="Offer a tie between two sides")
     confidence: bool | None = sparse(None, title="Ask for a confidence from 1 to 5")
     family: Family = sparse("linear", title="Model for ratings and yes/no answers")
@@ -181,6 +183,8 @@ class Design(Settings):
         check_sides(self)
         if "failed_checks" in self.exclude_when and not self.checks:
             raise ValueError("Nobody can fail attention checks while there are none. Add some")
+        if self.bonus and not self.preset.needs_labels:
+            raise ValueError(f"A {self.task} study has no right answers to pay a bonus for")
         if self.factors and self.preset.sides != 1:
             raise ValueError("Factors need a task that shows one stimulus at a time")
         if len({factor.name for factor in self.factors}) < len(self.factors):
@@ -339,12 +343,28 @@ class Design(Settings):
         is_a_part = any(part.column == column for part in self.screens[phase].parts)
         return is_a_part and column not in self.hide.get(condition, ())
 
+    @property
+    def bonus_terms(self) -> str:
+        """As raters are told them."""
+        if not (bonus := self.bonus):
+            return ""
+        each = bonus.money(bonus.per_right_answer)
+        terms = [fill(self.words["bonus_each"], amount=each)] if bonus.per_right_answer else []
+        terms += [
+            fill(self.words["bonus_tier"], percent=f"{t.percent:g}", amount=bonus.money(t.amount))
+            for t in sorted(bonus.tiers, key=lambda tier: tier.percent)
+        ]
+        terms += [self.words["bonus_highest"]] * (len(bonus.tiers) > 1)
+        return " ".join([*terms, self.words["bonus_counts"]])
+
     def instructions(self, condition: str) -> str:
         """Markdown. Where the wording says {questions}, the questions are listed."""
         asked = self.screens[self.analysed_phases[-1]].questions.values()
         listed = "\n".join(f"- {markdown_escape(question.text)}" for question in asked)
         own = self.condition_instructions.get(condition, "")
-        return "\n\n".join([fill(self.words["instructions"], questions=listed), own]).strip()
+        return "\n\n".join(
+            [fill(self.words["instructions"], questions=listed), own, self.bonus_terms]
+        ).strip()
 
     def trials_in_a_sitting(self, block_size: int) -> int:
         """With practice, checks and every phase, for a block of so many items."""

@@ -84,6 +84,7 @@ class Participation(models.Model):
     stage = models.CharField(max_length=20, choices=Stage, default=Stage.INSTRUCTIONS)
     answered = models.PositiveSmallIntegerField(default=0, help_text="Real trials only.")
     responses = models.JSONField(default=dict, help_text="Comprehension and questionnaire.")
+    bonus = models.PositiveBigIntegerField(default=0, help_text="Earned for accuracy, in cents.")
     flags = models.JSONField(default=list)
     exclusion_reason = models.TextField(blank=True)
     excluded_by_rule = models.BooleanField(default=False)

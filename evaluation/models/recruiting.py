@@ -32,6 +32,9 @@ class Recruitment(models.Model):
     confirmed_at = models.DateTimeField(null=True)
     offer = models.JSONField(default=dict, help_text="What was confirmed.")
     place_cost = models.PositiveBigIntegerField(default=0, help_text="With fees.")
+    bonus_reserve = models.PositiveBigIntegerField(
+        default=0, help_text="The most that one person's bonus for accuracy can cost."
+    )
     budget = models.PositiveBigIntegerField(default=0)
     wanted = models.PositiveIntegerField(default=0, help_text="Blocks to fill; fewer in a pilot.")
     ordered = models.PositiveIntegerField(default=0, help_text="Places that the budget holds.")
@@ -62,6 +65,11 @@ class Recruitment(models.Model):
     def recruiter(self) -> type[Recruiter]:
         """Only a study that pays people has one."""
         return self.parsed_settings.client
+
+    @property
+    def place_budget(self) -> int:
+        """What the budget must hold for one more person."""
+        return self.place_cost + self.bonus_reserve
 
     def money(self, cents: int) -> str:
         return format_money(cents, self.settings["currency"])
@@ -151,6 +159,7 @@ class Action(models.Model):
     # The ways to settle someone's reward. Only one of them is ever live for a person.
     APPROVAL, REJECTION, LATE_REWARD, OUTSIDE = "approval", "rejection", "late reward", "outside"
     REWARD_PURPOSES = (APPROVAL, REJECTION, LATE_REWARD, OUTSIDE)
+    ACCURACY = "accuracy"
 
     recruitment = models.ForeignKey(Recruitment, models.PROTECT, related_name="actions")
     submission = models.ForeignKey(Submission, models.PROTECT, null=True, related_name="actions")

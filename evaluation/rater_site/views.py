@@ -57,7 +57,9 @@ def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
         raise Http404
     if current.finished_at:
         withdrawn = current.state == Participation.State.WITHDRAWN
-        return pages.finished(exit_for(study, current, "finished"), withdrawn=withdrawn)
+        return pages.finished(
+            exit_for(study, current, "finished"), withdrawn=withdrawn, bonus=current.bonus
+        )
     if current.is_over:
         return pages.notice("screened_out", exit_for(study, current, "screened_out"))
     step, answered = sitting.steps[current.step], None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study
@@ -23,7 +23,34 @@ def committed(recruitment: Recruitment) -> int:
         held = held.exclude(status=Status.ACTIVE)  # They may have left without our hearing.
     bonuses = recruitment.actions.filter(kind=Action.Kind.BONUS, state__in=Action.LIVE)
     extra = bonuses.aggregate(total=Sum(F("amount") + F("fees")))["total"] or 0
-    return max(bought, held.count()) * recruitment.place_cost + int(extra)
+    places = max(bought, held.count())
+    return places * recruitment.place_cost + int(extra) + _held_for_accuracy(recruitment, places)
+
+
+def _held_for_accuracy(recruitment: Recruitment, places: int) -> int:
+    """The largest bonus, for each place and late finisher whose own is not yet known or planned."""
+    if not recruitment.bonus_reserve:
+        return 0
+    late = recruitment.actions.filter(purpose=Action.LATE_REWARD, state__in=Action.LIVE).count()
+    decided = _rewarded(recruitment).exclude(pk__in=accuracy_bonus_due(recruitment)).count()
+    return max(0, places + late - decided) * recruitment.bonus_reserve
+
+
+def _rewarded(recruitment: Recruitment) -> QuerySet[Submission]:
+    late = Action.objects.filter(
+        submission=OuterRef("pk"), purpose=Action.LATE_REWARD, state=Action.State.CONFIRMED
+    )
+    return recruitment.submissions.filter(Q(status=Status.APPROVED) | Exists(late))
+
+
+def paid_people(recruitment: Recruitment) -> QuerySet[Submission]:
+    return _rewarded(recruitment).exclude(external_id="")
+
+
+def accuracy_bonus_due(recruitment: Recruitment) -> QuerySet[Submission]:
+    """People whose reward is paid, and whose bonus for accuracy is not yet in the ledger."""
+    planned = Action.objects.filter(submission=OuterRef("pk"), purpose=Action.ACCURACY)
+    return paid_people(recruitment).filter(~Exists(planned), participation__bonus__gt=0)
 
 
 def unreserved(recruitment: Recruitment) -> int:
@@ -41,9 +68,12 @@ def require_room(recruitment: Recruitment, cents: int) -> None:
 
 
 def most_fees(recruitment: Recruitment, amount: int) -> int:
+    return fees_at_most(amount, recruitment.offer["reward"], recruitment.place_cost)
+
+
+def fees_at_most(bonus: int, reward: int, place_cost: int) -> int:
     """A bonus's fees at the reward's rate, with a cent each for rounding fee and tax."""
-    reward = recruitment.offer["reward"]
-    return divide_up(amount * (recruitment.place_cost - reward), reward) + 2
+    return divide_up(bonus * (place_cost - reward), reward) + 2
 
 
 def reward_actions(*states: str) -> Exists:

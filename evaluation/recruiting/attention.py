@@ -156,7 +156,7 @@ def _places(recruitment: Recruitment) -> Iterator[Alert]:
         yield Alert("budget", f"{recruitment.money(over)} over the budget", advice)
     if wanted_state(recruitment) != Told.OPEN or not recruitment.places:
         return
-    short = (places_needed(recruitment) - recruitment.ordered) * recruitment.place_cost
+    short = (places_needed(recruitment) - recruitment.ordered) * recruitment.place_budget
     if short > max(0, unreserved(recruitment)):
         enough = recruitment.money(committed(recruitment) + short)
         advice = f"Raise it to at least {enough} to fill the study, or close the study as it is."

@@ -4,19 +4,21 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from evaluation.core.audit import COMMAND, audit
 from evaluation.errors import AlreadyDone, Refused
 from evaluation.models.recruiting import Action, Recruitment
 from evaluation.recruiting.accounts import (
+    accuracy_bonus_due,
     most_fees,
+    paid_people,
     require_room,
     shortfall,
 )
 from evaluation.recruiting.actions import plan_action, sendable_reason
 from evaluation.recruiting.locks import locked
-from evaluation.recruiting.review import paid_people
+from evaluation.recruiting.review import BY_RULE
 
 Kind, State = Action.Kind, Action.State
 # A shortfall of up to a twentieth of the reward is within the noise of a median.
@@ -24,6 +26,7 @@ SMALLEST_TOP_UP_PARTS = 20
 _TOP_UP_TO = "top-up to "
 _PAY_FIRST = "A bonus goes only to people whose reward is paid. Approve them first."
 TOP_UP = "The study took longer than we expected. This makes up the hourly rate that we offered."
+ACCURACY = "Your bonus for right answers in the study. Thank you."
 
 
 def bonus_recipients(recruitment: Recruitment, reason: str) -> list[int]:
@@ -96,6 +99,17 @@ def give_bonus(
             audit(actor, "Gave a bonus.", recruitment.study, terms)
         recruitment.wake()
         return len(rows)
+
+
+def plan_accuracy_bonuses(recruitment: Recruitment) -> None:
+    """Each takes the place of the money that was reserved for it, so it needs no further room."""
+    with locked(recruitment):
+        due = accuracy_bonus_due(recruitment).annotate(earned=F("participation__bonus"))
+        for row in due:
+            amounts = {"amount": row.earned, "fees": most_fees(recruitment, row.earned)}
+            plan_action(
+                row, Action.ACCURACY, kind=Kind.BONUS, reason=ACCURACY, by=BY_RULE, **amounts
+            )
 
 
 def top_ups_due(recruitment: Recruitment) -> dict[int, int]:

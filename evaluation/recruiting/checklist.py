@@ -12,6 +12,7 @@ from django.conf import settings
 from evaluation.design.recruiting import APPROVAL_RULES, RecruitingSettings
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
+from evaluation.recruiting.accounts import fees_at_most
 from evaluation.recruiting.connection import connect
 from evaluation.studies.checks import launch_blockers
 from hits.money import divide_up, format_money, to_cents
@@ -40,16 +41,29 @@ class Checklist:
     # A hash of all its settings, so that nobody confirms a study that has since been edited.
     version: str
     place_cost: int = 0
+    most_bonus: int = 0
     available: int = 0
     checks: list[Check] = field(default_factory=list)
 
     @property
+    def bonus_reserve(self) -> int:
+        """The largest bonus for accuracy, with its fees."""
+        if not (self.most_bonus and self.place_cost):
+            return 0
+        reward = self.recruiting.reward_cents
+        return self.most_bonus + fees_at_most(self.most_bonus, reward, self.place_cost)
+
+    @property
+    def place_budget(self) -> int:
+        return self.place_cost + self.bonus_reserve
+
+    @property
     def total(self) -> int:
-        return self.places * self.place_cost
+        return self.places * self.place_budget
 
     @property
     def budget(self) -> int:
-        spare = divide_up(self.places, SPARE_PARTS) * self.place_cost
+        spare = divide_up(self.places, SPARE_PARTS) * self.place_budget
         return to_cents(self.recruiting.budget) if self.recruiting.budget else self.total + spare
 
     @property
@@ -58,7 +72,7 @@ class Checklist:
 
     @property
     def pilot_total(self) -> int:
-        return self.pilot_places * self.place_cost
+        return self.pilot_places * self.place_budget
 
     @property
     def blockers(self) -> list[str]:
@@ -89,12 +103,18 @@ def launch_checklist(study: Study) -> Checklist:
     checklist = Checklist(recruiting, offer, study.planned_blocks, version_of(study, recruiting))
     for blocker in launch_blockers(study):
         checklist.add("Design", blocker, blocked=True)
-    if recruiting.repeat and study.design.between:
+    if recruiting.repeat and (study.design.between or any(f.between for f in study.design.factors)):
         text = "Someone who takes part again would meet a second condition. Turn off repeat."
         checklist.add("Design", text, blocked=True)
-    if recruiting.repeat and study.design.practice:
+    if recruiting.repeat and (study.design.practice or any(p.items for p in study.design.phases)):
         text = "Practice would show items to someone who has met them. Turn off repeat or practice."
         checklist.add("Design", text, blocked=True)
+    if bonus := study.design.bonus:
+        trials = min(study.design.block_size, study.item_count)
+        checklist.most_bonus = bonus.earned(trials, trials)
+        if bonus.currency != recruiting.currency:
+            text = f"The bonus is in {bonus.currency} and the reward in {recruiting.currency}."
+            checklist.add("Bonus", f"{text} Use one currency.", blocked=True)
     _check_listing(checklist)
     _check_pay(checklist)
     _describe_people(checklist)
@@ -127,12 +147,13 @@ def _offer(study: Study, recruitment: Recruitment) -> Offer:
         )
         listings = earlier.exclude(listing="").values_list("listing", flat=True)
         audience = replace(audience, not_in_studies=(*audience.not_in_studies, *listings))
+    what = "Go through short cases" if study.design.show else "Read short explanations"
+    usual = f"{what} and answer questions about them."
     return Offer(
         reference=recruitment.reference,
         # Not the study's name, which may give its conditions away.
         title=recruiting.title or study.design.words["title"][:128],
-        description=recruiting.description
-        or "Read short explanations and answer questions about them.",
+        description=recruiting.description or f"{usual} {study.design.bonus_terms}".strip(),
         url=(REHEARSAL_SITE if study.simulated else settings.PUBLIC_URL) + study.entry_path,
         reward=recruiting.reward_cents,
         minutes=recruiting.minutes,
@@ -203,10 +224,12 @@ def _check_address(checklist: Checklist) -> None:
 
 def _check_cost(checklist: Checklist) -> None:
     money, reward = checklist.money, checklist.recruiting.reward_cents
+    reserve = checklist.bonus_reserve
+    bonus = f" + up to {money(reserve)} for the bonus and its fees" if reserve else ""
     checklist.add(
         "Cost",
         f"{checklist.places:,} places × ({money(reward)} + {money(checklist.place_cost - reward)} "
-        f"in fees) = {money(checklist.total)}.",
+        f"in fees{bonus}) = {money(checklist.total)}.",
     )
     spare = checklist.budget - checklist.total
     text = f"The cap is {money(checklist.budget)}, which "
@@ -216,7 +239,7 @@ def _check_cost(checklist: Checklist) -> None:
         text += f"leaves {money(spare)} for replacements, late finishers and bonuses."
     if lavish := spare > checklist.total:
         text += " That is more than the study itself costs."
-    checklist.add("Budget", text, blocked=spare < 0, warn=lavish or spare < checklist.place_cost)
+    checklist.add("Budget", text, blocked=spare < 0, warn=lavish or spare < checklist.place_budget)
 
 
 def _check_balance(checklist: Checklist, available: int, currency: str) -> None:

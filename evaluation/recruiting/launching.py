@@ -53,7 +53,7 @@ def launch_paid(
                 f"{checklist.money(checklist.budget)}. Check it, and confirm again."
             )
         places = (pilot and checklist.pilot_places) or checklist.places
-        if places * checklist.place_cost > checklist.available:
+        if places * checklist.place_budget > checklist.available:
             raise Refused("The account cannot pay for the whole study. Add funds, or run a pilot.")
         study = freeze_for_recruiter(study)
         confirm(study, checklist, places)
@@ -79,6 +79,7 @@ def confirm(study: Study, checklist: Checklist, places: int) -> Recruitment:
         confirmed_at=timezone.now(),
         offer=asdict(replace(checklist.offer, codes=codes)),
         place_cost=checklist.place_cost,
+        bonus_reserve=checklist.bonus_reserve,
         budget=checklist.budget,
         wanted=places,
         ordered=places,
@@ -88,7 +89,7 @@ def confirm(study: Study, checklist: Checklist, places: int) -> Recruitment:
 
 
 def cost_after_pilot(recruitment: Recruitment) -> int:
-    return (recruitment.study.planned_blocks - recruitment.wanted) * recruitment.place_cost
+    return (recruitment.study.planned_blocks - recruitment.wanted) * recruitment.place_budget
 
 
 def go_past_pilot(*, recruitment: Recruitment, actor: Actor = COMMAND) -> None:

@@ -64,7 +64,7 @@ def next_listing_action(recruitment: Recruitment) -> Action | None:
             return None
         wanted = wanted_state(recruitment)
         if wanted == Told.OPEN and recruitment.places:
-            affordable = unreserved(recruitment) // recruitment.place_cost
+            affordable = unreserved(recruitment) // recruitment.place_budget
             if (more := min(places_needed(recruitment) - recruitment.ordered, affordable)) > 0:
                 recruitment.store(ordered=recruitment.ordered + more)
         kind = _next_step(recruitment, wanted)

@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from evaluation.models.recruiting import Action, Recruitment
 from evaluation.recruiting import sending
-from evaluation.recruiting.accounts import owed
+from evaluation.recruiting.accounts import accuracy_bonus_due, owed
+from evaluation.recruiting.bonuses import plan_accuracy_bonuses
 from evaluation.recruiting.connection import connect
 from evaluation.recruiting.listing import next_listing_action
 from evaluation.recruiting.locks import locked
@@ -99,6 +100,7 @@ def _settle(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
 
 def _update_listing(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
     pay_by_rule(recruitment)  # First, so that people who are owed come before new places.
+    plan_accuracy_bonuses(recruitment)
     for _ in range(LISTING_STEPS):
         if action := next_listing_action(recruitment):
             sending.send(recruitment, client, action)
@@ -129,4 +131,5 @@ def _settled(recruitment: Recruitment) -> bool:
         or people.exclude(check_due=None).exists()
         or recruitment.in_use > people.filter(status__in=[Status.APPROVED, Status.REJECTED]).count()
         or owed(recruitment).exists()
+        or accuracy_bonus_due(recruitment).exists()
     )

@@ -10,7 +10,7 @@ from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.models import Participant, Study
 from evaluation.models.recruiting import SEALED, Action, Submission, fingerprint
-from evaluation.recruiting.accounts import owed
+from evaluation.recruiting.accounts import accuracy_bonus_due, owed
 from hits.recruiter import Status
 
 
@@ -78,7 +78,11 @@ def finish_forgetting() -> None:
 def _require_settled(row: Submission) -> None:
     study, label = row.recruitment.study, row.recruitment.recruiter.label
     unsettled = Q(state__in=Action.UNFINISHED) | Q(state=Action.State.FAILED, dismissed=False)
-    if owed(row.recruitment).filter(pk=row.pk).exists() or row.actions.filter(unsettled).exists():
+    debts = [owed(row.recruitment), accuracy_bonus_due(row.recruitment)]
+    if (
+        any(each.filter(pk=row.pk).exists() for each in debts)
+        or row.actions.filter(unsettled).exists()
+    ):
         raise Refused(
             f"{row} is still owed money in {study}. Settle that on its Payments page first: "
             "without their ids they cannot be paid."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from evaluation.core.audit import COMMAND, audit
 from evaluation.errors import AlreadyDone, Refused
@@ -47,14 +47,6 @@ def late_and_unpaid(recruitment: Recruitment) -> QuerySet[Submission]:
     return gone.exclude(reward_actions(*Action.LIVE))
 
 
-def paid_people(recruitment: Recruitment) -> QuerySet[Submission]:
-    late = Action.objects.filter(
-        submission=OuterRef("pk"), purpose=Action.LATE_REWARD, state=State.CONFIRMED
-    )
-    paid = recruitment.submissions.filter(Q(status=Status.APPROVED) | Exists(late))
-    return paid.exclude(external_id="")
-
-
 def covered_by_rule(recruitment: Recruitment) -> Q:
     finished = Q(participation__finished_at__isnull=False)
     rules = {"finished": finished, "unflagged": finished & Q(participation__flags=[])}
@@ -71,7 +63,7 @@ def pay_by_rule(recruitment: Recruitment) -> None:
             _plan_approval(recruitment, row, BY_RULE)
         if recruitment.recruiter.knows_unsubmitted:
             for row in late_and_unpaid(recruitment).filter(untried, status=Status.TIMED_OUT):
-                if recruitment.place_cost <= unreserved(recruitment):
+                if recruitment.place_budget <= unreserved(recruitment):
                     _plan_late_reward(recruitment, row, BY_RULE)
 
 
@@ -104,7 +96,7 @@ def plan_rewards(recruitment: Recruitment, people: Iterable[int], actor: str) ->
             label = recruitment.recruiter.label
             raise Refused(f"{label} has no submission from {late[0]}, so it cannot pay them.")
         if late:
-            require_room(recruitment, len(late) * recruitment.place_cost)
+            require_room(recruitment, len(late) * recruitment.place_budget)
         for row in waiting:
             _plan_approval(recruitment, row, actor)
         for row in late:

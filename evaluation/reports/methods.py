@@ -30,6 +30,8 @@ def design_paragraph(study: Study) -> str:
         f"{'between' if factor.between or design.between else 'within'} raters."
         for factor in design.factors
     ]
+    if design.bonus:
+        sentences.append(f"Raters were told: “{design.bonus_terms}”")
     if preset.takes_foils:
         sentences.append(
             f"A false topic was shown on {design.foil_share:.0%} of trials."

@@ -98,6 +98,11 @@ def launch_warnings(study: Study, materials: Materials | None = None) -> list[st
     is_table = study.explanations.is_table
     warnings += (_doubtful_cells if is_table else _doubtful_forms)(study, materials)
     recruiting = recruiting_of(study)
+    if design.bonus and not recruiting.paid:
+        warnings.append(
+            "Raters are promised a bonus, and a link pays nobody. Choose a recruiter, or pay it "
+            "yourself: the People page's download lists what each person earned."
+        )
     if design.keep_out and not (recruiting.paid or recruiting.invitations or recruiting.require_id):
         warnings.append(
             "Only people who come with an id can be kept out. Require an id, or use invitations."

@@ -40,6 +40,7 @@ def rehearsal_recruiting(study: Study, recruiter: str) -> dict[str, Any]:
         "minutes": minutes,
         "reward": own.reward or to_decimal(divide_up(FAIR_HOURLY["USD"] * minutes, 60)),
         "repeat": own.repeat,
+        "currency": study.design.bonus.currency if study.design.bonus else "USD",
     }
     if own.recruiter == recruiter:
         recruiting |= {"currency": own.currency, "budget": own.budget, "approve": own.approve}

@@ -25,6 +25,7 @@ from evaluation.recruiting.privacy import (
 )
 from evaluation.reports.prepared import discard
 from evaluation.studies.events import record_erasure
+from hits.money import to_decimal
 
 
 def known_id(participant: Participant) -> str | None:
@@ -36,8 +37,19 @@ def known_id(participant: Participant) -> str | None:
 def people_lines(study: Study) -> Iterable[str]:
     """The one file with people's own ids, to check their codes against."""
     participations = study.participations.select_related("participant").order_by("pk")
+    has_bonus = bool(study.design.bonus)
     return csv_lines(
-        ["worker", "id", "status", "answers", "completion_code", "flags", "exclusion", "source"],
+        [
+            "worker",
+            "id",
+            "status",
+            "answers",
+            "completion_code",
+            "flags",
+            "exclusion",
+            "source",
+            *["bonus"] * has_bonus,
+        ],
         (
             [
                 each.participant.pseudonym,
@@ -48,6 +60,7 @@ def people_lines(study: Study) -> Iterable[str]:
                 " ".join(each.flags),
                 each.exclusion_reason,
                 "simulated" if study.simulated else "person",
+                *[to_decimal(each.bonus)] * has_bonus,
             ]
             for each in participations.iterator()
         ),

@@ -1,0 +1,71 @@
+import pytest
+
+from evaluation.design.bonus import AccuracyBonus
+from evaluation.errors import Refused
+from evaluation.recruiting.accounts import money_summary, unreserved
+from evaluation.recruiting.bonuses import give_bonus
+from evaluation.recruiting.checklist import launch_checklist
+from evaluation.studies.checks import launch_warnings
+from evaluation.studies.launch import close_study
+from evaluation.workflows.privacy import erase_participant, people_lines
+from hits.simulators.server import Fault
+from tests.recruiting.market import PAYING, only_prolific
+from tests.support.samples import Person, make_study
+
+BONUS = {"per_right_answer": "0.10", "tiers": [{"percent": 100, "amount": "0.50"}]}
+DESIGN = {"bonus": BONUS, "raters": 2}
+
+
+def test_only_the_highest_tier_is_added():
+    tiers = [{"percent": 95, "amount": 1}, {"percent": 90, "amount": "0.50"}]
+    bonus = AccuracyBonus(per_right_answer=0.05, tiers=tiers)
+    assert [bonus.earned(right, 20) for right in (0, 17, 18, 19)] == [0, 85, 140, 195]
+
+
+def test_it_is_told_reserved_and_paid_once(market):
+    market.launch(DESIGN)
+    room = unreserved(market.recruitment)
+    assert market.recruitment.budget - room >= 4 * (market.cost + 70)
+
+    perfect = market.arrive()
+    assert "$0.10 for each right answer" in market.client.get(perfect.entry).text
+    assert "100% of your answers" in perfect.consent().text
+    perfect.finish(fits="yes").hand_in()
+    assert "$0.70" in perfect.text
+    market.arrive().start().answer(fits="no").finish(fits="yes").hand_in()
+    market.complete(fits="no")
+    market.sync()
+    with pytest.raises(Refused, match="still owed"):
+        erase_participant(participant=perfect.row.participation.participant)
+    market.simulator.fail_next(PAYING[market.name], Fault.HANG_UP_AFTER)
+    market.sync(times=2).wait(hours=1).sync(times=2)
+
+    assert sorted(amount for _, amount in market.paid()) == [10, 70, 150, 150, 150]
+    assert unreserved(market.recruitment) > room
+    close_study(study=market.study)
+    market.sync().wait(days=2).sync(times=2)
+    assert len(market.paid()) == 5 and money_summary(market.study).reserved.cents == 0
+
+
+@only_prolific
+def test_nothing_else_can_spend_what_is_reserved(market):
+    checklist = launch_checklist(market.draft(DESIGN))
+    assert launch_checklist(market.draft(DESIGN, budget="8.00")).blockers
+    assert (
+        "GBP" in launch_checklist(market.draft({"bonus": BONUS | {"currency": "GBP"}})).blockers[0]
+    )
+    person = market.launch(DESIGN, budget=f"{checklist.total / 100:.2f}").complete(fits="yes")
+    market.sync(times=3)
+    with pytest.raises(Refused, match="Raise it"):
+        give_bonus(recruitment=market.recruitment, people=[person.row.pk], amount=5, reason="Kind")
+    assert sorted(amount for _, amount in market.paid()) == [70, 150]
+
+
+def test_by_link_the_researcher_is_told_to_pay_it(db, client):
+    study = make_study(bonus=BONUS, practice=1, checks=1)
+    assert "pay it yourself" in launch_warnings(study)[0]
+    Person(client, study).start().finish(fits="yes")
+    header, row = "".join(people_lines(study)).split()
+    assert header.endswith(",bonus") and row.endswith(",0.80")
+    with pytest.raises(Refused, match="no right answers"):
+        make_study(task="preference", bonus=BONUS)
