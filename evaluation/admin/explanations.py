@@ -84,7 +84,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
                 [
                     (
                         each,
-                        content_of(Part(column="explanation"), {"explanation": each.content}).html,
+                        content_of(
+                            Part(column="explanation", label=""), {"explanation": each.content}
+                        ).html,
                     )
                     for each in item.stimuli.all()
                 ],

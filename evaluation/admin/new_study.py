@@ -17,7 +17,7 @@ _LATEST_SETS = 6
 class _ManyFiles(forms.FileInput):
     allow_multiple_selected = True
 
-    def value_from_datadict(self, data: object, files: dict, name: str) -> object:  # type: ignore[override]
+    def value_from_datadict(self, data: object, files: dict, name: str) -> object:
         """One stands for all while the form is checked."""
         return files.get(name)
 

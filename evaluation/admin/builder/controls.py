@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import tomli_w
 from django import forms
 from django.http import QueryDict
+from django.utils.datastructures import MultiValueDict
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
@@ -38,9 +39,9 @@ class Control:
 
     def read(self, data: QueryDict, key: str, current: Any) -> Any:
         """A control that was left alone gives back the very value that it was made from."""
-        if self.widget.value_omitted_from_data(data, {}, key):
+        if self.widget.value_omitted_from_data(data, MultiValueDict(), key):
             return current
-        sent = _tidy(self.widget.value_from_datadict(data, {}, key))
+        sent = _tidy(self.widget.value_from_datadict(data, MultiValueDict(), key))
         return current if sent == _tidy(self.holding(current)) else self.parsed(sent)
 
     def holding(self, value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from django import forms
 from django.http import QueryDict
@@ -142,7 +143,7 @@ class StudyForm(SettingsForm):
     @cached_property
     def _default_words(self) -> dict[str, str]:
         """They depend on these two settings alone, so the rest need not be valid yet."""
-        show = [{}] * self.has_own_screen
+        show: list[Any] = [{}] * self.has_own_screen
         return Design.model_construct(task=self.values["task"], show=show).default_words
 
     def _outcomes(self) -> Choices:

@@ -72,7 +72,7 @@ def place_problem(form: SettingsForm, path: Sequence[str | int], message: str) -
     text = in_form_words(_PLACE.sub("", message), labels)
     text = text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
     if rows := form.lists.get(str(name)):
-        number, *rest = [0, *rest] if rows.is_single else rest or [None]
+        number, *rest = [0, *rest] if rows.is_single else rest or [""]
         if isinstance(number, int) and number < len(rows.filled):
             place_problem(rows.filled[number], rest, message)
         else:

@@ -129,8 +129,8 @@ class SettingsForm(forms.Form):
         for text in self.problems:
             yield "", self.prefix or "", [], text
         for name, errors in self.errors.items():
-            for text in errors:
-                yield name, f"{self.add_prefix(name)}-setting", [str(self[name].label)], str(text)
+            for text in map(str, errors):
+                yield name, f"{self.add_prefix(name)}-setting", [str(self[name].label)], text
         for name, rows in self.lists.items():
             for text in rows.problems:
                 yield name, rows.prefix, [rows.label], text
