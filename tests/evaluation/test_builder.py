@@ -155,6 +155,24 @@ def test_another_task_brings_its_own_usual_question_but_keeps_an_edited_one(admi
     assert form.press(typed={"task": "preference"}).sent["questions-0-text"] == ["Mine?"]
 
 
+def test_factors_and_a_bonus_with_tiers_are_set_in_the_form_and_then_kept(admin_client):
+    study = make_study(items=8, conditions=4, launch=False, task="simulation")
+    form = editing(admin_client, study).press("add bonus").press("add bonus-0-tiers")
+    form.press("add factors", {"bonus-0-tiers-0-percent": "80", "bonus-0-tiers-0-amount": "1.5"})
+    form.press("add factors", {"factors-0-name": "a", "factors-0-levels": "low: plain"})
+    assert "Write lines like" in form.press().errors["factors-0-levels"]
+    levels = 'x = ["secret-plain", "secret-{}"]\ny = ["secret-{}", "secret-swapped"]'.format
+    typed = {"factors-0-levels": levels("rich", "short"), "factors-1-name": "b"}
+    form.save(typed | {"factors-1-levels": levels("short", "rich")})
+
+    saved = Study.objects.get()
+    assert [each.level_of("secret-rich") for each in saved.design.factors] == ["x", "y"]
+    assert saved.design.bonus.earned(8, 10) == 150
+    assert "b (x, y), within raters" in admin_client.get(saved.get_absolute_url()).text
+    assert editing(admin_client, saved).save().status_code == 302
+    assert Study.objects.get().settings == saved.settings
+
+
 def test_the_screen_and_the_figures_follow_the_form_and_nothing_is_stored(admin_client, tmp_path):
     study = decision_study(tmp_path, launch=False)
     form, seen = editing(admin_client, study), {}

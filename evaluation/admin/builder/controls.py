@@ -1,5 +1,6 @@
 """The control for each type of setting, and how a value goes into it and comes back."""
 
+import json
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from pydantic.fields import FieldInfo
 
 # Each option's value and its text.
 Choices = Mapping[Any, str]
+_TABLE_EXAMPLE = 'name = ["one", "another"]'
 YES_OR_NO = {"": "As usual", "True": "Yes", "False": "No"}
 
 
@@ -96,7 +98,7 @@ def control_of(setting: FieldInfo, value: Any, choices: Choices | None) -> Contr
     if get_origin(kind) is Literal:
         choices = {"": "None"} | {str(each): in_words(str(each)) for each in get_args(kind)}
     if get_origin(kind) is dict:
-        return Control(text_box(value, rows=4, example='name = "value"').widget, parsed=_table)
+        return Control(text_box(value, rows=4, example=_TABLE_EXAMPLE).widget, parsed=_table)
     if choices is not None:
         return menu(choices, value, default)
     if kind is bool:
@@ -117,7 +119,8 @@ def _lines(text: str) -> list[str] | None:
 
 def _table(text: str) -> Any:
     try:
-        return tomllib.loads(text) or None
+        # By way of JSON, in which a row is kept, and which has no dates.
+        return json.loads(json.dumps(tomllib.loads(text), default=str)) or None
     except (ValueError, RecursionError):
         return text  # It stays in its box, and validation refuses it.
 

@@ -66,7 +66,8 @@ def estimates_of(study: Study, request: HttpRequest) -> Estimates:
     estimates.power = "over 99%" if power > 0.99 else f"{power:.0%}"
     estimates.note = (
         f"Estimates, at {costs.seconds_per_trial:g} seconds a trial and "
-        f"{costs.hourly_cents / 100:.2f} an hour plus fees. Power is for a difference of "
+        f"{costs.hourly_cents / 100:.2f} an hour plus fees"
+        f"{', without the bonus' * bool(design.bonus)}. Power is for a difference of "
         f"{report.question.difference:g} in {design.outcomes[0].title}."
     )
     if request.POST.get("do") == "power":

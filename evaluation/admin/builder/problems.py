@@ -23,7 +23,7 @@ _ADVICE = {
     "greater_than_equal": "Enter {ge:,.12g} or more.",
     "less_than": "Enter less than {lt:,.12g}.",
     "less_than_equal": "Enter {le:,.12g} or less.",
-    "dict_type": 'Write lines like name = "value".',
+    "dict_type": 'Write lines like name = ["one", "another"].',
 }
 # How a message names a setting of the study file.
 _SETTING = re.compile(r"(?<=\()\w+(?=\))|\b\w+ = true\b|\b[a-z]+_\w+|\b(?:min|max)\b")
@@ -32,6 +32,8 @@ _PLACE = re.compile(r"^\w+: ")
 # The setting that a refusal of the whole study is about, where it names none. The first match wins.
 _SUBJECTS = {
     "study's name": "name",
+    "bonus": "bonus",
+    "[Ff]actor|levels?\\b": "factors",
     "The baseline": "baseline",
     "at least two conditions": "conditions",
     r"no \w+ outcome": "main_outcome",

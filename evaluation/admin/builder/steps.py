@@ -26,6 +26,7 @@ STEPS = {
         [
             Card("The study", "name task"),
             Card("What is compared", "conditions baseline at_once pairs skip_incomplete"),
+            Card("Factors that the conditions cross", "factors", folded=True),
         ],
     ),
     "screen": (
@@ -65,6 +66,7 @@ STEPS = {
                 "practice checks exclude_when min_seconds keep_out",
                 folded=True,
             ),
+            Card("A bonus for right answers", "bonus", folded=True),
             _MORE,
         ],
     ),
