@@ -46,7 +46,8 @@ def to_pdf(document: Document) -> bytes:
             if blocks
         ],
     }
-    return typst.compile(
+    # Its stubs want the source and the font paths to be of one type.
+    return typst.compile(  # type: ignore[misc]
         (_TEMPLATES / "report.typ").read_bytes(),
         font_paths=[Path(noto_cjk_sans_otc.__file__).parent],
         sys_inputs={"report": json.dumps(content)},

@@ -59,7 +59,7 @@ def _offer(request: HttpRequest, form: AnalyzeForm, preview: Preview) -> None:
         if request.POST["preview"] == "new":
             options = replace(options, pairwise=preview.suggested.pairwise)
             form.data = form.data.copy()  # type: ignore[attr-defined]
-            form.data["pairwise"] = "on" * options.pairwise  # type: ignore[index]
+            form.data["pairwise"] = "on" * options.pairwise
         _rewind(request)
         plan = read_any(form.cleaned_data["file"], baseline=None, columns=options)[0].plan
     form.offer(preview, plan)

@@ -58,7 +58,7 @@ def rater_pages(study: Study) -> list[RaterPage]:
     found = [RaterPage(1, "Consent", _standalone(pages.consent()))]
     for title, step, is_analysed in _examples(study):
         form = StepForm(None, study=study, step=step)
-        asked = {prompt.field: (prompt.question, html) for prompt, html, _ in form.questions()}
+        asked = {prompt.field: (prompt.question, str(html)) for prompt, html, _ in form.questions()}
         withheld = study.sensitive and step.trial is not None
         html = _standalone(pages.step(step, 0, form))
         found.append(RaterPage(len(found) + 1, title, html, withheld, asked if is_analysed else {}))
