@@ -54,21 +54,21 @@ def read_stimuli(source: Source, *, name: str | None = None) -> StimulusTable:
         raise InputError(f"{table.name} has over {_MAX_COLUMNS} columns. Keep those that you show.")
     if len(frame.columns) == len(_KEYS):
         raise InputError(f"{table.name} has nothing to show. Add a column such as output.")
-    of_the_item = [c for c in frame if c in ("role", "true_label") or _steers(c)]
-    for column in [c for c in frame if c in (*_KEYS, *LABEL_COLUMNS, *of_the_item)]:
+    of_the_item = [c for c in frame.columns if c in ("role", "true_label") or _steers(c)]
+    for column in [c for c in frame.columns if c in (*_KEYS, *LABEL_COLUMNS, *of_the_item)]:
         frame[column] = frame[column].str.strip()
     if "role" in frame:
         frame["role"] = frame["role"].map(column_key)
     rows = ItemRows(table.name, frame)
     rows.check_names(required=_KEYS)
-    for column in frame:
+    for column in frame.columns:
         rows.check_length(column, MAX_NAME if column == "role" else _MAX_CELL)
     for column in of_the_item:
         rows.spread_over_item(column)
 
     repeats, first = frame.duplicated(_KEYS), frame.groupby(_KEYS).transform("first")
     unclear = {}
-    for column in first:
+    for column in first.columns:
         if (differs := frame[column] != first[column]).any():
             row = frame[differs].iloc[0]
             unclear[column] = (
@@ -76,7 +76,7 @@ def read_stimuli(source: Source, *, name: str | None = None) -> StimulusTable:
                 f"under {row['condition']}. Keep one row, or give the other its own item."
             )
     frame = frame[~repeats].drop(columns=list(unclear))
-    columns = [column for column in frame if column not in _KEYS]
+    columns = [column for column in frame.columns if column not in _KEYS]
     frame["role"] = frame["role"].replace("", REAL) if "role" in frame else REAL
     if (real := frame[frame["role"] == REAL]).empty:
         roles = listed([quoted(role) for role in frame["role"].unique()])

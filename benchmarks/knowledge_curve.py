@@ -41,7 +41,11 @@ def measure(corpus: TaggedCorpus, splits: list[Split], *, preset: str, size: int
     folds = pd.DataFrame(rows)
     margins = student.ppf(0.975, folds.count() - 1) * folds.sem()
     figures = pd.DataFrame({"mean": folds.mean(), "margin": margins}).round(4).replace(np.nan, None)
-    return {"preset": preset, "size": size, **figures.to_dict("index")}
+    return {
+        "preset": preset,
+        "size": size,
+        **{str(k): v for k, v in figures.to_dict("index").items()},
+    }
 
 
 def _one_fold(corpus: TaggedCorpus, split: Split, preset: str, seed: int) -> dict[str, float]:

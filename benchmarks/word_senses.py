@@ -100,7 +100,8 @@ def _judge(passages: list[Passage], encoder: SentenceEncoder) -> list[Verdict]:
 
 def _from_raw_text(passages: list[Passage], encoder: SentenceEncoder) -> dict[str, float]:
     """A word that the tagger reads as part of a longer phrase counts as having no concept."""
-    tagged, shown = find_concepts([each.text for each in passages], encoder, silent), []
+    tagged = find_concepts([each.text for each in passages], encoder, silent)
+    shown: list[Any] = []
     for passage, (_, found) in zip(passages, tagged, strict=True):
         at = {(term.first, term.last): concept for term, concept in found.items()}
         shown += zip((at.get((t.first, t.last)) for t in passage.terms), passage.gold, strict=True)

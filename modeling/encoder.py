@@ -89,7 +89,7 @@ def _load(name: str, identity: str) -> tuple[Any, Any]:
     source = os.path.expanduser(name)  # noqa: PTH111 (a hub name must keep its forward slash)
 
     def read(*, offline: bool) -> tuple[Any, Any]:
-        options = {"local_files_only": offline, "trust_remote_code": False}
+        options: dict[str, Any] = {"local_files_only": offline, "trust_remote_code": False}
         model = AutoModel.from_pretrained(source, use_safetensors=True, **options)
         return AutoTokenizer.from_pretrained(source, **options), model.eval()
 

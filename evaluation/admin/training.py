@@ -153,7 +153,7 @@ class SampleForm(forms.Form):
         if sizes["none"] == PAPER_ITEMS:
             return
         fallback = "none" if sizes["none"] else "nearest"
-        self.initial |= {"items": sizes[fallback] or PAPER_ITEMS, "fallback": fallback}
+        self.initial.update(items=sizes[fallback] or PAPER_ITEMS, fallback=fallback)
         self.fields["items"].help_text += (
             f" This corpus fills {sizes['none']} of the paper's {PAPER_ITEMS} items that way, and "
             f"{sizes['nearest']} with the fallback “Nearest”."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ _ROLES = ("split", "group")
 
 @dataclass(frozen=True)
 class ChosenColumns:
-    names: dict[str, str]  # the `split` and the `group` column, each empty if there is none
+    names: dict[str, Any]  # the `split` and the `group` column, each empty if there is none
     warnings: list[str]
 
 

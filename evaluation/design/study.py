@@ -316,9 +316,11 @@ class Design(Settings):
                 update={"text": words["question"]}
             )
         if not self.show if self.confidence is None else self.confidence:
-            ends = {"low": words["least_confident"], "high": words["most_confident"]}
             asked[CONFIDENCE_FIELD] = Rating.model_construct(
-                text=words["confidence"], name=CONFIDENCE_FIELD, **ends
+                text=words["confidence"],
+                name=CONFIDENCE_FIELD,
+                low=words["least_confident"],
+                high=words["most_confident"],
             )
         return {
             field: question.model_copy(update={"ties": self.ties})

@@ -50,7 +50,7 @@ def answer_parts(study: Study) -> Iterator[pd.DataFrame]:
     if study.design.ranks:
         sides["first"] = FilteredRelation("trial__slots")
     answers = Answer.objects.filter(participation__study=study, trial__role=Trial.Role.REAL)
-    query = answers.alias(**sides).order_by("pk", "first__side").values_list(*_COLUMNS.values())
+    query = answers.alias(**sides).order_by("pk", _COLUMNS["place"]).values_list(*_COLUMNS.values())
     rows = query.iterator(ROWS_PER_PART)
     yield _scored(list(islice(rows, ROWS_PER_PART)), study)
     while part := list(islice(rows, ROWS_PER_PART)):

@@ -69,7 +69,7 @@ def build_explanations(
     recipe |= {} if any_items else {"differing_first": True}
 
     def differ(document_ids: list[int]) -> list[bool]:
-        found = defaultdict(list)
+        found: dict[int, list] = defaultdict(list)
         for prediction, own in _explained(training, document_ids, wording, controls):
             found[prediction.document_id] += own.values()
         return [all_differ(found[document_id]) for document_id in document_ids]

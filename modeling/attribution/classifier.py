@@ -70,7 +70,8 @@ class HubClassifier:
         # A model without special tokens cannot read a text whose every word was cut out.
         blank = (self.tokenizer.unk_token_id or 0,)
         keys = [tuple(pieces.tolist()) or blank for pieces in texts]
-        by_length, found = defaultdict(list), {}
+        by_length = defaultdict(list)
+        found: dict[tuple, Any] = {}
         for key in dict.fromkeys(keys):
             by_length[len(key)].append(key)
         for length, alike in by_length.items():
@@ -99,7 +100,7 @@ def load_classifier(name: str, device: str = "auto") -> HubClassifier:
             f"{name} has no safetensors weights, or needs others. Those can run code, so they are "
             "never opened. Save the model again with save_pretrained, and give that folder."
         )
-    safely = {"local_files_only": True, "trust_remote_code": False}
+    safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     try:
         model, loading = AutoModelForSequenceClassification.from_pretrained(
             folder,

@@ -37,7 +37,8 @@ def compare(
     nor for a plan with more models, sizes, folds to run or repeats.
     """
     columns = [name for name in ("split", "group") if name in corpus]
-    plan = replace(plan, **{name: getattr(plan, name) or name for name in columns})
+    named: dict[str, Any] = {name: getattr(plan, name) or name for name in columns}
+    plan = replace(plan, **named)
     splits_of(corpus, folds=plan.folds, seed=plan.seed)  # refuses before the long work
     plan.check_sizes(corpus["label"].nunique())
     choose_device(plan.device)
