@@ -108,5 +108,5 @@ def questionnaire_frame(study: Study) -> pd.DataFrame:
     for field, question in by_field(study.design.questionnaire).items():
         values = [responses.get("questionnaire", {}).get(field) for *_, responses in rows]
         column = question.columns(field, values)[field]
-        frame[field] = column.convert_dtypes(convert_string=False)  # 3, not 3.0.
+        frame[field] = column if column.dtype == object else column.convert_dtypes()  # 3, not 3.0.
     return frame
