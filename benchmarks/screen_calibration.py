@@ -2,19 +2,15 @@
 
 Every study is simulated and seeded. It has 4 conditions and 40 items, and is dealt as the platform
 deals it. Raters and items differ, and interact with condition. Each screen has a mood of its own,
-and raters favour what they see first. The answers go through the questions' own code.
+and raters favour what they see first.
 """
 
 import argparse
 import json
-import random
 import sys
 
 import numpy as np
 import pandas as pd
-from django.utils.datastructures import MultiValueDict
-from markupsafe import Markup
-from scipy.special import ndtr
 from tqdm import tqdm
 
 from analysis.estimates import ALPHA, Untestable
@@ -25,12 +21,10 @@ from benchmarks.calibration import summarised
 from benchmarks.calibration_studies import CONDITIONS, Verdicts, chance_for, verdicts
 from evaluation.design.allocation import allocate
 from evaluation.design.counterbalancing import counterbalanced
-from evaluation.design.questions.base import Prompt
 from evaluation.design.study import Design
 
 ITEMS, BLOCK_SIZE = 40, 8
 SHARED_SD, INTERACTION_SD, NOISE_SD, LEAD_PER_PLACE = 0.4, 0.35, 0.8, 0.15
-TEXT = "Each of these words could be marked as an error"
 _SPANS = {"kind": "spans", "categories": ["Minor", "Major"], "weights": [1, 5], "missing": True}
 # The question, the outputs on a screen, and the raters for each set of them.
 CASES = {
@@ -56,26 +50,37 @@ def design_of(case: str) -> Design:
 
 
 def null_answers(case: str, design: Design, seed: int) -> pd.DataFrame:
-    chance, picks, [question] = chance_for(case, seed), random.Random(seed), design.questions
-    arms = design.arms(design.conditions)
+    chance, arms = chance_for(case, seed), design.arms(design.conditions)
     dealt = allocate(range(ITEMS), arms, raters=design.raters, block_size=BLOCK_SIZE, seed=seed)
-    prompt = Prompt("q_it", question, Markup(), design.words, (), "ABCD"[: design.sides], TEXT)
+    rows = [
+        (worker, position, item, place, int(name))
+        for worker, block in enumerate(counterbalanced(dealt))
+        for position, (item, arm) in enumerate(block)
+        for place, name in enumerate(arm)
+    ]
+    worker, position, item, place, condition = np.array(rows).T
 
-    def tastes() -> np.ndarray:
-        return chance.normal(0, SHARED_SD) + chance.normal(0, INTERACTION_SD, CONDITIONS)
+    def tastes(of: np.ndarray) -> np.ndarray:
+        own = chance.normal(0, INTERACTION_SD, (of.max() + 1, CONDITIONS))
+        return chance.normal(0, SHARED_SD, of.max() + 1)[of] + own[of, condition]
 
-    of_items, rows, values = [tastes() for _ in range(ITEMS)], [], []
-    for worker, block in enumerate(counterbalanced(dealt)):
-        of_rater = tastes()
-        for position, (item, arm) in enumerate(block):
-            merit = (of_rater + of_items[item])[list(map(int, arm))] + chance.normal(0, SHARED_SD)
-            merit += chance.normal(0, NOISE_SD, len(arm)) - LEAD_PER_PLACE * np.arange(len(arm))
-            fields = question.simulate(prompt, ndtr(merit).tolist(), picks)
-            value = question.read(prompt, MultiValueDict({k: [str(v)] for k, v in fields.items()}))
-            values += value if question.per_output else [value]
-            rows += [(worker, worker, position, item, *side) for side in enumerate(arm)]
-    columns = ["worker", "block", "position", "item", "place", "condition"]
-    return pd.DataFrame(rows, columns=columns).assign(**question.columns("q_it", values))
+    merit = tastes(worker) + tastes(item) - LEAD_PER_PLACE * place
+    screens = (merit + chance.normal(0, NOISE_SD, len(rows))).reshape(-1, design.sides)
+    screens += chance.normal(0, SHARED_SD, (len(screens), 1))
+    columns = {"worker": worker, "block": worker, "position": position, "item": item}
+    given = _answers(design.questions[0].kind, screens, chance).ravel().astype(float)
+    return pd.DataFrame(columns).assign(place=place, condition=condition.astype(str), q_it=given)
+
+
+def _answers(kind: str, merit: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+    """As they are exported. `merit` has a row for each screen."""
+    if kind == "spans":
+        minor, major = (chance.poisson(usual * np.exp(-merit / 2)) for usual in (1, 0.4))
+        return minor + 5 * major
+    if kind == "scores":  # Magnitude estimates are ratios to a reference, and so are skewed.
+        return np.round(100 * np.exp(merit / 2))
+    ranks = (-merit).argsort().argsort() + 1
+    return ranks if kind == "ranking" else (ranks == 1) * 1 - (ranks == merit.shape[1])
 
 
 def rejections(answers: pd.DataFrame, design: Design, outcome: Outcome) -> Verdicts:
