@@ -33,7 +33,7 @@ _FIGURES = {
 }
 _MEASURES = {
     "Comprehensiveness": "Comprehensiveness is how far the label's probability falls without the "
-    "words shown. Higher is more faithful.",
+    "explanation's main words. Higher is more faithful.",
     "Sufficiency": "Sufficiency is how far it falls with only those words. Lower is more faithful.",
 }
 _TERMS = {

@@ -97,7 +97,7 @@ def run_attribution(running: RunningJob) -> None:
             name=run.name,
             recipe={"attribution": run.pk, "revision": result["revision"]},
             items=pd.DataFrame.from_dict(drawn, orient="index"),
-            notes=[_model_note(settings, result["revision"]), *result["notes"]],
+            notes=[_model_note(settings, result["revision"]), result["note"]],
             conditions=conditions,
             shown=shown,
             actor=None,

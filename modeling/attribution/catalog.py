@@ -34,7 +34,7 @@ METHODS = {
     "attention": Method(
         "Attention", "The attention that each word gets, over all layers and heads.", "attention"
     ),
-    "random": Method("Random", "Random weights, as a control.", "random_weights"),
+    "random": Method("Random", "Weights drawn by chance, as a control.", "random_weights"),
 }
 
 

@@ -52,7 +52,7 @@ def explain_corpus(
         f"Faithfulness was measured on the {_RATIONALE_SHARE:.0%} of each item's words that a "
         "method weighs highest."
     )
-    return {"items": items, "notes": notes, "revision": classifier.revision}
+    return {"items": items, "note": " ".join(notes), "revision": classifier.revision}
 
 
 def word_weights(classifier: HubClassifier, text: SplitText, label: int, method: str) -> np.ndarray:
