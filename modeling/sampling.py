@@ -123,10 +123,12 @@ def draw_sample(
         notes.append(f"The corpus could not fill every cell. {shortage}.")
 
     missing = dict(quotas)
-    for differing in (True, False) if fallback == "none" else (True,):
-        for cell, rows in in_cell.items():
-            missing[cell] -= len(picker.take(rows, missing[cell], differing=differing))
-    notes += _fill_with_nearest(pool, picker, missing)
+    for cell, rows in in_cell.items():
+        missing[cell] -= len(picker.take(rows, missing[cell], differing=True))
+    if fallback == "none":
+        notes += _fill_within_topics(in_cell, picker, missing)
+    else:
+        notes += _fill_with_nearest(pool, picker, missing)
 
     chosen = pool[picker.taken[pool.index]]
     if len(wrong):
@@ -218,6 +220,21 @@ def _ways_out(usable: int, size: int, fitting: int) -> str:
         f"{fewer} on more documents, or take the fallback 'nearest', "
         "which fills these cells with the nearest probabilities."
     )
+
+
+def _fill_within_topics(
+    in_cell: dict[_Cell, np.ndarray], picker: _Picker, missing: dict[_Cell, int]
+) -> list[str]:
+    """For cells with enough documents, but too few that differ: the topic's other band lends."""
+    lent = 0
+    for (topic, band), count in missing.items():
+        other = in_cell[topic, _HIGH if band == _MIDDLE else _MIDDLE]
+        lent += (borrowed := len(picker.take(other, count, differing=True)))
+        picker.take(in_cell[topic, band], count - borrowed, differing=False)
+    note = (
+        f"So that they differ, {lent} of the items come from their topic's other probability band."
+    )
+    return [note] if lent else []
 
 
 def _fill_with_nearest(pool: pd.DataFrame, picker: _Picker, missing: dict[_Cell, int]) -> list[str]:

@@ -13,7 +13,7 @@ from modeling.tagging.terms import Term
 from modeling.vocabulary import spelled_out
 from modeling.wordnet import Synset, WordNet
 
-_SURE_FOR_A_NOUN, _SURE_ELSEWHERE = 0.55, 0.7
+_SURE_FOR_A_NOUN, _SURE_ELSEWHERE = 0.55, 0.62
 _CLEARLY_SURER = 0.1
 # Cosines, on the default encoder's scale.
 _LOOSELY_LINKED, _LINKED, _WELL_LINKED, _CLOSELY_LINKED = 0.15, 0.3, 0.35, 0.5
@@ -21,7 +21,7 @@ _USES_OF_A_KNOWN_PHRASE = 2
 _MOST_STEPS = 7
 _LIVING_CATEGORIES = (5, 8, 13, 20)  # animals, body, food, plants: deep trees with learned names
 _MOST_STEPS_ELSEWHERE = 3
-_MOST_STEPS_TO_A_NOUN = 2  # from a verb or an adjective
+_MOST_STEPS_TO_A_NOUN = 2  # from a verb or an adjective; a familiar act may be one further
 _SHALLOWEST = 4  # the number of links from "entity"
 _ARTIFACT, _COMMUNICATION = 6, 10
 _LETTERS_OF_A_STEM = 5
@@ -53,6 +53,11 @@ age body_weight color depth distance height length price shape size smell sound 
 temperature thickness timing weight width
 """
 _SCALE_NAMES = frozenset(_SCALES.split())
+_ACTS = """
+biological_process commerce communication cooking crime education exercise improvement investigation
+journey legal_process military_action movement natural_process payment recreation sport transaction
+"""
+_ACT_NAMES = frozenset(_ACTS.split())
 
 
 class Concept(NamedTuple):
@@ -143,9 +148,10 @@ def _familiar_hypernyms(wordnet: WordNet, sense: Synset) -> list[tuple[Concept, 
         if not (named := _name_and_link(wordnet, ancestor, steps, sense.category)):
             continue
         name, needed = named
+        near = steps <= _MOST_STEPS_TO_A_NOUN + (name in _ACT_NAMES)
         if sense.kind == "n" and not sense.is_instance:
             found.append((Concept(ancestor, name), needed))
-        elif sense.is_instance or (steps <= _MOST_STEPS_TO_A_NOUN and _suits(sense, name)):
+        elif sense.is_instance or (near and _suits(sense, name)):
             # WordNet's Toyota is a city, but a writer's seldom is. Verbs' links are loose too.
             found.append((Concept(ancestor, name), max(needed, _WELL_LINKED)))
     return found

@@ -14,12 +14,12 @@ def _set(words: str) -> frozenset[str]:
 
 _LONGEST_PHRASE = 4
 _MOST_SENSES = 8
-_SENSES_OF_A_LIGHT_WORD = 15  # "take", "get" and "good" mean little by themselves
+_SENSES_OF_A_LIGHT_WORD = 20  # "take", "get" and "good" mean little by themselves
 _SHORTEST_WORD = 3  # shorter ones are symbols and abbreviations
 _PERSON, _LOCATION, _NATURAL_OBJECT = 18, 15, 17
 
 # Without a part-of-speech tagger, the neighbours move the odds that WordNet's counts give.
-_SHARE_NEEDED = 0.6
+_SHARE_NEEDED = 0.5
 _CUE_STRENGTH = 8
 _BEFORE_NOUN = _set(
     "a an the my your his its our their each every any no of for with in on at from into about"

@@ -93,6 +93,9 @@ def test_documents_that_differ_come_first_and_others_fill_up():
     assert "0 others were passed over" in too_few.notes[0]
     assert "90 of the 120 items look the same" in too_few.notes[1]
     assert draw_sample(frame, size=30).notes == []
+    lent = draw_sample(frame, size=30, differ=lambda rows: frame["probability"][rows] > 0.9)
+    assert lent.items.value_counts(["label", "band"]).tolist() == [10, 10, 10]
+    assert "15 of the items come from their topic's other" in lent.notes[1]
 
 
 def test_the_nearest_that_differs_is_preferred_and_mistakes_differ_too():
