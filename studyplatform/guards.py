@@ -46,8 +46,10 @@ def client_address(request: HttpRequest) -> str:
 
 
 def _too_often(request: HttpRequest) -> HttpResponse | None:
-    in_sitting = request.path.startswith("/p/") and token_in(request.path[3:-1])
-    sender = request.path if in_sitting else client_address(request)
+    signed, _, media = request.path.removeprefix("/p/").partition("/")
+    in_sitting = request.path.startswith("/p/") and token_in(signed)
+    # A sitting's media are counted apart, so that they can never hold up an answer.
+    sender = (signed, bool(media)) if in_sitting else client_address(request)
     minute, second = divmod(int(_now()), 60)
     key = f"requests-{minute}-{hash(sender)}"
     count = 1 if cache.add(key, 1, timeout=120) else cache.incr(key)

@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from evaluation.admin.access import editable_projects
 from evaluation.admin.pages import actor_of, page, refusals_on, route, visible
 from evaluation.admin.projects import UploadForm
+from evaluation.admin.stimuli import StimuliForm
 from evaluation.models import ExplanationSet
 from evaluation.studies.uploaded_study import create_from_upload
 
@@ -26,7 +27,7 @@ class StudyFileForm(UploadForm):
     file = forms.FileField(
         label="Study file",
         widget=_ManyFiles,
-        help_text="A zip as Export writes it, or study.toml chosen together with its tables.",
+        help_text="A zip as Export writes it, or study.toml chosen together with its tables and a zip of any media.",
     )
 
     def __init__(self, request: HttpRequest) -> None:
@@ -37,7 +38,7 @@ class StudyFileForm(UploadForm):
 
 def new(request: HttpRequest) -> HttpResponse:
     sets = visible(request, ExplanationSet).filter(project__in=editable_projects(request))
-    table_form = UploadForm(request)
+    table_form = StimuliForm(request)
     del table_form.fields["name"]
     return page(
         request,

@@ -62,7 +62,7 @@ def _monitored(study: Study) -> dict[str, Any]:
 def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     study = fetch(request, Study, pk)
     return logged_download(
-        request, study, [study_zip(study)], f"study-{study.pk}.zip", "application/zip"
+        request, study, study_zip(study), f"study-{study.pk}.zip", "application/zip"
     )
 
 

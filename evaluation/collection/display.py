@@ -1,14 +1,16 @@
 """What a trial puts on the page. Whatever the design hides is dropped here, not in a template."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import groupby
 from string import ascii_uppercase
 from typing import Any
 
 from markupsafe import Markup, escape
 
-from evaluation.design.formats import FORMATS
+from evaluation.collection.media import PlacedFile, SittingMedia
+from evaluation.design.formats import FORMATS, MEDIA_FORMATS
 from evaluation.design.formats.highlights import strongest
 from evaluation.design.markup import stimulus_attributes
 from evaluation.design.screens import Part
@@ -33,6 +35,8 @@ class Content:
     legend: str = ""
     # The column whose whole text this one repeats, with marks.
     covers: str = ""
+    # Of an image or a recording. It has no `html` until it has a place on the page.
+    path: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,13 @@ class ShownTrial:
     feedback: str
     # By field, the text in which that question is answered.
     marked: Mapping[str, str]
+    files: tuple[PlacedFile, ...]
+    item_id: int | None
 
 
-def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTrial:
+def shown_trial(
+    trial_id: int, trial: PlannedTrial, design: Design, media: SittingMedia
+) -> ShownTrial:
     parts, rows = design.screens[trial.phase].parts, _rows(trial)
     looks_like = trial.details.get("like") or trial.conditions or [""] * len(rows)
     whole = design.show_document or any(part.column == "document" for part in parts)
@@ -85,7 +93,10 @@ def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTria
         for field, question in design.screens[trial.phase].questions.items()
         if question.marked_column in by_column
     }
-    panels = _panels(contents, _compared(trial, contents), sides, design, marking)
+    compared = _compared(trial, contents)
+    apart = _apart(contents, compared) if sides else []
+    files = _place_files(trial, contents, apart, sides, media)
+    panels = _panels(contents, compared, apart, sides, design, marking)
     return ShownTrial(
         id=trial_id,
         role=trial.role,
@@ -104,6 +115,8 @@ def shown_trial(trial_id: int, trial: PlannedTrial, design: Design) -> ShownTria
         marked={
             field: shown.text for column, field in marking.items() if (shown := by_column[column])
         },
+        files=files,
+        item_id=trial.item.pk if trial.item else None,
     )
 
 
@@ -114,6 +127,9 @@ def content_of(part: Part, row: Mapping[str, Any], *, whole: bool = True) -> Con
         [(name, value)] = cell.items()
         covers = "document" if name == "highlights" else ""
         value = strongest(value) if covers and not whole else value
+    elif cell and part.format in MEDIA_FORMATS:
+        alt = row[part.alt].strip() if part.alt else ""
+        return Content(Markup(), alt or part.heading, path=FORMATS[part.format].read(cell, ""))
     elif cell:
         name, value = part.format, FORMATS[part.format].read(cell, row[covers] if covers else "")
     else:
@@ -153,23 +169,61 @@ def _side_headings(count: int, words: Mapping[str, str]) -> tuple[str, ...]:
     return (words["first"], words["second"]) if count == 2 else tuple(ascii_uppercase[:count])
 
 
+def _apart(contents: Mapping[Part, list[Content | None]], compared: Part | None) -> list[Part]:
+    """A part that is the same on every side is shown once, unless it is the one being judged."""
+    apart = [part for part, each in contents.items() if part == compared or not _same(each)]
+    return apart or list(contents)[-1:]
+
+
+def _place_files(
+    trial: PlannedTrial,
+    contents: Mapping[Part, list[Content | None]],
+    apart: list[Part],
+    sides: tuple[str, ...],
+    media: SittingMedia,
+) -> tuple[PlacedFile, ...]:
+    """Gives each image and recording in `contents` its `html`. Only these get an address."""
+    files: list[PlacedFile] = []
+    for part, row in contents.items():
+        for number, content in enumerate(row if part in apart else row[:1]):
+            if content and content.path:
+                side = number if part in apart else None
+                alt = content.text if side is None else f"{sides[side]}: {content.text}"
+                file, html = media.place(
+                    trial, part, side, path=content.path, alt=alt, nth=len(files) + 1
+                )
+                files.append(file)
+                row[number] = replace(content, html=html)
+    return tuple(files)
+
+
+def _tiles(shown: Mapping[Part, Content | None], apart: list[Part]) -> dict[Part, str]:
+    """Images that follow each other share rows. This is the style of each of them."""
+    filled = [part for part, first in shown.items() if part in apart or (first and first.html)]
+    styles = {}
+    for is_image, group in groupby(filled, lambda p: p.format == "image" and p not in apart):
+        if is_image and (count := len(run := list(group))) > 1:
+            across = count if count <= 4 else 3 if count in (5, 6, 9) else 4
+            styles |= dict.fromkeys(run, f"tile by-{across}")
+    return styles
+
+
 def _panels(
     contents: Mapping[Part, list[Content | None]],
     compared: Part | None,
+    apart: list[Part],
     sides: tuple[str, ...],
     design: Design,
     marking: Mapping[str, str],
 ) -> list[Markup]:
-    """A part that is the same on every side is shown once, unless it is the one being judged."""
-    apart = [part for part, each in contents.items() if part == compared or not _same(each)]
-    apart = (apart or list(contents)[-1:]) if sides else []
+    tiles = _tiles({part: each[0] for part, each in contents.items()}, apart)
     empty, panels = design.words["no_explanation"], []
     for part, (first, *_) in contents.items():
         if part not in apart:
             if first and (first.html or (part == compared and design.show)):
                 # A script finds the text that a question marks by this class.
                 field = marking.get(part.column)
-                style = f"wide marked-{field}" if field else "wide"
+                style = f"wide marked-{field}" if field else tiles.get(part, "wide")
                 panels.append(_PANEL.format(style, part.heading, _value(part, first, empty)))
         elif part == apart[-1]:
             for number, heading in enumerate(sides):

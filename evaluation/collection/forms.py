@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from markupsafe import Markup, escape
 
 from evaluation.collection.display import ShownTrial
+from evaluation.collection.media import counted_plays
 from evaluation.collection.sittings import Step
 from evaluation.design.markup import with_label
 from evaluation.design.questions.base import Posted, Prompt, Question, Unanswered
@@ -31,6 +32,8 @@ class StepForm:
                 self.values[prompt.field] = prompt.question.read(prompt, self.data)
             except Unanswered as advice:
                 self.errors[prompt.field] = str(advice)
+        if step.page == "trial":
+            self.values |= counted_plays(step.files, self.data)
 
     def questions(self) -> list[AskedQuestion]:
         return [

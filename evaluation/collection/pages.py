@@ -3,7 +3,7 @@
 Templates get plain text, never a study or a stimulus, so they cannot give away a condition.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -18,6 +18,7 @@ from markupsafe import Markup
 from evaluation.collection.clocks import page_ms, shown_stamp
 from evaluation.collection.display import ShownTrial
 from evaluation.collection.forms import StepForm, verdicts
+from evaluation.collection.media import PlacedFile
 from evaluation.collection.sittings import Step
 from evaluation.design.markup import JINJA
 from evaluation.design.wording import fill
@@ -55,6 +56,7 @@ class Pages:
         *,
         answered: Mapping[str, Any] | None = None,
         since: datetime | None = None,
+        ahead: Sequence[PlacedFile] = (),
     ) -> HttpResponse:
         """`answered` is what a feedback page is about, and `since` when they got here."""
         design = self.study.design
@@ -73,6 +75,7 @@ class Pages:
             questions=form.questions(),
             refused=bool(form.errors),
             trial=step.trial,
+            ahead=" ".join(file.address for file in ahead),
             instructions=step.instructions,
             document_hidden=not (design.show_document or design.show),
             feedback=self._feedback(judged, answered or {}) if judged else [],

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from evaluation.collection.forms import verdicts
+from evaluation.collection.media import PLAYS
 from evaluation.collection.sittings import Sitting
 from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.design.study import FLAGS, Design
@@ -51,9 +52,10 @@ def raised_flags(participation: Participation, sitting: Sitting, signals: list[s
     times = [each.page_ms for each in real if each.page_ms is not None] or [
         each.server_ms for each in real if each.server_ms is not None
     ]
+    given = [each.values | {PLAYS: None} for each in real]
     raised = {
         "speeding": bool(times) and median(times) < sitting.study.design.min_seconds * 1000,
-        "identical": len(real) >= IDENTICAL_FROM and all(a.values == real[0].values for a in real),
+        "identical": len(real) >= IDENTICAL_FROM and all(each == given[0] for each in given),
         "failed_checks": bool(passed) and passed.count(False) >= min(FAILED_CHECKS, len(passed)),
         "hidden_tab": sum("hidden" in each.signals for each in real) > HIDDEN_SHARE * len(real),
         "pasted": "pasted" in seen,

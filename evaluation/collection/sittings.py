@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from evaluation.collection.display import ShownTrial, shown_trial
+from evaluation.collection.media import PlacedFile, SittingMedia
 from evaluation.design.study import Design
 from evaluation.models import Condition, Item, Participation, Stimulus, Study, Trial
 from evaluation.studies.planning import PlannedTrial
@@ -27,6 +28,10 @@ class Step:
     trial: ShownTrial | None = None
     instructions: str = ""
 
+    @property
+    def files(self) -> tuple[PlacedFile, ...]:
+        return self.trial.files if self.trial else ()
+
 
 @dataclass(frozen=True)
 class Sitting:
@@ -36,11 +41,29 @@ class Sitting:
     def after_comprehension(self) -> int:
         return next(place for place, step in enumerate(self.steps) if step.stage == Stage.TRIALS)
 
+    def files_ahead(self, place: int) -> list[PlacedFile]:
+        """Those that the next page adds, unless they could help with the answer on this one."""
+        step, following = self.steps[place], self.steps[place + 1 : place + 2]
+        if not (following and (trial := following[0].trial)):
+            return []
+        if step.trial and step.page == "trial" and step.trial.item_id == trial.item_id:
+            return []
+        here = {file.address for file in step.files}
+        return [file for file in trial.files if file.address not in here]
 
-def make_sitting(study: Study, trials: Sequence[tuple[int, PlannedTrial]]) -> Sitting:
-    """`trials` are in order, each with its row's id."""
+    def file_at(self, place: int, address: str) -> PlacedFile | None:
+        """None unless someone on this page may fetch it."""
+        allowed = [*self.steps[place].files, *self.files_ahead(place)]
+        return next((file for file in allowed if file.address == address), None)
+
+
+def make_sitting(
+    study: Study, trials: Sequence[tuple[int, PlannedTrial]], *, for_rater: bool = False
+) -> Sitting:
+    """`trials` are in order, each with its row's id. Media have the admin's addresses by default."""
     design = study.design
-    shown = [shown_trial(trial_id, trial, design) for trial_id, trial in trials]
+    media = SittingMedia(study, [trial for _, trial in trials], for_rater=for_rater)
+    shown = [shown_trial(trial_id, trial, design, media) for trial_id, trial in trials]
     practice = [trial for trial in shown if trial.role == Trial.Role.PRACTICE]
     real = next(trial for _, trial in trials if trial.role == Trial.Role.REAL)
     instructions = design.instructions(real.conditions[0])
@@ -105,4 +128,4 @@ def frozen_sitting(study_id: int, block_id: int, token: str) -> Sitting:
 
     The participation's token is part of the key, because a restored database reuses ids.
     """
-    return make_sitting(Study.objects.get(pk=study_id), stored_trials(block_id))
+    return make_sitting(Study.objects.get(pk=study_id), stored_trials(block_id), for_rater=True)

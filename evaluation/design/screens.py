@@ -24,6 +24,8 @@ class Part(Settings):
     label: Text = Field("", title="Heading", description="From the column, if left empty.")
     format: str = "text"
     of: Text = sparse("", title="Marks the text of")
+    alt: Text = sparse("", title="Column with its alt text")
+    full_listen: bool = sparse(False, title="Must be heard in full before an answer")
 
     @field_validator("format")
     @classmethod
@@ -31,16 +33,25 @@ class Part(Settings):
         must_be_one_of(FORMATS, name.lower(), "format")
         return name.lower()
 
-    @field_validator("of")
+    @field_validator("of", "alt")
     @classmethod
     def _as_a_column(cls, name: str) -> str:
         return column_key(name)
 
     @model_validator(mode="after")
     def _keeps_the_study_blind(self) -> Self:
-        for column in (self.column, self.of):
+        for column in (self.column, self.of, self.alt):
             if column in HIDDEN_COLUMNS or column.startswith("accepted_"):
                 raise ValueError(f"raters must not see the column {column}")
+        if self.alt == self.column:
+            raise ValueError("alt names another column, or raters would be told the file's name")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_format(self) -> Self:
+        for setting, format in (("alt", "image"), ("full_listen", "audio")):
+            if getattr(self, setting) and self.format != format:
+                raise ValueError(f'{setting} needs format = "{format}"')
         return self
 
     @property

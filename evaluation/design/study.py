@@ -14,6 +14,7 @@ from analysis.export import markdown_escape
 from analysis.plan import Family, Outcome
 from evaluation.design.bonus import AccuracyBonus
 from evaluation.design.factors import Factor
+from evaluation.design.formats import FORMATS
 from evaluation.design.outcomes import CONFIDENCE_FIELD, design_outcomes
 from evaluation.design.presets import DEFAULT_TASK, TASKS
 from evaluation.design.presets.base import UNEXPLAINED_KEYS, Arm, Preset
@@ -264,7 +265,9 @@ class Design(Settings):
     def assets(self) -> list[str]:
         """For every page of a sitting, because pages follow each other without a reload."""
         asked = [question for screen in self.screens for question in screen.questions.values()]
-        return list(dict.fromkeys(path for question in asked for path in question.assets))
+        shown = [FORMATS[part.format] for screen in self.screens for part in screen.parts]
+        paths = [question.assets for question in asked] + [format.assets for format in shown]
+        return list(dict.fromkeys(path for each in paths for path in each))
 
     @property
     def all_phases(self) -> list[Phase]:

@@ -116,6 +116,11 @@ LATER_WORDING = {
     "mark_fewer": "Make at most {most} marks.",
     "mark_again": "Your marks do not fit this text. Please check them and send them again.",
     "mark_nothing": "nothing to mark",
+    "loading": "Loading…",
+    "load_failed": "An image or a recording has not loaded, and we are trying again. If this "
+    "message stays, reload the page or open its address in another browser.",
+    "listen": "Listen to all of it before you go on.",
+    "listened": "You have heard all of it.",
     "confirm_withdraw": "Do you want to leave? You cannot come back to the study afterwards.",
 }
 

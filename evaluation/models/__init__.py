@@ -3,12 +3,14 @@ from evaluation.models.answers import Answer, Participant, Participation
 from evaluation.models.corpora import Corpus, Document
 from evaluation.models.explanations import Condition, ExplanationSet, Item, PairList, Stimulus
 from evaluation.models.jobs import Job
+from evaluation.models.media import Asset
 from evaluation.models.projects import AuditEntry, Membership, Project
 from evaluation.models.studies import Block, FrozenDesign, Study, Trial, TrialStimulus
 from evaluation.models.training import Prediction, TrainedModel, Training
 
 __all__ = [
     "Answer",
+    "Asset",
     "AuditEntry",
     "Block",
     "Condition",

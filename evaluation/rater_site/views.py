@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_safe
 
 from evaluation.collection.answers import record_step, withdraw
 from evaluation.collection.clocks import measures
@@ -18,6 +18,7 @@ from evaluation.collection.statements import unfinished_participation
 from evaluation.models import Participation
 from evaluation.models.answers import token_in
 from evaluation.recruiting.exits import exit_for
+from evaluation.stimuli.media.responses import file_response
 
 View = Callable[..., HttpResponse]
 
@@ -51,6 +52,15 @@ def participation(request: HttpRequest, signed: str) -> HttpResponse:
     return _next_page(current, sitting)
 
 
+@require_safe
+def media(request: HttpRequest, signed: str, number: int) -> HttpResponseBase:
+    current = _participation(signed)
+    sitting = frozen_sitting(current.study_id, current.block_id, current.token)
+    if current.is_over or not (file := sitting.file_at(current.step, f"media/{number}")):
+        raise Http404
+    return file_response(request, file.stored)
+
+
 def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
     study, pages = sitting.study, Pages(sitting.study)
     if current.state == Participation.State.ERASED:
@@ -66,7 +76,14 @@ def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
     if step.trial and step.page == "feedback":
         answered = current.answers.get(trial=step.trial.id).values
     form = StepForm(None, study=study, step=step)
-    return pages.step(step, current.step, form, answered=answered, since=current.active_at)
+    return pages.step(
+        step,
+        current.step,
+        form,
+        answered=answered,
+        since=current.active_at,
+        ahead=sitting.files_ahead(current.step),
+    )
 
 
 def _participation(signed: str) -> Participation:

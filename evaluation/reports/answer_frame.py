@@ -9,6 +9,7 @@ from django.db.models import FilteredRelation, Q
 from evaluation.design.outcomes import CONFIDENCE_FIELD, PHASE_COLUMN, is_analysed
 from evaluation.design.screens import by_field
 from evaluation.models import Answer, Participation, Study, Trial
+from evaluation.reports.plays import play_columns
 
 ROWS_PER_PART = 5000
 _COLUMNS = {
@@ -96,6 +97,7 @@ def _scored(rows: list[tuple], study: Study) -> pd.DataFrame:
             given = [each and each[place] for each, place in zip(given, places, strict=True)]
         exported = question.columns(field, given)
         columns |= exported if is_analysed(design, field, question) else {field: exported[field]}
+    columns |= play_columns(design, values, places)
     unused = [] if study.labels else ["topic", "true_topic", "band"]
     return frame.assign(**columns).drop(columns=unused)
 

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import BinaryIO, cast
 
@@ -9,34 +11,74 @@ from django.core.files import File
 from django.db import transaction
 
 from analysis._wording import listed, quoted
-from analysis.stimuli import LABEL_COLUMNS, REAL, StimulusTable, read_pairs, read_stimuli
+from analysis.stimuli import (
+    HIDDEN_COLUMNS,
+    LABEL_COLUMNS,
+    REAL,
+    StimulusTable,
+    read_pairs,
+    read_stimuli,
+)
 from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.files import file_hash
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Item, PairList, Project, Stimulus
+from evaluation.stimuli.media.sources import MediaSource
+from evaluation.stimuli.media.store import StagedMedia, describe_media, staged_media
+
+
+@dataclass(frozen=True)
+class StagedTable:
+    filename: str
+    digest: str
+    table: StimulusTable
+    media: StagedMedia
 
 
 def import_stimuli(
-    *, project: Project, file: File, name: str = "", actor: Actor = COMMAND
+    *,
+    project: Project,
+    file: File,
+    media: File | None = None,
+    name: str = "",
+    actor: Actor = COMMAND,
 ) -> ExplanationSet:
-    """A new set. The same file is imported only once."""
+    """A new set. `media` is a zip of the files that the table names."""
+    with staged_table(file, MediaSource(upload=media)) as staged:
+        return store_table(project=project, staged=staged, name=name, actor=actor)
+
+
+@contextmanager
+def staged_table(file: File, source: MediaSource) -> Iterator[StagedTable]:
+    """The slow half of an import. Enter it before the transaction that calls `store_table`."""
     filename = PurePath(file.name or "stimuli").name
     table, digest = read_stimuli(cast(BinaryIO, file), name=filename), file_hash(file)
+    showable = [column for column in table.columns if column not in HIDDEN_COLUMNS]
+    with staged_media(table.frame[showable], source) as media:
+        yield StagedTable(filename, media.digest(digest), table, media)
+
+
+@transaction.atomic
+def store_table(
+    *, project: Project, staged: StagedTable, name: str = "", actor: Actor = COMMAND
+) -> ExplanationSet:
+    """The same table with the same media is imported only once."""
+    table = staged.table
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    if known := ExplanationSet.objects.filter(project=project, recipe__table=staged.digest).first():
+        return known
     recipe = {
-        "table": digest,
+        "table": staged.digest,
         "columns": table.columns,
         "unclear": table.unclear,
         "repeated_rows": table.repeated_rows,
     }
-    with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        if known := ExplanationSet.objects.filter(project=project, recipe__table=digest).first():
-            return known
-        stimuli = ExplanationSet.objects.create(
-            project=project, name=(name or filename)[:200], recipe=recipe
-        )
-        _store_rows(stimuli, table)
-        audit(actor, "Imported the stimuli.", stimuli)
+    stimuli = ExplanationSet.objects.create(
+        project=project, name=(name or staged.filename)[:200], recipe=recipe | staged.media.recipe
+    )
+    _store_rows(stimuli, table)
+    staged.media.save_rows(stimuli)
+    audit(actor, "Imported the stimuli.", stimuli)
     return stimuli
 
 
@@ -90,7 +132,7 @@ def describe_table(stimuli: ExplanationSet) -> list[str]:
         sentences.append(f"Rows that repeat an item and a condition, and count once: {repeated:,}.")
     if unclear := list(stimuli.recipe["unclear"]):
         sentences.append(f"Such rows disagree in {listed(unclear)}, so those columns are left out.")
-    return sentences
+    return sentences + describe_media(stimuli)
 
 
 def table_lines(stimuli: ExplanationSet) -> Iterator[str]:

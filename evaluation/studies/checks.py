@@ -9,6 +9,7 @@ from evaluation.design.screens import OTHERS
 from evaluation.design.study import Design
 from evaluation.models import Stimulus, Study, Trial
 from evaluation.models.explanations import stimulus_text
+from evaluation.stimuli.media.store import media_columns
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import false_labels
 from evaluation.studies.recruiting_settings import recruiting_of
@@ -122,6 +123,13 @@ def _doubtful_cells(study: Study, materials: Materials) -> list[str]:
     warnings, rows = [], [stimulus.cells for stimulus in materials.stimuli]
     for part in study.design.show if rows else ():
         cells = [row[part.column] for row in rows]
+        if (
+            format := media_columns(study.explanations).get(part.column, part.format)
+        ) != part.format:
+            warnings.append(
+                f"The column {part.column} holds the names of files, and shows them to raters. "
+                f"Give it the format {format}."
+            )
         if part.format == "text" and any(cell.startswith(('["', '[["')) for cell in cells):
             warnings.append(
                 f"The column {part.column} holds lists, and shows them as they are written. Give "

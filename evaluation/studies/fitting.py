@@ -18,8 +18,10 @@ from evaluation.design.settings import hint
 from evaluation.design.study import MOST_EXTRAS, Design
 from evaluation.errors import Refused
 from evaluation.models import Condition, ExplanationSet, Item, Stimulus, Trial
+from evaluation.stimuli.media.store import media_columns
 from evaluation.studies.accepted import accepted_answers, accepted_cells, accepted_columns
 from evaluation.studies.materials import Materials
+from evaluation.studies.shown_media import check_media
 
 Role = Trial.Role
 _USUAL_COLUMNS = ("input", "document", "output", "explanation")
@@ -95,7 +97,11 @@ def usual_settings(
     if not given.get("show") and (stimuli.is_table or preset.needs_own_screen):
         given.pop("show", None)
         with_label = (preset.shows_label and preset.needs_labels) or not stimuli.is_table
-        usual["show"] = [{"column": each} for each in _usual_columns(stimuli, with_label)]
+        formats = {column: {"format": name} for column, name in media_columns(stimuli).items()}
+        usual["show"] = [
+            {"column": each, **formats.get(each, {})}
+            for each in _usual_columns(stimuli, with_label)
+        ]
     return usual
 
 
@@ -139,12 +145,13 @@ def check_fit(design: Design, stimuli: ExplanationSet, materials: Materials) -> 
             _check_cells(stimulus, parts)
         if item.role != REAL or accepted_cells(item):
             _check_own_trial(design, item, row, materials.labels)
+    check_media(design, stimuli, materials)
 
 
 def _check_columns(design: Design, stimuli: ExplanationSet) -> None:
     parts = [*design.show, *(part for phase in design.phases for part in phase.show)]
     hidden = [*design.hide.values(), *(phase.hide for phase in design.phases)]
-    named = [column for part in parts for column in (part.column, part.of) if column]
+    named = [column for part in parts for column in (part.column, part.of, part.alt) if column]
     for column in [*named, *(column for each in hidden for column in each)]:
         if unclear := stimuli.recipe.get("unclear", {}).get(column):
             raise Refused(unclear)

@@ -13,6 +13,7 @@ from evaluation.studies.checks import launch_blockers
 from evaluation.studies.events import record_close
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import PlannedTrial, Planner
+from evaluation.studies.shown_media import frozen_media
 
 DESIGN_FORMAT = 1
 State = Study.State
@@ -148,6 +149,7 @@ def _design_document(study: Study, materials: Materials, plan: list[list[Planned
             for item, row in materials.everything.items()
         ],
         "blocks": [[described(trial) for trial in trials] for trials in plan],
+        **frozen_media(study, materials),
     }
     return json.dumps(document, sort_keys=True, ensure_ascii=False)
 

@@ -1,12 +1,15 @@
 """A study as a file: study.toml, beside the tables that it names."""
 
-import io
+import time
 import tomllib
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import tomli_w
 from bs4 import UnicodeDammit
@@ -17,14 +20,17 @@ from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Project, Study
 from evaluation.stimuli.imported_explanations import explanation_lines, import_explanations
-from evaluation.stimuli.tables import import_stimuli, pair_lines, table_lines
+from evaluation.stimuli.media.sources import MediaSource
+from evaluation.stimuli.media.store import write_media_zip
+from evaluation.stimuli.tables import pair_lines, staged_table, store_table, table_lines
 from evaluation.studies.drafts import new_draft
 from evaluation.studies.recruiting_settings import export_recruiting, set_recruiting
 
 FORMAT = 1
 MAX_BYTES = 1_000_000
 STUDY_FILE = "study.toml"
-_SETS = {"stimuli": import_stimuli, "explanations": import_explanations}
+MEDIA_FILE = "stimuli.zip"
+_SETS = {"stimuli", "explanations"}
 
 
 def read_study_file(path: Path) -> dict[str, Any]:
@@ -55,7 +61,6 @@ def read_study_file(path: Path) -> dict[str, Any]:
     return {"name": path.stem} | settings
 
 
-@transaction.atomic
 def create_from_settings(
     *, project: Project, settings: dict[str, Any], actor: Actor = COMMAND
 ) -> Study:
@@ -69,9 +74,15 @@ def create_from_settings(
     if not isinstance(recruiting := design.pop("recruiting", {}), dict):
         raise Refused("recruiting must be a table, under a line that says [recruiting].")
     with ExitStack() as files:
-        if isinstance(source, Path):
-            table = File(files.enter_context(source.open("rb")))
-            stimuli = _SETS[key](project=project, file=table, actor=actor)
+        table = File(files.enter_context(source.open("rb"))) if isinstance(source, Path) else None
+        staged = None
+        if table and key == "stimuli":
+            staged = files.enter_context(staged_table(table, MediaSource(beside=source)))
+        files.enter_context(transaction.atomic())
+        if staged:
+            stimuli = store_table(project=project, staged=staged, actor=actor)
+        elif table:
+            stimuli = import_explanations(project=project, file=table, actor=actor)
         elif found := ExplanationSet.objects.filter(pk=source).first():
             stimuli = found
         else:
@@ -79,8 +90,8 @@ def create_from_settings(
         if pairs := design.get("pairs"):
             design["pairs"] = File(files.enter_context(pairs.open("rb")))
         study = new_draft(stimuli, str(name or stimuli.name), design)
-    set_recruiting(study, recruiting, actor=None)
-    audit(actor, "Created the study.", study)
+        set_recruiting(study, recruiting, actor=None)
+        audit(actor, "Created the study.", study)
     return study
 
 
@@ -89,7 +100,7 @@ def set_lines(stimuli: ExplanationSet) -> Iterator[str]:
 
 
 def study_files(study: Study) -> dict[str, str]:
-    """The files by name. They make the same study on any installation."""
+    """The texts by name. With any media, they make the same study on any installation."""
     key = "stimuli" if study.explanations.is_table else "explanations"
     tables = {key: set_lines(study.explanations)}
     if study.pair_list:
@@ -107,12 +118,26 @@ def study_files(study: Study) -> dict[str, str]:
     return {STUDY_FILE: text} | {f"{key}.jsonl": "".join(lines) for key, lines in tables.items()}
 
 
-def study_zip(study: Study) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in study_files(study).items():
-            archive.writestr(name, text)
-    return packed.getvalue()
+def study_writers(study: Study) -> dict[str, Callable[[IO[bytes]], object]]:
+    """By name, what writes each file of an export. Media are too large to be held in memory."""
+    writers: dict[str, Callable[[IO[bytes]], object]] = {
+        name: methodcaller("write", text.encode()) for name, text in study_files(study).items()
+    }
+    if study.explanations.assets.exists():
+        writers[MEDIA_FILE] = partial(write_media_zip, study.explanations)
+    return writers
+
+
+def study_zip(study: Study) -> Iterator[bytes]:
+    with TemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name, write in study_writers(study).items():
+                member = zipfile.ZipInfo(name, time.localtime()[:6])
+                is_media = name == MEDIA_FILE
+                member.compress_type = zipfile.ZIP_STORED if is_media else zipfile.ZIP_DEFLATED
+                with archive.open(member, "w", force_zip64=is_media) as file:
+                    write(file)
+        yield from File(packed).chunks()
 
 
 def _lower_keys(value: Any) -> Any:

@@ -1,7 +1,6 @@
 """A study file that came through the site. It may name only the files that came with it."""
 
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 from shutil import copyfileobj
@@ -13,6 +12,7 @@ from analysis._wording import listed, quoted
 from evaluation.core.audit import Actor
 from evaluation.errors import Refused
 from evaluation.models import Project, Study
+from evaluation.stimuli.media.sources import UNREADABLE, cannot_unpack, checked_members
 from evaluation.studies.study_file import (
     MAX_BYTES,
     STUDY_FILE,
@@ -21,8 +21,6 @@ from evaluation.studies.study_file import (
 )
 
 MOST_UNPACKED_BYTES = 600_000_000
-MOST_FILES = 20_000
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 
 def create_from_upload(*, project: Project, files: Sequence[File], actor: Actor) -> Study:
@@ -57,16 +55,11 @@ def _unpack(file: File, folder: Path) -> None:
             with (folder / name).open("wb") as copy:
                 return copyfileobj(file, copy)
         with zipfile.ZipFile(file) as archive:
-            members = archive.infolist()
-            if len(members) > MOST_FILES or sum(m.file_size for m in members) > MOST_UNPACKED_BYTES:
-                raise Refused(
-                    f"{name} is too large. A zip can hold {MOST_FILES:,} files, and "
-                    f"{MOST_UNPACKED_BYTES // 10**6} MB once unpacked."
-                )
+            checked_members(archive, name, MOST_UNPACKED_BYTES)
             # This keeps every member inside the folder, and makes no links.
             archive.extractall(folder)
-    except _UNREADABLE:
-        raise Refused(f"{name} cannot be unpacked. Zip it again, without a password.") from None
+    except UNREADABLE:
+        raise cannot_unpack(name) from None
 
 
 def _study_file(folder: Path) -> Path:

@@ -12,6 +12,7 @@ from typing import Any
 from django.db import transaction
 
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.files import delete_folder
 from evaluation.core.names import unused_name
 from evaluation.corpora.frames import column_fields, corpus_frame
 from evaluation.errors import Refused
@@ -20,7 +21,6 @@ from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Corpus, Prediction, TrainedModel, Training
 from evaluation.training.model_files import (
-    delete_folder,
     fetch_folder,
     one_try_at_a_time,
     store_folder,

@@ -23,6 +23,7 @@ from evaluation.models import (
     Training,
 )
 from evaluation.models.explanations import stimulus_text
+from evaluation.stimuli.media.store import free_media
 from evaluation.training.crossfit import check_seed
 from modeling.diagnostics import balance_summary
 from modeling.explanations import CONTROLS, KINDS, WORDINGS, all_differ, explain, kinds_of
@@ -226,6 +227,7 @@ def delete_explanations(*, explanations: ExplanationSet, actor: Actor = COMMAND)
     if explanations.studies.exists():
         raise Refused("A study uses these explanations, so they stay.")
     audit(actor, "Deleted the set.", explanations)
+    free_media(explanations)
     explanations.delete()
 
 

@@ -38,12 +38,3 @@ def fetch_folder(source: str, target: Path) -> None:
                 (target / name).write_bytes(file.read())
     except FileNotFoundError as error:
         raise Refused("The files of these models are missing. Train them again.") from error
-
-
-def delete_folder(folder: str) -> None:
-    folders, files = default_storage.listdir(folder)
-    for name in folders:
-        delete_folder(f"{folder}/{name}")
-    for name in files:
-        default_storage.delete(f"{folder}/{name}")
-    default_storage.delete(folder)

@@ -18,6 +18,7 @@ def test_every_format_and_kind_by_keyboard_and_without_javascript(phone, browser
     go_on(phone, "Tab", "Enter")
     inspect(phone, "everything-instructions")
     go_on(phone, "Enter")
+    phone.wait_for_selector("#step:not(.loading)")
     inspect(phone, "everything-trial")
 
     keys = ["3", "2", "1", "Tab", "Space", "Tab", "Tab", "Tab", "End", "ArrowLeft"]

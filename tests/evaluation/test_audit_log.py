@@ -213,7 +213,10 @@ def walk_drafts(walk, project):
     walk.post("study-edit", [pk], "Edited the study.", form)
     walk.post("study-copy", [pk], "Copied the study.", repeats=True)
     walk.get("study-export", [pk], f"study-{pk}.zip")
-    exported = {"project": project, "file": (study_zip(Study.objects.get(pk=pk)), "study.zip")}
+    exported = {
+        "project": project,
+        "file": (b"".join(study_zip(Study.objects.get(pk=pk))), "study.zip"),
+    }
     walk.post("study-delete", [pk], "Deleted the study.")
     entries = ["Imported the explanations.", "Created the study."]
     walk.post("study-import", [], entries, exported, repeats=True)

@@ -65,7 +65,8 @@ def test_every_format_and_kind_stays_blind_and_stays_text(client, tmp_path, task
         assert not re.search(
             r"secret|case-\d|accepted|attention|explanation|model", page.text, re.I
         )
-        assert not soup(page).select("main script, main img, main a, [style]")
+        assert not soup(page).select("main script, [onerror], main a, [style]")
+        assert all(re.fullmatch(r"media/\d+", each["src"]) for each in soup(page).select("img"))
     forms = [soup(page).form for page in pages if re.match(r"\d of 3", soup(page).h1.text)]
     shapes = {str([(tag.name, sorted(tag.attrs), tag.get("name")) for tag in f()]) for f in forms}
     assert (len(forms), len(shapes)) == (3, 1)

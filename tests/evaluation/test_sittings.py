@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from evaluation.collection.display import shown_trial
+from evaluation.collection.sittings import make_sitting
 from evaluation.errors import Refused
 from evaluation.models import Answer, Condition, Item, Participation, Stimulus, Trial
 from evaluation.reports.answer_frame import answer_frame, questionnaire_frame
@@ -200,10 +200,10 @@ def test_designs_that_the_explanations_cannot_serve_are_explained():
 
 
 def test_sittings_share_what_they_both_show():
-    design = make_study(launch=False, show_document=True).design
+    study = make_study(launch=False, show_document=True)
     spans = [["Heat", 0.01], [" ", 0], ["the", 0.02], [" ", 0], ["oven", 1]]
     stimulus = Stimulus(item=Item(), condition=Condition(), content={"highlights": spans})
     trial = PlannedTrial("real", "Cooking", stimulus.item, [stimulus])
-    first, second = (shown_trial(number, trial, design).panels[0] for number in (1, 2))
+    first, second = (make_sitting(study, [(n, trial)]).steps[1].trial.panels[0] for n in (1, 2))
     assert first is second
     assert 'Heat the <mark data-strength="3">oven</mark>' in first

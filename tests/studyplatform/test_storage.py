@@ -7,13 +7,15 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from environ import Env
 
+from evaluation.core.files import delete_folder
 from evaluation.core.projects import project_named
 from evaluation.corpora.frames import uploaded_table
 from evaluation.corpora.uploads import delete_corpus, import_corpus, upload_corpus
 from evaluation.errors import Refused
-from evaluation.training.model_files import delete_folder, fetch_folder, store_folder
+from evaluation.training.model_files import fetch_folder, store_folder
 from studyplatform.environment import file_storage
-from tests.support.samples import write_corpus
+from tests.support.media import media_study, shown
+from tests.support.samples import Person, write_corpus
 
 
 @pytest.fixture
@@ -89,3 +91,18 @@ def test_a_wrong_setting_is_named(monkeypatch, url, cause):
     with pytest.raises(ImproperlyConfigured, match=cause) as refusal:
         file_storage(Env())
     assert "hidden" not in str(refusal.value)
+
+
+def test_media_are_served_from_the_bucket_and_come_back_from_a_backup(
+    stored, transactional_db, client, settings, tmp_path
+):
+    settings.HOME = tmp_path
+    study = media_study(tmp_path, items=1, show=shown("audio"))
+    assert stored() == sorted(f"ours/{asset.file}" for asset in study.explanations.assets.all())
+    call_command("backup", tmp_path / "backup.zip")
+    call_command("flush", interactive=False)
+    delete_folder("media")
+    call_command("restore", tmp_path / "backup.zip")
+
+    person = Person(client, study).start()
+    assert client.get(f"{person.address}media/1", HTTP_RANGE="bytes=8-11").getvalue() == b"WAVE"

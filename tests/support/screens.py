@@ -4,6 +4,7 @@ import json
 
 from evaluation.design.formats import FORMATS
 from evaluation.design.questions import KINDS
+from tests.support.media import with_media, write_files
 from tests.support.samples import stimulus_rows, table_study
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>"
@@ -15,6 +16,7 @@ CELLS = {
     "keywords": "oven; flour; {}",
     "highlights": json.dumps([["Question", 0.9]]),
 }
+SHOWN = [*reversed(CELLS), "image", "audio"]
 QUESTIONS = {
     "rating": {"labels": ["Poor", "Fair", "Good"], "cannot_say": True},
     "choice": {"options": ["Keep", "Drop", MARKUP]},
@@ -51,13 +53,15 @@ def kinds_for(task):
 
 def study_of_everything(folder, task="preference", **design):
     """With one practice trial and one check. A new format or kind must be added above."""
-    assert (CELLS.keys(), QUESTIONS.keys()) == (FORMATS.keys(), KINDS.keys())
+    assert (set(SHOWN), QUESTIONS.keys()) == (FORMATS.keys(), KINDS.keys())
     conditions = ["secret-old", "secret-new", *["secret-third"] * (task == "ranking")]
     rows = [
         row
         | {name: cell.replace("{}", f"{row['output']} {MARKUP}") for name, cell in CELLS.items()}
         for row in stimulus_rows(4, conditions)
     ]
+    rows, files = with_media(rows)
+    write_files(folder, files)
     for row in rows[2 * len(conditions) :]:
         role = "check" if row["item"] == "case-3" else "practice"
         row |= {"role": role, "accepted_rating": "2 to 3", "feedback": f"**Because.** {MARKUP}"}
@@ -66,7 +70,8 @@ def study_of_everything(folder, task="preference", **design):
         "name": "secret",
         "show": [
             {"column": name, "format": name, "of": "input" * (name == "highlights")}
-            for name in reversed(CELLS)
+            | {"alt": "keywords" * (name == "image")}
+            for name in SHOWN
         ],
         "questions": [
             {"name": kind, "kind": kind, "text": f"Your {kind}? {MARKUP}", **more}

@@ -81,6 +81,7 @@ def choices_of(study: Study) -> dict[str, Choices]:
         "baseline": conditions,
         "column": columns,
         "of": {"": "None"} | columns,
+        "alt": {"": "None"} | columns,
         "hide": columns,
         "items": {"": "The person's own block", OTHERS: "Items from outside their block"}
         | {r: f"Rows with the role {r}" for r in roles.values_list("role", flat=True).distinct()},

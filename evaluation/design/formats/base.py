@@ -11,6 +11,8 @@ class Format(ABC):
     legend = ""
     # The settings of a part that only some formats use. The study form offers them for those.
     uses: tuple[str, ...] = ()
+    # The static files that a page needs to show it.
+    assets: tuple[str, ...] = ()
 
     def read(self, cell: str, source: str) -> Any:
         """The value that a cell stands for. Raises InputError if it cannot be shown this way.

@@ -28,9 +28,9 @@ _STAND_INS = {
     "textarea": "(A box for text)",
     "[type=range]": "(A slider)",
     "[type=number], [type=text]": "(A box to type in)",
-    "img": "(An image)",
-    "audio": "(A recording)",
 }
+# Their addresses lead nowhere outside the site.
+_MEDIA_STAND_INS = {"img": "(An image)", "audio": "(A recording)"}
 _TITLES = {
     "instructions": "Instructions",
     "comprehension": "Comprehension check",
@@ -132,6 +132,9 @@ def _standalone(response: HttpResponse) -> str:
     page = BeautifulSoup(response.content, "html.parser")
     for element in page.select(f"{_UNSEEN}, link[rel=stylesheet]"):
         element.extract()
+    for selector, words in _MEDIA_STAND_INS.items():
+        for element in page.select(selector):
+            element.replace_with(words)
     style = page.new_tag("style")
     style.string = _with_imports("evaluation/participant.css")
     page.select("head")[0].append(style)

@@ -5,18 +5,27 @@ const TIMEOUT_MS = 20000;
 const SLOW_SAVE_MS = 1500;
 const NEXT_DIGIT_MS = 700;
 let shownAt;
+// When the clock was stopped, while a trial's media are loading.
+let pausedAt = null;
 let signals;
 let sending;
 // The latest digits typed, their question and their time.
 let typed;
 
 const stepForm = () => document.getElementById("step");
+const elapsedMs = () => (pausedAt ?? performance.now()) - shownAt;
+
+document.addEventListener("pause-clock", () => (pausedAt = performance.now()));
+document.addEventListener("resume-clock", () => {
+  shownAt = performance.now() - elapsedMs();
+  pausedAt = null;
+});
 
 // A page's time and signals so far are kept whenever it goes out of view, as it does on a reload.
 function keepMeasures() {
   const shown = stepForm()?.elements.shown.value;
   if (!shown || Number.isNaN(shownAt)) return;
-  const elapsed = performance.now() - shownAt;
+  const elapsed = elapsedMs();
   localStorage.setItem("measures", JSON.stringify({ shown, elapsed, signals: [...signals] }));
 }
 
@@ -77,7 +86,7 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (sending) return;
   sending = true;
-  form.elements.page_ms.value = Number.isNaN(shownAt) ? "" : Math.round(performance.now() - shownAt);
+  form.elements.page_ms.value = Number.isNaN(shownAt) ? "" : Math.round(elapsedMs());
   form.elements.signals.value = [...signals].join(" ");
   const body = new URLSearchParams(new FormData(form));
   form.querySelectorAll("fieldset").forEach((question) => (question.disabled = true));
@@ -110,7 +119,7 @@ document.addEventListener("keydown", (event) => {
   if (!plain || !form?.contains(event.target) || event.target.matches("textarea, a")) return;
   // By the key's place too, for keyboards with other digits.
   const digit = /^\d$/.exec(event.key)?.[0] ?? /^Digit(\d)$/.exec(event.code)?.[1];
-  if (event.key === "Enter") {
+  if (event.key === "Enter" && !event.target.matches("audio")) {
     event.preventDefault();
     form.requestSubmit();
   } else if (digit && !event.target.matches("[type=number], [type=range]")) {

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from django.db import transaction
 
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.files import delete_folder
 from evaluation.core.names import unused_name
 from evaluation.corpora.frames import column_fields, corpus_frame
 from evaluation.corpora.uploads import mark_sensitive
@@ -18,7 +19,7 @@ from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.models import Corpus, Job
 from evaluation.models.ksat import KsatRun
 from evaluation.training.ksat.explanations import check_finished, sets_of
-from evaluation.training.model_files import delete_folder, fetch_folder, one_try_at_a_time
+from evaluation.training.model_files import fetch_folder, one_try_at_a_time
 from modeling.ksat.readings import Reading
 from modeling.ksat.scheme import Scheme
 from modeling.ksat.settings import Settings

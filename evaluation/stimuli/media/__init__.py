@@ -1,0 +1,1 @@
+"""The images and recordings that a table names: finding, cleaning, storing and sending them."""
