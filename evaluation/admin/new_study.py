@@ -27,7 +27,8 @@ class StudyFileForm(UploadForm):
     file = forms.FileField(
         label="Study file",
         widget=_ManyFiles,
-        help_text="A zip as Export writes it, or study.toml chosen together with its tables and a zip of any media.",
+        help_text="A zip as Export writes it, or study.toml chosen together with its tables and "
+        "a zip of any images or audio.",
     )
 
     def __init__(self, request: HttpRequest) -> None:

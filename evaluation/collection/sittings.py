@@ -60,7 +60,7 @@ class Sitting:
 def make_sitting(
     study: Study, trials: Sequence[tuple[int, PlannedTrial]], *, for_rater: bool = False
 ) -> Sitting:
-    """`trials` are in order, each with its row's id. Media have the admin's addresses by default."""
+    """`trials` are in order, each with its row's id. A preview's media come from the admin."""
     design = study.design
     media = SittingMedia(study, [trial for _, trial in trials], for_rater=for_rater)
     shown = [shown_trial(trial_id, trial, design, media) for trial_id, trial in trials]

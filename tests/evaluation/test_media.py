@@ -188,7 +188,9 @@ def test_a_rater_can_fetch_only_this_page_and_the_next(client, tmp_path):
 
 def test_advice_cannot_be_fetched_before_the_first_answer(client, tmp_path):
     phases = [{"name": "before", "hide": ["image"]}, {"name": "after", "follows": True}]
-    study = media_study(tmp_path, show=shown("photo", "image"), phases=phases)
+    study = media_study(
+        tmp_path, show=shown("photo", "image"), phases=phases, questions=[{"text": "Good?"}]
+    )
     person = Person(client, study).start()
     [photo] = on_page(person)
     assert (within_reach(person), ahead(person)) == ([photo], [])
@@ -288,8 +290,9 @@ def test_deleting_a_set_frees_its_own_files(tmp_path, stored, django_capture_on_
 
 def test_a_sensitive_archive_holds_no_file_nor_its_name(client, tmp_path):
     care = dict.fromkeys(("ethics_approval", "content_warning", "support_contacts"), "Yes")
-    study = media_study(tmp_path, sensitive=True, **care)
-    Person(client, study).start().finish()
+    study = media_study(tmp_path, items=1, sensitive=True, **care)
+    for _ in range(2):
+        Person(client, study).start().finish()
     assert json.loads(study.frozen.document)["media"]
     with zipfile.ZipFile(io.BytesIO(StudyReport(study).file("archive.zip"))) as archive:
         assert not any(b"png" in archive.read(name).lower() for name in archive.namelist())

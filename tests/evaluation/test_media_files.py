@@ -1,6 +1,7 @@
 """A file loses its metadata and nothing else. Pillow and libsndfile are the judges."""
 
 import io
+import wave
 
 import numpy as np
 import pytest
@@ -77,6 +78,8 @@ def test_a_recording_keeps_every_sample_and_loses_its_metadata(kind, options, co
 def test_a_bad_file_is_refused_with_its_cause(monkeypatch):
     monkeypatch.setattr(images, "MOST_PIXELS", 100_000)
     monkeypatch.setattr(recordings, "MOST_MINUTES", 0.01)
+    with wave.open(empty := io.BytesIO(), "w") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
     cases = [
         (clean_image, b'<svg xmlns="http://www.w3.org/2000/svg"/>', "is not a PNG"),
         (clean_image, b"<html><script>alert(1)</script>", "is not a PNG"),
@@ -87,7 +90,7 @@ def test_a_bad_file_is_refused_with_its_cause(monkeypatch):
         (clean_recording, picture(), "is not a WAV"),
         (clean_recording, b"", "is not a WAV"),
         (clean_recording, recording(subtype="DOUBLE"), "browsers cannot play"),
-        (clean_recording, recording(seconds=0), "no sound"),
+        (clean_recording, empty.getvalue(), "no sound"),
         (clean_recording, recording(seconds=1), "longer than"),
         *((clean_recording, recording(kind=k)[:-200], "cut short") for k in ("WAV", "FLAC", "OGG")),
     ]
@@ -96,6 +99,7 @@ def test_a_bad_file_is_refused_with_its_cause(monkeypatch):
             clean(content)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 def test_a_file_changed_at_random_is_cleaned_or_refused():
     chance = np.random.default_rng(0)
     files = [(clean_image, picture(0, k, (24, 16))) for k in ("PNG", "JPEG", "WEBP", "GIF")]
