@@ -44,7 +44,8 @@
       }
     }
     clearTimeout(slow);
-    showStatus(page, "");
+    // A browser may have a recording and still be unable to play it.
+    showStatus(page, elements.some((element) => element.error) ? "media-failed" : "");
   }
 
   function showListening() {
