@@ -151,7 +151,7 @@ def _labels(labels: pd.Series, file: str) -> pd.Series:
 
 
 def _preference(name: str, *, is_only: bool) -> Outcome:
-    is_default = is_only and name == "choice"
+    is_default = name == PREFERENCE.name or (is_only and name == "choice")
     return PREFERENCE if is_default else Outcome(name=name, title=name, kind="preference")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from evaluation.design.settings import MISPLACED, hint
+from evaluation.design.settings import MISPLACED, Settings, hint
 from evaluation.design.study import Design
 from evaluation.errors import Refused
 
@@ -30,12 +30,23 @@ def _plain_message(problem: Any) -> str:
     if problem["type"] == "extra_forbidden":
         if problem["loc"][-1] in {*Design.model_fields, "stimuli", "explanations", "pairs"}:
             return f"{place}: {MISPLACED}."
-        return f"There is no setting called {place}.{hint(Design.model_fields, place)}"
+        *table, name = problem["loc"]
+        known = _settings_of_tables(Settings) if table else Design.model_fields
+        return f"There is no setting called {place}.{hint(known, str(name))}"
     if problem["type"] == "string_pattern_mismatch":
         cause = "give a code such as en or pt-BR" if place == "language" else "it holds a NUL"
         return f"{place}: {cause}."
     if problem["type"] == "list_type" and isinstance(problem["input"], dict):
         return f"{place}: start each one with a line that has two brackets, as in [[{place}]]."
+    if problem["type"] == "model_type":
+        name = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        header = f"[[{name}]]" if isinstance(problem["loc"][-1], int) else f"[{name}]"
+        return f"{name}: write it as settings under a line that says {header}."
     message = problem["msg"].removeprefix("Value error, ")
     ending = "" if message.endswith((".", "?")) else "."
     return f"{place}: {message}{ending}" if place else f"{message}{ending}"
+
+
+def _settings_of_tables(base: type[Settings]) -> set[str]:
+    kinds = [kind for kind in base.__subclasses__() if kind is not Design]
+    return {name for kind in kinds for name in (*kind.model_fields, *_settings_of_tables(kind))}

@@ -133,15 +133,13 @@ def _with_outcomes(answers: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     # Choices between the outputs of a screen have no rows of their own.
     outcomes = [each for each in plan.outcomes if each.is_choice or each.kind != "preference"]
     main = outcomes[0]
-    derived = {each.name: each for each in outcomes if each.name not in answers}
-    # A column of its name may hold more than the outcome does, such as every phase's answers.
-    name = f"{main.name}_analysed" if main.where and main.name in answers else main.name
-    if name not in answers:
-        derived[name] = main
     columns = {
-        column: outcome_answers(answers, outcome)["value"].reindex(answers.index)
-        for column, outcome in derived.items()
+        each.name: outcome_answers(answers, each)["value"].reindex(answers.index)
+        for each in outcomes
+        if each.name not in answers
     }
+    # A question's own column may hold words, and then its outcome is in another.
+    name = main.source if main.name in answers and not main.is_choice else main.name
     return answers.assign(**columns, main_outcome=name)
 
 
