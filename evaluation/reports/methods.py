@@ -4,7 +4,7 @@ from analysis._wording import listed
 from analysis.report import worded_scale
 from evaluation.design.outcomes import CONFIDENCE_FIELD
 from evaluation.design.questions.base import Question
-from evaluation.design.screens import Phase, field_of
+from evaluation.design.screens import Part, Phase, Screen, field_of
 from evaluation.design.study import FLAGS, Design
 from evaluation.models import Study
 
@@ -19,10 +19,9 @@ def design_paragraph(study: Study) -> str:
         f"{_counted(design.raters, 'rater')} planned for {each or 'each item and'} {preset.unit}.",
         f"Raters {asked}{', and rated their confidence from 1 to 5' * is_sure}.",
         *_what_was_shown(design),
-        f"A block had up to {design.block_size} trials in random order, and no item twice.",
-        f"Each block held one {preset.unit}."
-        if design.between
-        else "Conditions were balanced within each block, and never named.",
+        f"A block had up to {design.block_size} trials in random order, and no item twice"
+        f"{' in a phase' * bool(design.phases)}.",
+        _how_conditions_were_dealt(study),
     ]
     sentences += [f"A screen had up to {design.sides} outputs."] * design.ranks
     sentences += [
@@ -40,7 +39,9 @@ def design_paragraph(study: Study) -> str:
         )
     sentences += ["They could declare a tie."] * design.ties + _what_was_asked(design)
     if design.phases:
-        sentences.append(f"The phases were: {'; '.join(map(_phase, design.phases))}.")
+        sentences.append(
+            f"The phases were: {'; '.join(map(_phase, design.phases, design.screens))}."
+        )
     extras = {
         "practice trial": design.practice,
         "comprehension question": len(design.comprehension),
@@ -53,21 +54,38 @@ def design_paragraph(study: Study) -> str:
     return " ".join(sentences)
 
 
+def _how_conditions_were_dealt(study: Study) -> str:
+    design = study.design
+    if design.between:
+        return f"Each block held one {design.preset.unit}."
+    if study.layout:
+        return "Conditions were spread over the blocks as the items allowed, and never named."
+    if any(factor.between for factor in design.factors):
+        return "A block's own conditions were balanced within it, and never named."
+    return "Conditions were balanced within each block, and never named."
+
+
 def _what_was_shown(design: Design) -> list[str]:
-    shown = (
-        f"Each trial showed {listed([f'“{part.heading}”' for part in design.show], limit=20)}."
-        if design.show
-        else f"The document was {'shown' if design.show_document else 'hidden'}."
-    )
-    return [shown] + [
-        f"Under {condition}, raters did not see {listed(columns, limit=20)}."
-        for condition, columns in design.hide.items()
-        if columns
+    if design.phases:  # Each says what it showed.
+        shown = []
+    elif design.show:
+        shown = [f"Each trial showed {_headings(design.show)}."]
+    else:
+        shown = [f"The document was {'shown' if design.show_document else 'hidden'}."]
+    parts = [part for screen in design.screens for part in screen.parts]
+    return shown + [
+        f"Under {condition}, raters did not see {_headings(hidden)}."
+        for condition in design.conditions
+        if (hidden := [part for part in parts if part.column in design.hide.get(condition, ())])
     ]
 
 
+def _headings(parts: list[Part]) -> str:
+    return listed(list(dict.fromkeys(f"“{part.heading}”" for part in parts)), limit=20)
+
+
 def _what_was_asked(design: Design) -> list[str]:
-    lists = [design.questions, *(phase.questions for phase in design.phases)]
+    lists = [phase.questions or design.questions for phase in design.all_phases if phase.asks]
     also = " also" * bool(design.preset.field)
     return [
         f"Raters were{also} asked “{question.text}”, "
@@ -84,11 +102,12 @@ def _scale(question: Question, field: str) -> str:
     return worded or question.answer_format
 
 
-def _phase(phase: Phase) -> str:
+def _phase(phase: Phase, screen: Screen) -> str:
     facts = [
         f"{_counted(phase.trials, 'item')}, not analysed" if phase.items else "the block's items",
         *["each straight after its trial in the phase before"] * phase.follows,
-        *[f"without {listed(phase.hide, limit=20)}"] * bool(phase.hide),
+        f"showing {_headings(screen.parts) if screen.parts else 'nothing'}",
+        *[f"asking “{question.text}”" for question in phase.questions],
         *["only to be read"] * (not phase.asks),
         *["with feedback"] * phase.feedback,
     ]

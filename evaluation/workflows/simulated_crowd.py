@@ -19,7 +19,7 @@ from django.urls import resolve
 
 from evaluation.collection.forms import prompts_of
 from evaluation.collection.sittings import Step, frozen_sitting, stored_trials
-from evaluation.design.questions.base import Fields, Posted, Prompt
+from evaluation.design.questions.base import Fields, Posted, Prompt, Unanswered, alternatives
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
 from evaluation.models import Participation, Study, Trial
@@ -53,7 +53,7 @@ class Answering:
         trial = trials[step.trial.id] if step.trial else None
         fields: Fields = {"page_ms": f"{1000 * USUAL_SECONDS * chance.lognormvariate(0, 0.4):.0f}"}
         for prompt in prompts_of(self.study, step):
-            liking = self._liking(trial, verdict, chance)
+            liking = self._liking(prompt, trial, verdict, chance)
             accepted = step.trial.accepted.get(prompt.field) if step.trial else None
             if accepted and trial and trial.role != Trial.Role.REAL:
                 fields |= _judged(prompt, accepted, len(liking), chance, right=True)
@@ -71,7 +71,11 @@ class Answering:
         return self._sittings[path]
 
     def _liking(
-        self, trial: PlannedTrial | None, verdict: Verdict | None, chance: random.Random
+        self,
+        prompt: Prompt,
+        trial: PlannedTrial | None,
+        verdict: Verdict | None,
+        chance: random.Random,
     ) -> list[float]:
         design = self.study.design
         if verdict:  # Every answer follows how convincing they found the trial.
@@ -81,8 +85,9 @@ class Answering:
             return [chance.random() for _ in range(design.sides)]
         shared = random.Random(self.seed).gauss(0, RATER_SD) - PLANTED_EFFECT / 2
         shared += random.Random(f"{design.seed} item {trial.item.pk}").gauss(0, ITEM_SD)
-        # Earlier phases measure people before they get any help.
-        effect = PLANTED_EFFECT * (trial.phase == design.analysed_phases[-1])
+        # A question that comes again later is first asked before people get any help.
+        later = [design.screens[n] for n in design.analysed_phases if n > trial.phase]
+        effect = 0 if any(prompt.field in each.questions for each in later) else PLANTED_EFFECT
         return [
             NormalDist().cdf(
                 shared + effect * (name != design.baseline) + chance.gauss(0, NOISE_SD)
@@ -103,11 +108,21 @@ def _judged(
 ) -> Fields:
     """An answer that is accepted, or one that is not. The last try stands if none is found."""
     question, accepts = prompt.question, prompt.question.accepts(prompt, accepted)
-    fields: Fields = {}
+
+    def is_accepted(fields: Fields) -> bool:
+        posted = Posted({k: v if isinstance(v, list) else [v] for k, v in fields.items()})
+        try:
+            return accepts(question.read(prompt, posted))
+        except Unanswered:
+            return False
+
+    # Chance would never hit on a word, or on one number among many.
+    fields: Fields = {prompt.field: [*alternatives(accepted)]}
+    if right and is_accepted(fields):
+        return fields
     for _ in range(_TRIES):
         fields = question.simulate(prompt, [chance.random() for _ in range(sides)], chance)
-        posted = Posted({k: v if isinstance(v, list) else [v] for k, v in fields.items()})
-        if accepts(question.read(prompt, posted)) == right:
+        if is_accepted(fields) == right:
             break
     return fields
 

@@ -1,10 +1,14 @@
 """Studies that teach first and test later, and conditions that choose what is shown."""
 
+import io
+
 import pytest
 
+from analysis.any_file import analyse_file
 from evaluation.errors import Refused
 from evaluation.reports.answer_frame import answer_frame
 from evaluation.reports.downloads import StudyReport
+from evaluation.reports.methods import design_paragraph
 from evaluation.studies.progress import study_progress
 from tests.support.samples import Person, imported_study, soup, table_study
 
@@ -140,3 +144,19 @@ def test_two_phases_on_other_items_meet_the_same_ones(client, tmp_path):
 def test_phases_that_cannot_work_are_explained(tmp_path, phases, cause):
     with pytest.raises(Refused, match=cause):
         decision_study(tmp_path, phases=phases)
+
+
+def test_the_methods_and_the_raw_answers_keep_phases_apart(client, tmp_path):
+    phases = [{"name": "before", "show": SHOW[:1]}, {"name": "after", "follows": True}]
+    study = decision_study(tmp_path, phases=phases, hide={"alone": ["why"]})
+    for _ in range(2):
+        person = Person(client, study).start()
+        while not person.code:
+            truth = soup(person.page).dd.text[-1]
+            person.answer(label="A").answer(label=truth)
+    raw = io.BytesIO(StudyReport(study).file("answers.csv"))
+    name, means = next(iter(analyse_file(raw, baseline="alone").to_json()["outcomes"].items()))
+    assert (name, means["helped"]["mean"]) == ("correct", 1)
+    methods = design_paragraph(study)
+    assert "before (the block's items, showing “Input”)" in methods
+    assert "Under alone, raters did not see “Why”" in methods and "Each trial showed" not in methods

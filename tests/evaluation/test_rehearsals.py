@@ -74,3 +74,21 @@ def test_every_kind_of_question_finds_the_planted_effect_without_an_encoder(
         [new] = analyse_outcome(answers, plan.outcomes[0], plan).comparisons
         better = -1 if plan.outcomes[0].lower_is_better else 1
         assert better * new.headline.estimate > 0 and new.headline.p < 0.05, name
+
+
+def test_a_question_of_an_early_phase_has_the_effect_and_exact_checks_are_passed(tmp_path):
+    check = {"item": "trap", "condition": "a", "role": "check", "output": "Write fig, and 4711."}
+    rows = [*stimulus_rows(40), check | {"accepted_word": "fig", "accepted_count": "4711"}]
+    exact = [{"text": "Word", "kind": "text"}, {"text": "Count", "kind": "number"}]
+    phases = [
+        {"name": "a", "questions": [{"text": "Fluent?"}]},
+        {"name": "b", "questions": exact},
+    ]
+    design = {"phases": phases, "exclude_when": ["failed_checks"], "block_size": 10}
+    rehearsal = start_rehearsal(study=table_study(tmp_path, rows, launch=False, **design))
+    run_job(rehearsal.rehearsal_job_id)
+    assert study_progress(rehearsal).people["completed"] == rehearsal.participations.count() == 8
+    plan = study_plan(rehearsal)
+    [new] = analyse_outcome(visible_answers(rehearsal), plan.outcomes[0], plan).comparisons
+    assert plan.outcomes[0].name == "q_fluent"
+    assert new.headline.estimate > 0 and new.headline.p < 0.05
