@@ -62,6 +62,8 @@ def role_headers(
             "as choices between two systems (--pairwise), or name the condition's column "
             "(--condition)."
         )
+    if (columns.first or columns.second) and not pairwise:
+        raise InputError("Only a file of choices has a first and a second system (--pairwise).")
     named = {"worker": columns.worker, "item": columns.item}
     if not pairwise:
         named["condition"] = columns.condition
@@ -72,8 +74,9 @@ def role_headers(
         elif wanted or role != "condition" or not condition_is_optional:
             raise export.lacking(wanted or role, role, "" if wanted else _IF_WIDE)
     for role, side in (("condition", "first"), ("other", "second")) if pairwise else ():
-        if not (header := export.find(side)):
-            raise export.lacking(side, "", "Name the two systems' columns “first” and “second”.")
+        wanted = getattr(columns, side) or side
+        if not (header := export.find(wanted)):
+            raise export.lacking(wanted, side, noun=f"{side} system")
         roles[role] = header
     return roles
 

@@ -119,6 +119,13 @@ def _chosen_plan(ratings: Ratings, record: Record, options: Options) -> Plan:
             f"{quoted(main.title)} takes more than two values, and a logistic model needs two. "
             "Choose the ordinal family (--family), or score each answer as 0 or 1 (--score)."
         )
+    if options.lower_is_better:
+        if main.kind == "preference":
+            raise InputError(
+                "A choice has no lower end (--lower-is-better). Where raters chose the worse side, "
+                "give the scores “first=0” and “second=1” (--score)."
+            )
+        main = main.model_copy(update={"lower_is_better": True})
     margin = options.equivalence_margin or ratings.plan.equivalence_margin
     # Choices and judges need no baseline, and without one no condition is special.
     needs_none = ratings.plan.pairwise or options.judges is not None
@@ -128,6 +135,7 @@ def _chosen_plan(ratings: Ratings, record: Record, options: Options) -> Plan:
             "all_pairs": options.all_pairs
             or ratings.plan.all_pairs
             or (has_no_plan and not options.baseline),
+            "outcomes": [main, *ratings.plan.outcomes[1:]],
             "equivalence_margin": margin,
             "family": options.family or ratings.plan.family,
         }

@@ -82,13 +82,20 @@ def signed_rank(differences: pd.Series) -> RankTest:
 class ClusteredFit:
     """One coefficient for each condition, with errors clustered by rater and by item.
 
-    `unclustered` says why a condition has no such error: see `single_clusters`.
+    `one_way` is from `clustered_covariances`. `unclustered` says why a condition has no such error:
+    see `single_clusters`.
     """
 
     coefficients: Mapping[str, float]
-    covariance: np.ndarray
+    one_way: np.ndarray
     df: int
     unclustered: Mapping[str, str]
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """Cameron, Gelbach and Miller's two-way sandwich."""
+        by_rater, by_item, by_both = self.one_way
+        return by_rater + by_item - by_both
 
     def difference(self, condition: str, against: str) -> Estimate:
         names = np.array(list(self.coefficients), dtype=object)
@@ -102,9 +109,16 @@ class ClusteredFit:
             if weight and name in self.unclustered:
                 raise Untestable(self.unclustered[name])
         values = np.array(list(self.coefficients.values()))
-        variance = weights @ self.covariance @ weights
-        if not variance > (_RELATIVE_NOISE * np.abs(values).max()) ** 2 + 1e-30:
-            raise Untestable("too few raters or items differ for a clustered standard error")
+        noise = (_RELATIVE_NOISE * np.abs(values).max()) ** 2 + 1e-30
+        variance, largest = (
+            weights @ self.covariance @ weights,
+            max(self.one_way @ weights @ weights),
+        )
+        if not largest > noise:
+            raise Untestable("the answers vary too little for a clustered standard error")
+        # The two-way variance is a difference, so with few clusters it can be zero or negative.
+        if variance <= _RELATIVE_NOISE * largest:
+            variance = largest
         return Estimate(float(weights @ values), float(np.sqrt(variance)), self.df)
 
 
@@ -119,10 +133,10 @@ def two_way_robust(answers: pd.DataFrame) -> ClusteredFit:
             raise Untestable(f"no condition has more than one {noun}")
     means = np.bincount(condition, values) / sizes
     influence = np.eye(len(names))[condition] * (values - means[condition])[:, None] / sizes
-    covariance, df = clustered_covariance(influence, answers)
+    one_way, df = clustered_covariances(influence, answers)
     small_sample = (len(values) - 1) / (len(values) - len(names))
     coefficients = dict(zip(names, means, strict=True))
-    return ClusteredFit(coefficients, small_sample * covariance, df, single_clusters(answers))
+    return ClusteredFit(coefficients, small_sample * one_way, df, single_clusters(answers))
 
 
 def single_clusters(answers: pd.DataFrame) -> dict[str, str]:
@@ -135,8 +149,8 @@ def single_clusters(answers: pd.DataFrame) -> dict[str, str]:
     }
 
 
-def clustered_covariance(influence: np.ndarray, answers: pd.DataFrame) -> tuple[np.ndarray, int]:
-    """Cameron, Gelbach and Miller's two-way sandwich, and its degrees of freedom.
+def clustered_covariances(influence: np.ndarray, answers: pd.DataFrame) -> tuple[np.ndarray, int]:
+    """The sandwiches by rater, by item and by their pairing, stacked, and the degrees of freedom.
 
     `influence` has a row for each answer: how much it moves each coefficient.
     """
@@ -151,7 +165,8 @@ def clustered_covariance(influence: np.ndarray, answers: pd.DataFrame) -> tuple[
         meat = cov_cluster((influence, np.eye(influence.shape[1])), cluster, use_correction=False)
         return meat * groups / (groups - 1)
 
-    return one_way(worker) + one_way(item) - one_way(worker * (item.max() + 1) + item), fewest - 1
+    pairing = worker * (item.max() + 1) + item
+    return np.stack([one_way(each) for each in (worker, item, pairing)]), fewest - 1
 
 
 def _varies(values: pd.Series, scale: float | None = None) -> bool:

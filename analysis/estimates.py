@@ -13,6 +13,10 @@ class Untestable(ValueError):
     """The answers cannot support a test. The message says why, as the end of a sentence."""
 
 
+class Caution(str):
+    """A note that changes how far a result can be trusted, so it also stands under the verdict."""
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A value whose error, over its standard error, follows Student's t."""

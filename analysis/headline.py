@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.classical import ClusteredFit, two_way_robust
-from analysis.estimates import Untestable
+from analysis.estimates import Caution, Untestable
 from analysis.mixed import MixedFit, OrdinalFit, fit_mixed, fit_ordinal
 from analysis.plan import Family
 
@@ -22,7 +22,8 @@ def headline_fit(
         return logit_fit(answers)
     except Untestable as reason:
         fit, notes = _linear_fit(answers, rough)
-        return fit, [f"The linear model stands in for the {family} one: {reason}.", *notes]
+        stands_in = Caution(f"The linear model stands in for the {family} one: {reason}.")
+        return fit, [stands_in, *notes]
 
 
 def logit_fit(answers: pd.DataFrame) -> tuple[OrdinalFit, list[str]]:
@@ -40,7 +41,7 @@ def _linear_fit(answers: pd.DataFrame, rough: bool) -> tuple[Fit, list[str]]:
             fallback = two_way_robust(answers)
         except Untestable:
             raise reason from None
-        return fallback, [f"Two-way robust errors stand in for the mixed model: {reason}."]
+        return fallback, [Caution(f"Two-way robust errors stand in for the mixed model: {reason}.")]
     return fit, _notes(fit)
 
 

@@ -23,6 +23,9 @@ class Columns:
     wide: str = ""
     column_map: str | Path | BinaryIO | None = None
     pairwise: bool = False
+    # In a file of choices, the columns that name the two systems.
+    first: str = ""
+    second: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,8 @@ class Options(Columns):
     all_pairs: bool = False
     equivalence_margin: float | None = None
     family: Family | None = None
+    # Of the main outcome, such as a count of errors.
+    lower_is_better: bool = False
     # Models' answers to the same questions, and the allowance that they get for being cheaper.
     judges: str | Path | BinaryIO | None = None
     epsilon: float | None = None
@@ -43,10 +48,12 @@ class Options(Columns):
 # Messages name a flag only in brackets, so that a page without flags can leave it out.
 OPTION_OF_FLAG = {
     **{name: name for name in ("worker", "item", "condition", "scale", "missing", "baseline")},
-    **{name: name for name in ("wide", "pairwise", "family", "epsilon", "outputs")},
+    **{name: name for name in ("wide", "pairwise", "first", "second")},
+    **{name: name for name in ("family", "epsilon", "outputs")},
     "columns": "column_map",
     "judge": "judges",
     "outcome": "outcomes",
     "score": "scores",
+    "lower-is-better": "lower_is_better",
     "margin": "equivalence_margin",
 }

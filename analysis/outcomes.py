@@ -11,7 +11,7 @@ from analysis import classical
 from analysis._wording import listed, quoted
 from analysis.agreement import krippendorff_alpha, pairwise_alpha
 from analysis.classical import ClusteredFit, RankTest
-from analysis.estimates import Estimate, Untestable, holm
+from analysis.estimates import Caution, Estimate, Untestable, holm
 from analysis.headline import Fit, headline_fit, logit_fit
 from analysis.mixed import MixedFit, OrdinalFit
 from analysis.mixed.ordinal import MOST_POINTS
@@ -50,10 +50,12 @@ def analyse_outcome(
     if outcome.credited_by and (ties := (numbers(answers, outcome.credited_by) == TIE).sum()):
         result.notes.append(f"Left out because neither side was chosen: {ties:,} ties.")
     if rows.empty:
-        result.notes.append("No answers bear on this outcome yet.")
+        result.notes.append(Caution("No answers bear on this outcome yet."))
         return result
     if empty := [quoted(plan.conditions[c]) for c, each in result.summaries.items() if not each.n]:
-        result.notes.append(f"There are no answers for {listed(empty)}, so no comparison with it.")
+        result.notes.append(
+            Caution(f"There are no answers for {listed(empty)}, so no comparison with it.")
+        )
 
     scaled = on_model_scale(rows, outcome)
     is_discrete = outcome.kind in ("rating", "rate")
@@ -139,11 +141,11 @@ def _add_headline(
         said = rows["value"].unique()
         if len(said) == 1 and said[0] in result.outcome.labels:
             reason = f"everyone said {result.outcome.labels[said[0]]}"
-        result.notes.append(f"No model can be fitted: {reason}.")
+        result.notes.append(Caution(f"No model can be fitted: {reason}."))
         return None
     result.method = _method(fit, result.outcome)
     result.variances = {} if isinstance(fit, ClusteredFit) else fit.variances
-    result.notes += [*notes, *_few_levels(rows, result.outcome)]
+    result.notes += [*notes, *map(Caution, _few_levels(rows, result.outcome))]
     for name, summary in result.summaries.items():
         with suppress(Untestable):
             summary.modelled = fit.mean(name) if summary.n else None
@@ -157,7 +159,7 @@ def _add_headline(
             elif result.method in ("cluster_robust", "within_screens"):
                 each.sd = classical.pooled_sd(*(group["value"] for group in _groups(rows, each)))
         except Untestable as reason:
-            result.notes.append(f"Some comparisons have no test: {reason}.")
+            result.notes.append(Caution(f"Some comparisons have no test: {reason}."))
     return fit
 
 

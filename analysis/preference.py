@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
-from analysis.classical import ClusteredFit, clustered_covariance, single_clusters
-from analysis.estimates import Estimate, Untestable
+from analysis.classical import ClusteredFit, clustered_covariances, single_clusters
+from analysis.estimates import Caution, Estimate, Untestable
 
-_ONE_SIDED = (
+_ONE_SIDED = Caution(
     "Some conditions always won or always lost, which makes their scores infinite. So each side "
     "of each pair is given half a win, and the errors are widened. The direction is clear, but "
     "the size and p are rough."
@@ -38,11 +38,11 @@ def bradley_terry(choices: pd.DataFrame) -> tuple[ClusteredFit, list[str]]:
     if connected_components(wins, connection="weak")[0] > 1:
         raise Untestable("some conditions were never compared with the others, even indirectly")
     one_sided = connected_components(wins, connection="strong")[0] > 1
-    leads, covariance, df = _logistic(design[:, 1:], choices, smoothed=one_sided)
+    leads, one_way, df = _logistic(design[:, 1:], choices, smoothed=one_sided)
     centring = (np.eye(len(names)) - 1 / len(names))[:, 1:]
     fit = ClusteredFit(
         dict(zip(names, centring @ leads, strict=True)),
-        centring @ covariance @ centring.T,
+        centring @ one_way @ centring.T,
         df,
         single_clusters(both_sides(choices)),
     )
@@ -55,17 +55,17 @@ def side_bias(choices: pd.DataFrame) -> Estimate:
     design = np.column_stack([np.ones(len(choices)), _design(choices)[1][:, 1:]])
     if np.linalg.matrix_rank(design.T @ design) < design.shape[1]:
         raise Untestable("the sides cannot be told from the conditions that were shown on them")
-    found, covariance, df = _logistic(design, choices, smoothed=False)
+    found, one_way, df = _logistic(design, choices, smoothed=False)
     if np.abs(design @ found).max() > _SEPARATED:
-        found, covariance, df = _logistic(design, choices, smoothed=True)
-    return ClusteredFit({"side": found[0]}, covariance[:1, :1], df, {}).mean("side")
+        found, one_way, df = _logistic(design, choices, smoothed=True)
+    return ClusteredFit({"side": found[0]}, one_way[:, :1, :1], df, {}).mean("side")
 
 
 def _clusters(choices: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """With one rater, errors are clustered by item alone, and with one item, by rater."""
     for factor, noun, other in (("worker", "rater", "item"), ("item", "item", "worker")):
         if choices[factor].nunique() == 1 < choices[other].nunique():
-            note = f"There is one {noun}, so the results describe that {noun} alone."
+            note = Caution(f"There is one {noun}, so the results describe that {noun} alone.")
             return choices.assign(**{factor: choices[other]}), [note]
     return choices, []
 
@@ -82,7 +82,7 @@ def _design(choices: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
 def _logistic(
     design: np.ndarray, choices: pd.DataFrame, *, smoothed: bool
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Coefficients, their clustered covariance and its degrees of freedom.
+    """Coefficients, their clustered covariances and the degrees of freedom.
 
     `smoothed` adds half a win for each side of each pair, which keeps the coefficients finite.
     """
@@ -102,6 +102,6 @@ def _logistic(
     found = model.fit(tol=1e-12).params
     bread = np.linalg.pinv(-model.hessian(found, scale=1, observed=False), hermitian=True)
     influence = (design * (won - expit(design @ found))[:, None]) @ bread
-    covariance, df = clustered_covariance(influence, choices)
+    one_way, df = clustered_covariances(influence, choices)
     # Unanimous choices leave no residuals, so the sandwich alone would claim certainty.
-    return found, covariance + bread * smoothed, df
+    return found, one_way + bread * smoothed, df

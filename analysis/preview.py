@@ -44,7 +44,9 @@ def preview_file(source: str | Path | BinaryIO, *, name: str | None = None) -> P
         condition=condition,
         outcomes=list(filter(None, map(export.find, default_outcomes(export, pairwise)))),
         pairwise=pairwise,
+        first=export.find("first") or "",
+        second=export.find("second") or "",
     )
-    sides = map(export.find, ("first", "second")) if pairwise else [condition]
+    sides = [suggested.first, suggested.second] if pairwise else [condition]
     names = {without_guard(cell) for side in sides if side for cell in frame[side].unique()} - {""}
     return Preview(export.tool, frame, suggested, sorted(names)[:MOST_CONDITIONS])

@@ -11,6 +11,8 @@ from analysis.estimates import ALPHA, Estimate, Untestable, holm
 from analysis.plan import TIE
 from analysis.preference import both_sides, side_bias
 
+_NO_SCORES = "There are no scores, so the order is by best-worst, which ignores who met whom."
+
 
 @dataclass
 class Ranked:
@@ -43,10 +45,9 @@ class Ranking:
 
 
 def rank(choices: pd.DataFrame, fit: ClusteredFit | None) -> Ranking:
-    """Without a fit, the order is that of the best-worst scores."""
     sides = both_sides(choices).groupby("condition")["value"]
     rows = {str(name): _row(str(name), values, sides.ngroups) for name, values in sides}
-    notes = [*dict.fromkeys(_add_scores(rows, fit))] if fit else []
+    notes = [*dict.fromkeys(_add_scores(rows, fit))] if fit else [_NO_SCORES]
     for better, worse in _sure_orders(fit) if fit else []:
         rows[better].worst_rank -= 1
         rows[worse].best_rank += 1

@@ -6,7 +6,7 @@ There is a row for each output. Those of one screen agree in SCREEN, and `place`
 import numpy as np
 import pandas as pd
 
-from analysis.classical import ClusteredFit, clustered_covariance, single_clusters
+from analysis.classical import ClusteredFit, clustered_covariances, single_clusters
 from analysis.estimates import Untestable
 from analysis.plan import SCREEN
 
@@ -33,5 +33,5 @@ def within_screens(answers: pd.DataFrame) -> tuple[ClusteredFit, list[str]]:
     on_first = (rest - rest.mean()) / len(rest) - on_leads @ shown[:, 1:].mean(axis=0)
     influence = np.column_stack([on_first, on_first[:, None] + on_leads])
     means = dict(zip(names, rest.mean() + np.r_[0, leads], strict=True))
-    covariance, df = clustered_covariance(influence, answers)
-    return ClusteredFit(means, covariance, df, single_clusters(answers)), []
+    one_way, df = clustered_covariances(influence, answers)
+    return ClusteredFit(means, one_way, df, single_clusters(answers)), []

@@ -7,7 +7,7 @@ people's mean. Errors are clustered by item.
 import numpy as np
 import pandas as pd
 
-from analysis.classical import clustered_covariance
+from analysis.classical import clustered_covariances
 from analysis.estimates import Estimate
 
 _FEWEST_ITEMS = 5
@@ -39,8 +39,8 @@ def _last_coefficient(units: pd.DataFrame, design: np.ndarray) -> Estimate | Non
     excess, solver = units["excess"].to_numpy(), np.linalg.pinv(design)
     coefficients = solver @ excess
     influence = (solver[-1] * (excess - design @ coefficients))[:, None]
-    covariance, df = clustered_covariance(influence, units.assign(worker=units["item"]))
+    (by_item, *_), df = clustered_covariances(influence, units.assign(worker=units["item"]))
     # A judge that always takes the first side leaves no residual, yet one item could have differed.
     value = float(coefficients[-1])
-    se = max(float(np.sqrt(covariance[0, 0])), abs(value) / (df + 1), _LEAST_ERROR)
+    se = max(float(np.sqrt(by_item[0, 0])), abs(value) / (df + 1), _LEAST_ERROR)
     return Estimate(value, se, df)

@@ -86,6 +86,8 @@ class JudgedFiles:
             scale=options.scale,
             missing=options.missing,
             pairwise=plan.pairwise,
+            first=self.judges.find(options.first) or "",
+            second=self.judges.find(options.second) or "",
         )
         read = read_ratings(
             io.BytesIO(self.content),

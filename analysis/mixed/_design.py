@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.estimates import Untestable
+from analysis.estimates import Caution, Untestable
 
 _NOUNS = {"worker": "rater", "item": "item"}
 
@@ -103,7 +103,8 @@ def _separable(factor: Factor) -> tuple[bool, bool, str]:
     noun, (levels, conditions) = _NOUNS[factor.name], factor.shape
     cells, answers = len(factor.used_cells), len(factor.level)
     if levels == 1:
-        return False, False, f"There is one {noun}, so the results describe that {noun} alone."
+        note = Caution(f"There is one {noun}, so the results describe that {noun} alone.")
+        return False, False, note
     if cells == conditions:
         raise Untestable(
             f"each condition has a single {noun}, so conditions and {noun}s cannot be told apart"

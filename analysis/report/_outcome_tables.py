@@ -23,10 +23,14 @@ def effect_name(outcome: Outcome) -> str:
     return {"seconds": "Ratio", "preference": "Log odds"}.get(outcome.kind, "Difference")
 
 
+def is_trace(test: Estimate) -> bool:
+    """Between equal means a solver leaves a trace, which must not print as a tiny difference."""
+    return abs(test.estimate) <= 1e-7 * test.se
+
+
 def effect(test: Estimate, outcome: Outcome) -> tuple[float, float, float]:
     """The estimate and its interval; for seconds, as ratios."""
-    # Between equal means a solver leaves a trace, which must not print as a tiny difference.
-    values = (test.estimate if abs(test.estimate) > 1e-7 * test.se else 0.0, *test.interval())
+    values = (0.0 if is_trace(test) else test.estimate, *test.interval())
     if outcome.kind == "seconds":
         estimate, low, high = (math.exp(min(value, 700)) for value in values)
         return estimate, low, high

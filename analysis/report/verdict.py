@@ -3,9 +3,9 @@
 import math
 
 from analysis._wording import p_text
-from analysis.estimates import ALPHA, Estimate
+from analysis.estimates import ALPHA, Caution, Estimate
 from analysis.plan import Outcome, Plan
-from analysis.report._outcome_tables import effect, effect_name, in_units
+from analysis.report._outcome_tables import effect, effect_name, in_units, is_trace
 from analysis.report.document import chance, figure
 from analysis.results import METHODS, Comparison, OutcomeResult
 
@@ -19,14 +19,17 @@ def verdict(result: OutcomeResult, plan: Plan) -> tuple[str, str]:
         mean, median = figure(only.mean), figure(only.median)
         return f"{outcome.title} has a mean of {mean} and a median of {median}.", ""
     tested = [each for each in result.comparisons if each.headline]
+    cautions = [note for note in result.notes if isinstance(note, Caution)]
     if not tested:
-        return f"{outcome.title} cannot be compared.", " ".join(result.notes)
+        return f"The conditions cannot be compared on {_title(outcome)}.", " ".join(cautions)
     order = _best_first(tested, plan, outcome)
     best = order[0]
     rivals = {_other(each, best): each for each in tested if best in _sides(each)}
     rival = next(name for name in order if name in rivals)
     shown = rivals[rival]
     sentence = _sentence(shown, best, rival, outcome, plan)
+    if len(order) < len(plan.conditions):
+        sentence += f" Only {len(order)} of the {len(plan.conditions)} conditions are compared."
     rest = []
     if result.ranking and result.ranking.tie_share:
         rest.append("A tie counts as half a choice for each side.")
@@ -37,6 +40,8 @@ def verdict(result: OutcomeResult, plan: Plan) -> tuple[str, str]:
             f"Its lead over {plan.conditions[order[1]]}, the next, was not tested: each condition "
             "is compared with the baseline only."
         )
+    if shown.headline and shown.headline.p < ALPHA and not _is_significant(shown):
+        rest.append("The p value allows for the other comparisons, and the interval does not.")
     rest += _doubt(shown, result)
     others = [each for each in tested if each is not shown and _is_significant(each)]
     if len(others) > _MOST_OTHERS:
@@ -48,7 +53,7 @@ def verdict(result: OutcomeResult, plan: Plan) -> tuple[str, str]:
             "No comparison is significant after Holm's adjustment. That does not show that the "
             "conditions are alike; the intervals say how far apart they could be."
         )
-    return sentence, " ".join(rest)
+    return sentence, " ".join([*rest, *cautions])
 
 
 def _doubt(shown: Comparison, result: OutcomeResult) -> list[str]:
@@ -82,6 +87,10 @@ def _sentence(shown: Comparison, best: str, rival: str, outcome: Outcome, plan: 
     winner, loser = plan.conditions[best], plan.conditions[rival]
     claim, low, high = _lead(test, outcome, loser)
     surely = f"95% interval {low} to {high}, {_holm(shown)}"
+    if is_trace(test):
+        return (
+            f"There is no winner: {winner} and {loser} are level on {_title(outcome)} ({surely})."
+        )
     if _is_significant(shown):
         return f"{winner} {_place(outcome)}, {claim} ({surely})."
     return (
@@ -90,9 +99,13 @@ def _sentence(shown: Comparison, best: str, rival: str, outcome: Outcome, plan: 
     )
 
 
-def _place(outcome: Outcome) -> str:
+def _title(outcome: Outcome) -> str:
     # A title such as "Rating: fluency" would otherwise break the sentence.
-    title = f"“{outcome.title}”" if {":", ","} & set(outcome.title) else outcome.title
+    return f"“{outcome.title}”" if {":", ","} & set(outcome.title) else outcome.title
+
+
+def _place(outcome: Outcome) -> str:
+    title = _title(outcome)
     if outcome.kind == "preference":
         return f"came first on {title}"
     return f"had the {'lowest' if _lower_wins(outcome) else 'highest'} {title}"

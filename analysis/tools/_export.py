@@ -45,12 +45,12 @@ class Export:
     def default(self, role: str) -> str | None:
         return next(filter(None, map(self.find, (*self.usual.get(role, ()), role))), None)
 
-    def lacking(self, wanted: str, flag: str, hint: str = "") -> InputError:
+    def lacking(self, wanted: str, flag: str, hint: str = "", *, noun: str = "") -> InputError:
         """The refusal for a column that is not there. `flag` is empty if its name is fixed."""
         # The user's own columns would otherwise be lost among the tool's.
         headers = sorted(self.table.frame, key=lambda h: not str(h).startswith((*self.prefixes,)))
         names = listed([quoted(str(header)) for header in headers], limit=40)
-        remedy = f"Name the {flag}'s column (--{flag}), from among" if flag else "It has"
+        remedy = f"Name the {noun or flag}'s column (--{flag}), from among" if flag else "It has"
         return InputError(
             f"{self.table.name} has no column {quoted(wanted)}. {remedy} {names}. {hint}".strip()
         )

@@ -12,6 +12,7 @@ from analysis.ratings import parse_scores
 
 # Where a field is not named as its option is.
 _FIELD_OF_OPTION = {"outcomes": "outcome", "equivalence_margin": "margin", "scale": "lowest"}
+_ROLES = ("worker", "item", "condition", "first", "second")
 _FAMILIES = [
     ("", "Linear, or as an archive's plan says"),
     ("linear", "Linear"),
@@ -44,6 +45,8 @@ class AnalyzeForm(forms.Form):
     worker = _listed("Rater")
     item = _listed("Item")
     condition = _listed("Condition or system")
+    first = _listed("System shown first")
+    second = _listed("System shown second")
     outcome = _listed("Main outcome")
     baseline = _listed("Baseline", help_text="The others are compared with it.")
     pairwise = forms.BooleanField(label="Each row is a choice between two systems")
@@ -67,6 +70,7 @@ class AnalyzeForm(forms.Form):
     margin = forms.FloatField(
         label="Equivalence margin", help_text="The smallest difference that would matter."
     )
+    lower_is_better = forms.BooleanField(label="Lower is better, as for a count of errors")
     all_pairs = forms.BooleanField(label="Compare every pair")
     judges = forms.FileField(
         label="Models' answers to the same questions",
@@ -80,7 +84,7 @@ class AnalyzeForm(forms.Form):
     GROUPS = {
         "Each stimulus has a column of its own": ["wide", "column_map"],
         "The scale, missing answers and words": ["lowest", "highest", "missing", "scores"],
-        "The analysis": ["family", "margin", "more_outcomes", "all_pairs"],
+        "The analysis": ["family", "margin", "more_outcomes", "lower_is_better", "all_pairs"],
         "Compare models' judgements with people's": ["judges", "outputs", "epsilon"],
     }
 
@@ -102,7 +106,7 @@ class AnalyzeForm(forms.Form):
         main = [given["outcome"]] if given["outcome"] else []
         if given["more_outcomes"] and not main:
             main = list(suggested.outcomes[:1])
-        same = ("worker", "item", "condition", "baseline", "wide", "column_map", "pairwise")
+        same = (*_ROLES, "baseline", "wide", "column_map", "pairwise", "lower_is_better")
         return Options(
             **{name: given[name] for name in (*same, "all_pairs", "judges", "outputs", "epsilon")},
             outcomes=list(dict.fromkeys([*main, *given["more_outcomes"]])),
@@ -119,7 +123,7 @@ class AnalyzeForm(forms.Form):
         if preview.tool == ARCHIVE and plan:
             columns = [outcome.name for outcome in plan.outcomes]
         # A list's first entry takes the default, and names it where it is known.
-        defaults = {name: getattr(suggested, name) for name in ("worker", "item", "condition")}
+        defaults = {name: getattr(suggested, name) for name in _ROLES}
         for name, default in (defaults | {"outcome": next(iter(suggested.outcomes), "")}).items():
             is_found = plan and not self[name].value()
             self._fill(name, default or ("As in the file" if is_found else "Choose…"), columns)

@@ -6,6 +6,8 @@ import math
 import pandas as pd
 import pytest
 
+from analysis.any_file import analyse_file
+from analysis.errors import InputError
 from analysis.findings import analyse
 from analysis.plan import Plan
 from analysis.presets import PREFERENCE
@@ -89,6 +91,19 @@ def test_choices_that_give_no_interval_are_still_counted(records, order, score):
     found = ranked(records)
     assert "".join(column(found, "condition")) == order
     assert [found["ranking"][0][key] for key in ("score", "low", "best_rank")] == [score, None, 1]
+
+
+def test_a_negative_two_way_variance_gives_way_to_the_largest_one_way():
+    # Every rater and every item has the same share of wins, so neither's variance is above zero.
+    rows = [(w, i, "a", "b", "a" if (w + i) % 3 else "b") for w in range(6) for i in range(6)]
+    choices = pd.DataFrame(rows, columns=["worker", "item", "left", "right", "choice"])
+    with pytest.raises(InputError, match=r"first system's column \(--first\)"):
+        analyse_file(choices, pairwise=True)
+    found = analyse_file(choices, pairwise=True, first="left", second="right").to_json()
+    # The error of the log odds of 24 to 12, with the correction for 36 clusters.
+    se = math.sqrt((1 / 24 + 1 / 12) * 36 / 35)
+    assert found["outcomes"]["preference"]["b"]["se"] == pytest.approx(se)
+    assert None not in column(found, "low")
 
 
 def test_a_score_without_an_interval_is_explained():

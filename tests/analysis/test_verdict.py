@@ -6,6 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from lxml import etree
 
+from analysis.any_file import analyse_file
 from analysis.estimates import Estimate
 from analysis.findings import analyse
 from analysis.outcomes import Comparison, OutcomeResult
@@ -14,6 +15,7 @@ from analysis.report import Record, build_report
 from analysis.report.pages import to_html
 from analysis.report.verdict import verdict
 from tests.analysis.generated import ratings
+from tests.analysis.studies import task_answers
 
 
 def said(differences, se=0.05, all_pairs=False, **outcome):
@@ -52,6 +54,11 @@ def said(differences, se=0.05, all_pairs=False, **outcome):
             "could be chance (95% interval −0.05 to 0.15, Holm p = .317).",
         ),
         (
+            {"differences": {"B": 1e-16}},
+            "There is no winner: B and A are level on Quality (95% interval −0.10 to 0.10, "
+            "Holm p = 1.000).",
+        ),
+        (
             {"differences": {"B": -0.2}, "kind": "rate", "lower_is_better": True},
             "B had the lowest Quality, 20.0 percentage points below A (95% interval 10.2 to 29.8, "
             "Holm p < .001).",
@@ -88,6 +95,35 @@ def test_a_lead_that_the_other_family_doubts_is_said_to_be():
     sentence, rest = verdict(OutcomeResult(outcome, {}, [logit], check=linear), plan)
     assert "0.50 points above A" in sentence
     assert "the full mixed model does not find this lead significant (Holm p = .300)" in rest
+
+
+def verdict_on(answers, **options):
+    findings = analyse_file(answers, baseline="a", **options).findings
+    return verdict(findings.outcomes[0], findings.plan)
+
+
+def test_a_files_outcome_can_be_better_when_lower():
+    answers = ratings().query("condition != 'c'")
+    answers = answers.assign(value=answers["value"] + 10 * (answers["condition"] == "b"))
+    assert verdict_on(answers)[0].startswith("b had the highest")
+    assert verdict_on(answers, lower_is_better=True)[0].startswith("a had the lowest")
+
+
+def test_a_model_that_stands_in_is_named_under_the_verdict():
+    answers = ratings().query("condition != 'c'")
+    answers = answers.assign(value=(answers["condition"] == "b") | (answers.index % 2 == 0))
+    rest = verdict_on(answers, family="logistic")[1]
+    assert "The linear model stands in for the logistic one" in rest
+    assert "singular" not in rest
+
+
+def test_a_winner_is_not_claimed_over_a_condition_that_has_no_test():
+    answers = task_answers("preference").rename(columns={"condition": "first", "other": "second"})
+    answers["choice"] = answers["first_chosen"].map({True: "first", False: "second"})
+    answers.loc[answers[["first", "second"]].eq("c").any(axis=1), "item"] = "only"
+    sentence, rest = verdict_on(answers, pairwise=True)
+    assert sentence.endswith("Only 2 of the 3 conditions are compared.")
+    assert "“c” has only one item" in rest
 
 
 def test_a_files_notes_come_first_and_long_names_stay_apart_in_the_plot():

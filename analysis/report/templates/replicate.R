@@ -112,7 +112,12 @@ within_screens <- function(d, conditions, kind) {
 
 clustered <- function(fit, d, conditions) {
   clusters <- data.frame(factor(d$worker), factor(d$item))
-  se <- sqrt(diag(sandwich::vcovCL(fit, cluster = clusters, type = "HC0")))
+  variance <- function(by) diag(sandwich::vcovCL(fit, cluster = by, type = "HC0"))
+  # Where the two-way variance is not positive, the largest one-way variance stands in.
+  pairing <- interaction(clusters, drop = TRUE)
+  largest <- pmax(variance(clusters[1]), variance(clusters[2]), variance(pairing))
+  two_way <- variance(clusters)
+  se <- sqrt(ifelse(two_way > 1e-9 * largest, two_way, largest))
   df <- min(sapply(clusters, nlevels)) - 1
   p <- 2 * pt(-abs(coef(fit) / se), df)
   data.frame(condition = conditions[-1], estimate = coef(fit), se = se, df = df, p = p)

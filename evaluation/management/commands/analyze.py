@@ -49,6 +49,8 @@ def chosen_columns(options: dict[str, Any]) -> Columns:
         wide=options["wide"],
         column_map=options["columns"],
         pairwise=options.get("pairwise", False),
+        first=options.get("first", ""),
+        second=options.get("second", ""),
     )
 
 
@@ -64,6 +66,13 @@ class Command(StudyplatformCommand):
         add_rating_flags(parser)
         parser.add_argument(
             "--pairwise", action="store_true", help="rank systems from first, second and choice"
+        )
+        for side in ("first", "second"):
+            parser.add_argument(
+                f"--{side}", default="", metavar="COL", help=f"with --pairwise; by default {side}"
+            )
+        parser.add_argument(
+            "--lower-is-better", action="store_true", help="the first outcome's lowest mean wins"
         )
         parser.add_argument("--family", choices=get_args(Family), help="linear by default")
         parser.add_argument(
@@ -89,6 +98,7 @@ class Command(StudyplatformCommand):
             all_pairs=options["all_pairs"],
             equivalence_margin=options["margin"],
             family=options["family"],
+            lower_is_better=options["lower_is_better"],
             judges=options["judge"],
             epsilon=options["epsilon"],
             outputs=options["outputs"],

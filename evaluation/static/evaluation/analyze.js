@@ -2,7 +2,7 @@
 const form = document.getElementById("analyze-form");
 const analysis = document.getElementById("analysis");
 const working = document.getElementById("working");
-const CHANGES_THE_LISTS = ["worker", "item", "condition", "outcome", "pairwise", "wide", "column_map", "scores"];
+const CHANGES_THE_LISTS = ["worker", "item", "condition", "first", "second", "outcome", "pairwise", "wide", "column_map", "scores"];
 // What the result on the page was made from, so that its downloads are of that result.
 let analysed = null;
 let queue = Promise.resolve();
