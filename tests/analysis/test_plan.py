@@ -19,7 +19,7 @@ from tests.analysis.test_findings import report_of
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def recruiting_of(*outcomes, **settings):
+def plan_of(*outcomes, **settings):
     conditions = {name: name for name in "abc"}
     return Plan(conditions=conditions, baseline="a", outcomes=list(outcomes), **settings)
 
@@ -27,7 +27,7 @@ def recruiting_of(*outcomes, **settings):
 def test_any_column_can_be_a_rating_or_a_number():
     answers = ratings().assign(agree=lambda d: (d["value"] - 4).clip(-1, 2), words=range(198))
     answers.loc[:9, "agree"] = 99
-    plan = recruiting_of(
+    plan = plan_of(
         Outcome(name="q", title="Agreement", column="agree", low=-2, high=2, missing=[99]),
         Outcome(name="words", title="Words", kind="number"),
         from_study=True,
@@ -46,7 +46,7 @@ def test_each_criterion_of_a_pair_reads_its_own_column():
     rows = [("a", "b", 1, 0), ("b", "a", 0.5, 1), ("a", "b", 1, 0.5), ("c", "b", 0, 1)] * 3
     answers = pd.DataFrame(rows, columns=["condition", "other", "fluent", "true"])
     answers = answers.assign(worker=answers.index % 3, item=answers.index // 2, time=5)
-    plan = recruiting_of(
+    plan = plan_of(
         Outcome(name="fluent", title="Fluent", kind="preference"),
         Outcome(name="true", title="True", kind="preference"),
         Outcome(name="time", title="Time", kind="seconds"),
