@@ -55,7 +55,8 @@ def test_folds_share_the_frozen_encoders_states_but_never_a_tuned_ones(encoder_f
 
     monkeypatch.setattr(PostClassifier, "sentence_states", watched)
     models = ["k-adapter", "ksat-fine-tuned"]
-    compare(reviews(), CAFES, Settings(models, encoder=encoder_folder, folds=3, tuning_epochs=1))
+    chosen = {"folds": 3, "tuning_epochs": 1, "annotator": "verdict"}
+    compare(reviews(), CAFES, Settings(models, encoder=encoder_folder, **chosen))
     assert len(set(readers)) == len(readers) == 1 + 3
 
 
