@@ -1,6 +1,6 @@
 """What a trial puts on the page. Whatever the design hides is dropped here, not in a template."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
@@ -67,11 +67,14 @@ def shown_trial(
 ) -> ShownTrial:
     parts, rows = design.screens[trial.phase].parts, _rows(trial)
     looks_like = trial.details.get("like") or trial.conditions or [""] * len(rows)
-    whole = design.show_document or any(part.column == "document" for part in parts)
+    hidden = [design.hide.get(name, ()) for name in looks_like]
+    withheld = set(design.all_phases[trial.phase].hide)
+    if not (design.show_document or any("document" in (part.column, part.of) for part in parts)):
+        withheld.add("document")
     contents = {
         part: [
-            None if part.column in design.hide.get(name, ()) else content_of(part, row, whole=whole)
-            for row, name in zip(rows, looks_like, strict=True)
+            None if part.column in own else content_of(part, row, withheld={*withheld, *own})
+            for row, own in zip(rows, hidden, strict=True)
         ]
         for part in parts
     }
@@ -120,13 +123,12 @@ def shown_trial(
     )
 
 
-def content_of(part: Part, row: Mapping[str, Any], *, whole: bool = True) -> Content:
-    """Unless `whole`, highlights are listed without the text that they mark."""
+def content_of(part: Part, row: Mapping[str, Any], *, withheld: Collection[str] = ()) -> Content:
+    """Highlights of a `withheld` column are listed without the text that they mark."""
     cell, covers = row[part.column], part.of
     if isinstance(cell, dict):  # An explanation knows its own format.
         [(name, value)] = cell.items()
         covers = "document" if name == "highlights" else ""
-        value = strongest(value) if covers and not whole else value
     elif cell and part.format in MEDIA_FORMATS:
         alt = row[part.alt].strip() if part.alt else ""
         return Content(Markup(), alt or part.heading, path=FORMATS[part.format].read(cell, ""))
@@ -134,6 +136,8 @@ def content_of(part: Part, row: Mapping[str, Any], *, whole: bool = True) -> Con
         name, value = part.format, FORMATS[part.format].read(cell, row[covers] if covers else "")
     else:
         return Content(Markup(), "")
+    if name == "highlights" and covers in withheld:
+        value = strongest(value)
     html, text = FORMATS[name].render(value), FORMATS[name].plain(value)
     return Content(html, text, FORMATS[name].legend if html != escape(text) else "", covers)
 

@@ -17,6 +17,8 @@ from evaluation.studies.recruiting_settings import recruiting_of
 MOSTLY = 0.5
 MAX_OPTIONS = 50
 _LISTED = 20
+# An output can seldom be judged without these, and none is shown by default.
+_CONTEXT_COLUMNS = ("instruction", "prompt", "question", "source", "context")
 CARE = ("ethics_approval", "content_warning", "support_contacts")
 
 
@@ -39,6 +41,12 @@ def launch_blockers(study: Study, materials: Materials | None = None) -> list[st
             f"The study shows documents, but {bare:,} of the items have none. Import a document "
             "column, or hide the document (show_document)."
         )
+    rated = {name for _, arm in materials.uneven_cells or () for name in arm}
+    if rated and (unrated := [name for name in design.conditions if name not in rated]):
+        blockers.append(
+            f"No trial would show {', '.join(unrated)}. Add stimuli or pairs that have it, or "
+            "compare only the others (conditions)."
+        )
     return blockers + _label_blockers(design, materials) + _size_blockers(study, materials)
 
 
@@ -46,6 +54,8 @@ def _label_blockers(design: Design, materials: Materials) -> list[str]:
     preset, items, labels, blockers = design.preset, materials.real, materials.labels, []
     if preset.needs_labels and not all(stimulus.label for stimulus in materials.stimuli):
         return ["This task needs the model's label on every row. Import a label column."]
+    if preset.shows_label and "{label}" in design.words["question"] and _hides_label(design):
+        blockers.append("The question names the label, so every trial must show the column label.")
     if preset.needs_true_labels and not all(item.true_label for item in items):
         blockers.append("This task needs every item's true label. Import a true_label column.")
     elif preset.needs_true_labels and {item.true_label for item in items}.isdisjoint(
@@ -61,6 +71,15 @@ def _label_blockers(design: Design, materials: Materials) -> list[str]:
     elif design.foil_share and not all(false_labels(*row, labels) for row in items.items()):
         blockers.append("Some items have no false topic left to show. Set foil_share to 0.")
     return blockers
+
+
+def _hides_label(design: Design) -> bool:
+    return not all(
+        design.shows("label", phase=number, condition=name)
+        for number, screen in enumerate(design.screens)
+        if design.preset.field in screen.questions
+        for name in design.conditions
+    )
 
 
 def _size_blockers(study: Study, materials: Materials) -> list[str]:
@@ -104,6 +123,10 @@ def launch_warnings(study: Study, materials: Materials | None = None) -> list[st
             "Raters are promised a bonus, and a link pays nobody. Choose a recruiter, or pay it "
             "yourself: the People page's download lists what each person earned."
         )
+    if design.bonus and design.preset.takes_foils and not design.foil_share:
+        warnings.append(
+            "No topic is false, so always saying Yes earns the whole bonus. Show some (foil_share)."
+        )
     if design.keep_out and not (recruiting.paid or recruiting.invitations or recruiting.require_id):
         warnings.append(
             "Only people who come with an id can be kept out. Require an id, or use invitations."
@@ -135,6 +158,12 @@ def _doubtful_cells(study: Study, materials: Materials) -> list[str]:
                 f"The column {part.column} holds lists, and shows them as they are written. Give "
                 "it the format keywords or highlights."
             )
+    shown = {c for screen in study.design.screens for p in screen.parts for c in (p.column, p.of)}
+    warnings += [
+        f"Raters do not see the column {column}. If they need it, add it to what a trial shows."
+        for column in _CONTEXT_COLUMNS
+        if column in study.explanations.columns and column not in shown
+    ]
     if study.design.show and (empty := sum(not row[study.design.show[-1].column] for row in rows)):
         warnings.append(f"Stimuli whose {study.design.show[-1].column} is empty: {empty:,}.")
     return warnings

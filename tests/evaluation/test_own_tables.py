@@ -7,7 +7,16 @@ import pytest
 from analysis.any_file import analyse_file
 from evaluation.errors import Refused
 from evaluation.reports.downloads import StudyReport
-from tests.support.samples import Person, table_study
+from evaluation.studies.checks import launch_warnings
+from tests.support.samples import (
+    Person,
+    imported_study,
+    make_study,
+    soup,
+    stimulus_rows,
+    table_study,
+    write_table,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -50,3 +59,41 @@ def test_raw_answers_headline_any_kind_of_question(
 def test_a_slip_in_a_table_of_settings_is_named(tmp_path, design, cause):
     with pytest.raises(Refused, match=cause):
         table_study(tmp_path, **design)
+
+
+def test_a_condition_that_no_pair_has_stops_the_launch(tmp_path):
+    pairs = write_table(tmp_path / "pairs.csv", [{"item": "case-0", "first": "b", "second": "c"}])
+    with pytest.raises(Refused, match="No trial would show a"):
+        table_study(tmp_path, stimulus_rows(2, "abc"), task="preference", pairs=pairs)
+
+
+def test_a_question_cannot_name_a_label_that_is_not_shown(tmp_path):
+    rows = [row | {"label": "Spam"} for row in stimulus_rows()]
+    with pytest.raises(Refused, match="must show the column label"):
+        table_study(tmp_path, rows, task="verification", show=[{"column": "output"}])
+
+
+def test_an_unseen_prompt_and_a_free_bonus_are_warned_of(tmp_path):
+    rows = [row | {"Prompt": "Be brief."} for row in stimulus_rows()]
+    [warning] = launch_warnings(table_study(tmp_path, rows, launch=False))
+    assert "do not see the column prompt" in warning
+    study = make_study(launch=False, bonus={"per_right_answer": "0.10"})
+    assert any("always saying Yes" in each for each in launch_warnings(study))
+
+
+def test_highlights_do_not_give_away_a_hidden_text(client, tmp_path):
+    rows = [row | {"marks": '[["Question", 0.9]]'} for row in stimulus_rows()]
+    show = [{"column": "marks", "format": "highlights", "of": "input"}]
+    study = table_study(
+        tmp_path,
+        rows,
+        show=show,
+        phases=[{"name": "blind", "hide": ["input"], "questions": [{"text": "Good?"}]}],
+    )
+    assert soup(Person(client, study).start().page).dd.text == "Question"
+
+    hide = {"secret-apt": ["document"], "secret-vague": ["document"]}
+    person = Person(client, imported_study(tmp_path, task="simulation", hide=hide)).start()
+    while not person.code:
+        assert "Quarterly memo" not in person.text
+        person.answer()
