@@ -32,7 +32,12 @@ def _held_for_accuracy(recruitment: Recruitment, places: int) -> int:
     if not recruitment.bonus_reserve:
         return 0
     late = recruitment.actions.filter(purpose=Action.LATE_REWARD, state__in=Action.LIVE).count()
-    decided = _rewarded(recruitment).exclude(pk__in=accuracy_bonus_due(recruitment)).count()
+    # Someone who was approved before the end can still finish, and earn it.
+    may_finish = recruitment.study.participations.filter(finished_at=None).exclude(
+        state__in=[Participation.State.SCREENED_OUT, Participation.State.ERASED]
+    )
+    undecided = Q(pk__in=accuracy_bonus_due(recruitment)) | Q(participation__in=may_finish)
+    decided = _rewarded(recruitment).exclude(undecided).count()
     return max(0, places + late - decided) * recruitment.bonus_reserve
 
 
@@ -91,8 +96,9 @@ def owed(recruitment: Recruitment) -> QuerySet[Submission]:
     return undecided.exclude(reward_actions(Action.State.CONFIRMED))
 
 
-def median_seconds(recruitment: Recruitment) -> float | None:
-    finished = recruitment.study.participations.exclude(finished_at=None)
+def median_seconds(study: Study) -> float | None:
+    """Of the sittings that reached the end."""
+    finished = study.participations.exclude(finished_at=None)
     finished = finished.exclude(state=Participation.State.WITHDRAWN)
     spans = finished.values_list("started_at", "finished_at")
     return median((end - start).total_seconds() for start, end in spans if end) if spans else None
@@ -101,7 +107,7 @@ def median_seconds(recruitment: Recruitment) -> float | None:
 def shortfall(recruitment: Recruitment) -> int:
     """The bonus that brings the median person up to the hourly pay that was offered."""
     reward, minutes = recruitment.offer["reward"], recruitment.offer["minutes"]
-    earned = divide_up(reward * round(median_seconds(recruitment) or 0), minutes * 60)
+    earned = divide_up(reward * round(median_seconds(recruitment.study) or 0), minutes * 60)
     return max(0, earned - reward)
 
 
@@ -166,7 +172,7 @@ def money_summary(study: Study) -> MoneySummary | None:
         return None
     confirmed = recruitment.actions.filter(state=Action.State.CONFIRMED)
     totals = confirmed.aggregate(paid=Sum("amount", default=0), fees=Sum("fees", default=0))
-    paid, fees, seconds = int(totals["paid"]), int(totals["fees"]), median_seconds(recruitment)
+    paid, fees, seconds = int(totals["paid"]), int(totals["fees"]), median_seconds(study)
     currency = recruitment.parsed_settings.currency
     return MoneySummary(
         recruiter=recruitment.recruiter.label,

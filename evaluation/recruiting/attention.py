@@ -128,7 +128,10 @@ def _people(recruitment: Recruitment) -> Iterator[Alert]:
             advice = "Pay their reward as a bonus, raising the budget if it is short."
             yield Alert("late", title, advice, people=[row])
         else:
-            advice = f"{label} has no submission to pay. Contact them, and record what you did."
+            advice = (
+                f"{label} has no submission to pay. They earned {_earnings(recruitment, row)}. "
+                "Contact them, and record what you did."
+            )
             yield Alert("unreachable", title, advice, people=[row])
     for row in recruitment.submissions.filter(bonuses_missing__gt=0):
         advice = (
@@ -150,6 +153,12 @@ def _people(recruitment: Recruitment) -> Iterator[Alert]:
         yield Alert("line", f"{action.submission} may get their reward twice", advice, action)
 
 
+def _earnings(recruitment: Recruitment, row: Submission) -> str:
+    reward = recruitment.money(recruitment.offer["reward"])
+    bonus = row.participation.bonus if row.participation else 0
+    return f"{reward}, and a bonus of {recruitment.money(bonus)}" if bonus else reward
+
+
 def _places(recruitment: Recruitment) -> Iterator[Alert]:
     if (over := -unreserved(recruitment)) > 0:
         advice = "Places or bonuses were added on the recruiter's site. Nothing more is bought."
@@ -169,7 +178,7 @@ def _places(recruitment: Recruitment) -> Iterator[Alert]:
 
 def _pay(recruitment: Recruitment) -> Iterator[Alert]:
     if due := top_ups_due(recruitment):
-        minutes = (median_seconds(recruitment) or 0) / 60
+        minutes = (median_seconds(recruitment.study) or 0) / 60
         advice = (
             f"The median time is {minutes:.1f} minutes, not {recruitment.offer['minutes']}. "
             f"A bonus of up to {recruitment.money(max(due.values()))} each makes up the hourly "

@@ -1,10 +1,8 @@
 """What the database knows of how a study ran: its people, their pay, and its deviations."""
 
-from statistics import median
-
 from analysis.report import Record
 from evaluation.models import Participation, Study
-from evaluation.recruiting.accounts import money_summary
+from evaluation.recruiting.accounts import median_seconds, money_summary
 from evaluation.reports.deviations import deviations, moment
 from evaluation.reports.looks import counted_at_look, is_collecting
 from evaluation.reports.methods import design_paragraph
@@ -30,12 +28,8 @@ def study_record(study: Study) -> Record:
     counted = counted_at_look(study).count() if is_collecting(study) else people[State.COMPLETED]
     unseen = people[State.COMPLETED] - counted
     money = money_summary(study)
-    minutes = [
-        (finished - started_at).total_seconds() / 60
-        for started_at, finished in study.participations.values_list("started_at", "finished_at")
-        if finished and not study.simulated
-    ]
-    pay = [("Median sitting", f"{median(minutes):.1f} minutes")] if minutes else []
+    seconds = None if study.simulated else median_seconds(study)
+    pay = [] if seconds is None else [("Median sitting", f"{seconds / 60:.1f} minutes")]
     pay += money.facts if money else [("Pay per hour", "Not recorded: recruited by link")]
     methods = [
         *["The raters were simulated."] * study.simulated,

@@ -79,6 +79,7 @@ def personal_data(participant: Participant) -> dict[str, Any]:
             {
                 "study": each.study.design.words["title"],
                 **{field: getattr(each, field) for field in fields},
+                **_pay_data(each),
                 "answers": list(
                     each.answers.order_by("pk").values(
                         "values", "page_ms", "server_ms", "signals", "created_at"
@@ -88,6 +89,17 @@ def personal_data(participant: Participant) -> dict[str, Any]:
             for each in participant.participations.select_related("study").order_by("pk")
         ],
     }
+
+
+def _pay_data(participation: Participation) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    if participation.study.design.bonus:
+        data["bonus"] = to_decimal(participation.bonus)
+    if submission := Submission.objects.filter(participation=participation).first():
+        lines = submission.actions.values("kind", "state", "amount", "reason", "note", "created_at")
+        data["submission"] = submission.external_id
+        data["ledger"] = [{**line, "amount": to_decimal(line["amount"])} for line in lines]
+    return data
 
 
 @transaction.atomic
@@ -105,7 +117,7 @@ def erase_participant(*, participant: Participant, actor: Actor = COMMAND) -> No
     for each in participations:
         each.answers.all().delete()
         each.state, each.token = Participation.State.ERASED, unguessable()
-        each.answered, each.responses, each.flags = 0, {}, []
+        each.answered, each.bonus, each.responses, each.flags = 0, 0, {}, []
         each.completion_code, each.exclusion_reason, each.excluded_by_rule = "", "", False
         each.save()
         record_erasure(each)

@@ -2,14 +2,16 @@ import pytest
 
 from evaluation.design.bonus import AccuracyBonus
 from evaluation.errors import Refused
-from evaluation.recruiting.accounts import money_summary, unreserved
+from evaluation.recruiting.accounts import committed, money_summary, unreserved
 from evaluation.recruiting.bonuses import give_bonus
 from evaluation.recruiting.checklist import launch_checklist
+from evaluation.recruiting.launching import set_budget
+from evaluation.recruiting.review import approve
 from evaluation.studies.checks import launch_warnings
 from evaluation.studies.launch import close_study
-from evaluation.workflows.privacy import erase_participant, people_lines
+from evaluation.workflows.privacy import erase_participant, people_lines, personal_data
 from hits.simulators.server import Fault
-from tests.recruiting.market import PAYING, only_prolific
+from tests.recruiting.market import PAYING, only_mturk, only_prolific
 from tests.support.samples import Person, make_study
 
 BONUS = {"per_right_answer": "0.10", "tiers": [{"percent": 100, "amount": "0.50"}]}
@@ -69,3 +71,36 @@ def test_by_link_the_researcher_is_told_to_pay_it(db, client):
     assert header.endswith(",bonus") and row.endswith(",0.80")
     with pytest.raises(Refused, match="no right answers"):
         make_study(task="preference", bonus=BONUS)
+
+
+@only_prolific
+def test_it_stays_reserved_for_someone_who_is_approved_before_they_finish(market):
+    person = market.launch(DESIGN).arrive().start()
+    market.simulator.submit(person.place, "https://app.prolific.com/submissions/complete", {})
+    approve(recruitment=market.sync().recruitment, people=[person.row.pk])
+    set_budget(recruitment=market.sync(times=2).recruitment, budget=committed(market.recruitment))
+    person.finish(fits="yes")
+    assert [amount for _, amount in market.sync(times=2).paid()] == [150, 70]
+    assert unreserved(market.recruitment) >= 0
+
+
+@only_mturk
+def test_someone_whom_the_recruiter_cannot_pay_is_listed_with_their_bonus(market):
+    market.launch(DESIGN).arrive().start().finish(fits="yes")
+    (alert,) = market.wait(hours=1).sync().alerts()
+    assert "$1.50, and a bonus of $0.70" in alert.advice
+
+
+@only_prolific
+def test_a_persons_data_holds_their_bonus_and_erasure_removes_their_score(market):
+    person = market.launch(DESIGN).complete(fits="yes")
+    market.sync(times=3)
+    participation = person.row.participation
+    (sitting,) = personal_data(participation.participant)["studies"]
+    assert (sitting["bonus"], sitting["submission"]) == ("0.70", person.place.submission)
+    assert [line["amount"] for line in sitting["ledger"]] == ["1.50", "0.70"]
+
+    room = unreserved(market.recruitment)
+    erase_participant(participant=participation.participant)
+    assert "0.70" not in "".join(people_lines(market.study))
+    assert unreserved(market.recruitment) == room
