@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("results_read", "Results Read"),
+                            ("reading_unknown", "Reading Unknown"),
                             ("closed_early", "Closed Early"),
                             ("excluded", "Excluded"),
                             ("included", "Included"),

@@ -1,12 +1,13 @@
 """Events for the studies that ran before any were recorded, from their dates and the audit log.
 
 That release logged exclusions, erasures and downloads, but not visits to the results page. So a
-reading can sometimes be proved, and never ruled out.
+reading can sometimes be proved, and seldom ruled out.
 """
 
 from typing import Any
 
 from django.db import migrations
+from django.db.models import Q
 
 _KINDS = {"person exclude": "excluded", "person include": "included", "person erase": "erased"}
 _WITHOUT_OUTCOMES = ["study download preregistration.md", "study download design.json"]
@@ -17,6 +18,8 @@ def recover_events(apps: Any, schema_editor: Any) -> None:
     for study in apps.get_model("evaluation", "Study").objects.exclude(launched_at=None):
         read_at = _first_reading(study)
         found = [{"kind": "results_read", "created_at": read_at}] if read_at else []
+        if not read_at and _was_readable(study):
+            found.append({"kind": "reading_unknown"})
         removed_at_close = set()
         for participation in study.participations.select_related("participant"):
             changes = _changes(study, participation, read_at)
@@ -29,9 +32,16 @@ def recover_events(apps: Any, schema_editor: Any) -> None:
         event.objects.bulk_create(event(study=study, **each) for each in found)
 
 
+def _was_readable(study: Any) -> bool:
+    """Before it was closed or full, results needed a look, which was recorded."""
+    blocks = set(study.participations.exclude(finished_at=None).values_list("block", flat=True))
+    return bool(blocks) and (bool(study.closed_at) or len(blocks) == study.blocks.count())
+
+
 def _first_reading(study: Any) -> Any:
     downloads = study.project.audit.filter(
-        action__startswith="study download", subject__startswith=f"Study {study.pk},"
+        Q(action__startswith="study download") | Q(action="study report"),
+        subject__startswith=f"Study {study.pk},",
     ).exclude(action__in=_WITHOUT_OUTCOMES)
     times = [
         *downloads.values_list("created_at", flat=True),

@@ -26,6 +26,8 @@ class StudyEvent(models.Model):
 
     class Kind(models.TextChoices):
         RESULTS_READ = "results_read"
+        # Its results could be read under 0.1.0, which did not record that.
+        READING_UNKNOWN = "reading_unknown"
         CLOSED_EARLY = "closed_early"
         EXCLUDED = "excluded"
         INCLUDED = "included"

@@ -40,5 +40,8 @@ def _record(kind: Kind, participation: Participation, reason: str = "") -> None:
     )
 
 
-def _was_read(study: Study) -> bool:
-    return study.events.filter(kind=Kind.RESULTS_READ).exists()
+def _was_read(study: Study) -> bool | None:
+    """None where that is unknown."""
+    if study.events.filter(kind=Kind.RESULTS_READ).exists():
+        return True
+    return None if study.events.filter(kind=Kind.READING_UNKNOWN).exists() else False

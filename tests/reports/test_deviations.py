@@ -115,6 +115,12 @@ def test_a_look_counts_the_people_whom_it_shows(client, admin_client):
     assert "Finished after the look2" in page.select_one("#flow").text
 
 
+def recover_events():
+    apps.get_model("evaluation", "StudyEvent").objects.all().delete()
+    migration = import_module("evaluation.migrations.0005_events_of_earlier_studies")
+    migration.recover_events(apps, None)
+
+
 def test_a_study_from_before_events_gets_them_from_its_dates_and_audit_log(client):
     early, full = closed_with_one_working(client), make_study()
     first, second, *_ = finish(client, full, 4)
@@ -130,9 +136,7 @@ def test_a_study_from_before_events_gets_them_from_its_dates_and_audit_log(clien
     logged("person exclude", second.participant.pseudonym)
     erase_participant(participant=second.participant)
     logged("person erase", second.participant.pseudonym)
-    apps.get_model("evaluation", "StudyEvent").objects.all().delete()
-    migration = import_module("evaluation.migrations.0005_events_of_earlier_studies")
-    migration.recover_events(apps, None)
+    recover_events()
 
     assert "closed with 9 of 12 planned" in deviations(early)
     friend, erased, *rest = StudyReport(full).record.deviations
@@ -140,3 +144,22 @@ def test_a_study_from_before_events_gets_them_from_its_dates_and_audit_log(clien
     assert "was not recorded" in friend
     assert AFTER_READING in erased
     assert "closed" not in str(rest)
+
+
+@pytest.mark.parametrize(
+    ("people", "logged", "told"),
+    [
+        (4, "study report", AFTER_READING),
+        (4, "study pause", "was not recorded"),
+        (1, "", "friend"),
+    ],
+)
+def test_an_exclusion_after_the_upgrade_allows_for_readings_before_it(client, people, logged, told):
+    study = make_study()
+    first, *_ = finish(client, study, people)
+    subject = f"Study {study.pk}, {study.name}"
+    study.project.audit.create(actor="command", action=logged, subject=subject)
+    recover_events()
+    exclude(participation=first, reason="A friend")
+    exclusion = deviations(study)
+    assert told in exclusion and ("read" in exclusion) == (people == 4)
