@@ -80,6 +80,7 @@ def _stamp(report: StudyReport) -> str:
     people = finished_by_look(study) if collecting else study.participations.all()
     facts = [
         version("studyplatform"),
+        study.sensitive,
         report.plan.model_dump_json(),
         report.record.deviations if collecting else report.record,
         list(people.order_by("pk").values_list("pk", "state", "answered")),

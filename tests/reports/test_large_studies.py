@@ -88,3 +88,12 @@ def test_a_report_that_is_out_of_date_leaves_no_file(admin_client):
     look_now(study=study, actor="admin")
     results(admin_client, study)
     assert not default_storage.exists(kept)
+
+
+def test_a_kept_pack_loses_its_trials_once_the_texts_are_sensitive(admin_client, monkeypatch):
+    study = filled(admin_client, 4)
+    results(admin_client, study)
+    run_job(Job.objects.get().pk)
+    assert b"a-trial-with" in parts(admin_client, study, "reviewer-pack.zip")[0]
+    monkeypatch.setattr("evaluation.models.ExplanationSet.sensitive", True)
+    assert b"a-trial-with" not in parts(admin_client, study, "reviewer-pack.zip")[0]

@@ -16,13 +16,21 @@ from analysis.any_file import analyse_file
 from analysis.report.formats import to_text
 from evaluation.collection.quality import exclude
 from evaluation.reports.downloads import StudyReport
+from evaluation.reports.pack.people import People
 from evaluation.studies.launch import close_study
 from evaluation.studies.progress import study_progress
+from evaluation.workflows.privacy import erase_participant
 from tests.evaluation.test_phases import decision_study
 from tests.recruiting.conftest import market  # noqa: F401
 from tests.reports.test_study_reports import command, download
 from tests.support.latex import compiled_in_two_columns
-from tests.support.samples import FULL_SITTING, Person, imported_study, make_study, table_study
+from tests.support.samples import (
+    FULL_SITTING,
+    Person,
+    imported_study,
+    make_study,
+    table_study,
+)
 from tests.support.screens import ANSWERS, error_span_study, study_of_everything
 
 pytestmark = pytest.mark.django_db
@@ -148,3 +156,26 @@ def test_marking_words_is_annotation_and_no_scale(tmp_path):
     text = StudyReport(error_span_study(tmp_path)).pack["pack.md"]
     assert answer_to("4.3.3", text) == "Not a fixed set of values."
     assert answer_to("4.3.8", text) == "Annotation of the output."
+
+
+@pytest.mark.parametrize("market", ["prolific"], indirect=True)
+def test_the_listings_filters_are_those_that_were_sent(market):  # noqa: F811
+    earlier = market.launch().study
+    market.launch({"keep_out": [earlier.pk]}, explicit=True)
+    audience = People(market.study, set()).audience
+    assert "earlier studies" in audience and "explicit content" in audience
+
+
+def test_someone_who_withdrew_is_in_no_median_and_an_erased_exclusion_is_still_told(client):
+    care = {"ethics_approval": "Board 7", "content_warning": "Grim", "support_contacts": "Call us"}
+    study = make_study(sensitive=True, **care)
+    Person(client, study).start().finish()
+    study.participations.update(started_at=F("finished_at") - timedelta(minutes=6))
+    finisher = study.participations.get()
+    Person(client, study).start().answer(leave="yes")
+    exclude(participation=finisher, reason="A friend")
+    erase_participant(participant=finisher.participant)
+    report = StudyReport(close_study(study=study))
+    assert dict(report.record.pay)["Median sitting"] == "6.0 minutes"
+    assert "checks by hand" in answer_to("3.3.3.1", report.pack["pack.md"])
+    assert "erased sittings: 1" in answer_to("3.3.3.2", report.pack["pack.md"])

@@ -28,7 +28,7 @@ def checklist(study: Study, people: People) -> list[Block]:
         Entry(
             "D3",
             "Did people consent to this use of their data?",
-            "Each rater agreed to the consent text before anything was stored. It is the first "
+            "Each rater agreed to the consent text before any answer was stored. It is the first "
             "page under “Instructions and screens”.",
             "If other people wrote what was rated, say how their consent was handled.",
         ),

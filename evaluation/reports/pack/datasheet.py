@@ -7,6 +7,7 @@ from analysis.report.document import Block, Entry, Heading
 from analysis.report.summary import counted
 from evaluation.design.study import FLAGS
 from evaluation.models import Participation, Study
+from evaluation.models.reports import StudyEvent
 from evaluation.reports.methods import design_paragraph, exclusion_rules
 from evaluation.reports.pack.checklist import ETHICS_GAP, PAY_GAP
 from evaluation.reports.pack.people import People
@@ -173,10 +174,13 @@ def _quality(study: Study) -> Iterator[Entry]:
     excluded = study.participations.filter(state=Participation.State.EXCLUDED)
     by_rule = excluded.filter(excluded_by_rule=True).count()
     by_hand = excluded.count() - by_rule
+    # An erased sitting no longer says that it was excluded.
+    ever_by_hand = study.events.filter(kind=StudyEvent.Kind.EXCLUDED).exists()
+    erased = study.participations.filter(state=Participation.State.ERASED).count()
     kinds = {
         "Automatic checks": True,
-        "checks by hand": by_hand,
-        "exclusion of evaluators who failed": rules or by_hand or design.comprehension,
+        "checks by hand": ever_by_hand,
+        "exclusion of evaluators who failed": rules or ever_by_hand or design.comprehension,
     }
     chosen = "; ".join(kind for kind, is_used in kinds.items() if is_used)
     yield Entry("3.3.3.1", "Which kinds of quality assurance were used?", f"{chosen}.")
@@ -190,5 +194,6 @@ def _quality(study: Study) -> Iterator[Entry]:
         if rules
         else "No flag excluded anyone by rule.",
         f"Excluded by rule: {by_rule:,}. Excluded by a researcher: {by_hand:,}.",
+        *[f"These counts leave out the erased sittings: {erased:,}."] * bool(erased),
     ]
     yield Entry("3.3.3.2", "How was each done?", " ".join(methods))

@@ -12,7 +12,8 @@ from evaluation.design.questions.base import Question
 from evaluation.design.screens import by_field
 from evaluation.models import Participation, Study
 from evaluation.recruiting.accounts import MoneySummary, money_summary
-from evaluation.studies.recruiting_settings import recruiting_of
+from evaluation.studies.recruiting_settings import paid_recruitment, recruiting_of
+from hits.recruiter import Audience
 
 
 @dataclass
@@ -55,9 +56,9 @@ class People:
 
     @property
     def audience(self) -> str:
-        if not (settings := recruiting_of(self.study)).paid:
+        if not (recruitment := paid_recruitment(self.study)):
             return ""
-        asked = settings.audience
+        asked = Audience(**recruitment.offer["audience"])
         filters = {
             f"living in {', '.join(asked.countries)}": asked.countries,
             f"speaking {', '.join(asked.languages)}": asked.languages,
@@ -65,6 +66,7 @@ class People:
             f"at least {asked.min_approved:,} approved tasks": asked.min_approved,
             "the Masters qualification": asked.masters,
             "no part in named earlier studies": asked.not_in_studies,
+            "agreement to see explicit content": recruitment.parsed_settings.explicit,
         }
         chosen = "; ".join(text for text, is_set in filters.items() if is_set)
         return f"The listing required: {chosen}." if chosen else "The listing had no filters."
