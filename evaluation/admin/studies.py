@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
 from evaluation.admin.builder.problems import in_form_words
@@ -49,8 +49,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    context = _monitored(fetch(request, Study, pk))
-    return render(request, "researcher/parts/study_progress.html", context)
+    if (study := fetch(request, Study, pk)).is_draft:
+        raise Http404
+    return render(request, "researcher/parts/study_progress.html", _monitored(study))
 
 
 def _monitored(study: Study) -> dict[str, Any]:

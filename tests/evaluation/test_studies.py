@@ -75,3 +75,8 @@ def test_conditions_that_show_the_same_text_get_a_warning():
 
     Stimulus.objects.filter(item__key="3").update(content={"keywords": ["same"]})
     assert "the same text for 67% of the items. Consider leaving" in launch_warnings(study)[0]
+
+
+def test_a_draft_has_no_monitor(admin_client):
+    address = f"{make_study(launch=False).get_absolute_url()}progress/"
+    assert admin_client.get(address).status_code == 404
