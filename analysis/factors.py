@@ -5,8 +5,7 @@ clustered by rater and by item, which holds whether a factor varies within or be
 however raters and items differ in their response to it.
 """
 
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import combinations
 from typing import Any
@@ -68,9 +67,6 @@ def analyse_factors(answers: pd.DataFrame, outcome: Outcome, factors: Factors) -
         if conditions - set(rows["condition"]):
             raise Untestable("some conditions have no answers")
         fit = two_way_robust(rows)
-        # With every row as its own cluster, the other factor alone is left.
-        one_way = [two_way_robust(rows.assign(**{c: range(len(rows))})) for c in ("item", "worker")]
-        fits = [fit, *(replace(each, df=fit.df) for each in one_way)]
     except Untestable as reason:
         result.notes.append(f"The factors cannot be tested: {reason}.")
         return result
@@ -83,35 +79,30 @@ def analyse_factors(answers: pd.DataFrame, outcome: Outcome, factors: Factors) -
     }
     for size in range(1, len(factors) + 1):
         for names in combinations(factors, size):
-            if effect := _most_cautious(fits, factors, names):
-                result.effects.append(effect)
-            else:
-                result.notes.append(f"{' × '.join(names)} has too few raters or items for a test.")
+            try:
+                result.effects.append(_effect(fit, factors, names))
+            except Untestable as reason:
+                result.notes.append(f"{' × '.join(names)} has no test: {reason}.")
     return result
 
 
-def _most_cautious(
-    fits: list[ClusteredFit], factors: Factors, names: tuple[str, ...]
-) -> Effect | None:
-    """The two-way covariance is a difference, so by chance it can be too small, or negative."""
-    effects = []
-    for fit in fits:
-        with suppress(Untestable):
-            effects.append(_effect(fit, factors, names))
-    return min(effects, key=lambda effect: effect.f, default=None)
-
-
 def _effect(fit: ClusteredFit, factors: Factors, names: tuple[str, ...]) -> Effect:
+    """By the most cautious clustering, since the two-way one is noisy with few clusters."""
     weights = np.column_stack([_weights(each, factors, names) for each in fit.coefficients])
-    contrasts = [fit.contrast(row) for row in weights]
-    count, covariance = len(weights), weights @ fit.covariance @ weights.T
-    if count > fit.df or np.linalg.eigvalsh(covariance)[0] <= 0:
+    values = np.array([fit.contrast(row).estimate for row in weights])
+    by_rater, by_item, _ = fit.one_way
+    covariances = [weights @ each @ weights.T for each in (fit.covariance, by_rater, by_item)]
+    usable = [each for each in covariances if np.linalg.eigvalsh(each)[0] > 0]
+    if (count := len(weights)) > fit.df or not usable:
         raise Untestable("there are too few raters or items for so many levels")
-    values = np.array([each.estimate for each in contrasts])
+    wald = min(values @ np.linalg.solve(each, values) for each in usable)
     # Hotelling's scaling, because the covariance is itself estimated from few clusters.
     residual_df = fit.df - count + 1
-    f = values @ np.linalg.solve(covariance, values) * residual_df / (count * fit.df)
-    return Effect(names, float(f), (count, residual_df), contrasts[0] if count == 1 else None)
+    se = max(float(each[0, 0]) for each in usable) ** 0.5
+    difference = Estimate(float(values[0]), se, fit.df) if count == 1 else None
+    return Effect(
+        names, float(wald * residual_df / (count * fit.df)), (count, residual_df), difference
+    )
 
 
 def _weights(condition: str, factors: Factors, names: tuple[str, ...]) -> np.ndarray:
