@@ -33,7 +33,7 @@ def test_a_person_keeps_one_level_between_raters_and_meets_every_level_within(cl
         person = Person(client, study).start()
         while not person.code:
             item, size, style = soup(person.page).dd.text.split()
-            noise = (number // 4 + int(item)) % 2
+            noise = (number // 8 + int(item)) % 2
             person.answer(q_quality=1 + 2 * (size == "big") + (style == "rich") + noise)
     report = StudyReport(study)
     found = report.findings.to_json()["factors"]["q_quality"]
