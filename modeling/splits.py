@@ -14,6 +14,7 @@ from modeling.text import duplicate_key
 _DEVELOPMENT_SHARE = 0.1
 _FEWEST_PER_CLASS = 4  # with two folds: two to test, one to train and one to stop on
 _USUAL_FOLDS = 5
+_FEWEST_GROUPS_TO_DRAW = 10
 _UNITS_PER_DEVELOPMENT_UNIT = 8
 _PARTS = {
     "train": ("train", "training"),
@@ -116,9 +117,21 @@ def held_out_rows(corpus: pd.DataFrame) -> np.ndarray:
     return rows
 
 
+def check_drawable(corpus: pd.DataFrame) -> None:
+    """Refuse `split` and `group` columns that leave a model trained elsewhere too few items."""
+    rows = corpus.iloc[held_out_rows(corpus)]
+    if (count := len(one_of_each_group(rows))) < min(len(rows), _FEWEST_GROUPS_TO_DRAW):
+        raise ModelingError(f"With one item from each group, there would be only {count}.")
+
+
+def one_of_each_group(rows: pd.DataFrame) -> pd.DataFrame:
+    """The first row of each group, and every row that has no group."""
+    return rows[~rows["group"].duplicated() | (rows["group"] == "")] if "group" in rows else rows
+
+
 def _parts_of(corpus: pd.DataFrame) -> pd.Series:
     part_of = {word: part for part, words in _PARTS.items() for word in words}
-    parts = corpus["split"].str.strip().str.lower().map(part_of)
+    parts = corpus["split"].astype(str).str.strip().str.lower().map(part_of)
     if parts.isna().any():
         raise ModelingError(
             f"The split of document {parts.isna().argmax() + 1} is not train, dev or test. "

@@ -24,13 +24,13 @@ from evaluation.models.attribution import AttributionRun
 from evaluation.training.attribution import delete_attribution, start_attribution
 from evaluation.training.explanations import MAX_ITEMS
 from modeling.attribution.catalog import DEFAULT_ITEMS, METHODS, AttributionSettings, comma_list
-from modeling.splits import held_out_rows
+from modeling.splits import check_drawable
 
 
 class AttributionForm(SplitForm):
     MODEL = ("model", "label_names", "methods")
     field_order = [*MODEL, "items", "mistakes"]
-    check_columns = staticmethod(held_out_rows)
+    check_columns = staticmethod(check_drawable)
 
     model = forms.CharField(
         max_length=1000,

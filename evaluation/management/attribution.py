@@ -19,7 +19,7 @@ from evaluation.models import ExplanationSet
 from evaluation.training.attribution import start_attribution
 from modeling.attribution.catalog import DEFAULT_ITEMS, METHODS, AttributionSettings, comma_list
 from modeling.catalog import DEVICES
-from modeling.splits import held_out_rows
+from modeling.splits import check_drawable
 
 _OWN = {"corpus", "methods", "label_names", "text", "label", "split", "group", "device", "project"}
 _FOR_TRAINED_MODELS = {"ksat", "wording", "controls"}
@@ -55,7 +55,7 @@ def explain(options: dict[str, Any]) -> ExplanationSet:
         **{name: options[name] for name in ("items", "seed", "device")},
     )
     corpus = stored_corpus(options | {"label": _label_column(options)})
-    columns = stored_columns(corpus, options, held_out_rows)
+    columns = stored_columns(corpus, options, check_drawable)
     run = start_attribution(corpus=corpus, settings=settings, **columns)
     wait_for(run.job)
     return ExplanationSet.objects.get(attribution_run=run)

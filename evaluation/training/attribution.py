@@ -17,7 +17,7 @@ from evaluation.jobs.runner import RunningJob
 from evaluation.models import Condition, Corpus, Job
 from evaluation.models.attribution import AttributionRun
 from evaluation.training.explanations import check_draw, mean_measures, store_set
-from modeling.attribution.catalog import DEFAULT_ITEMS, METHODS, AttributionSettings
+from modeling.attribution.catalog import METHODS, AttributionSettings
 from modeling.splits import held_out_rows
 
 
@@ -32,7 +32,7 @@ def start_attribution(
     """`split` and `group` name columns of the corpus's file."""
     if not corpus.imported:
         raise Refused("Choose the corpus's text and label columns first.")
-    check_draw(DEFAULT_ITEMS if settings.items is None else settings.items, settings.seed)
+    check_draw(settings.items, settings.seed)
     available = len(held_out_rows(corpus_frame(corpus, split, group)))
     if available < (settings.items or 0):
         source = "The corpus's test split" if split else "The corpus"

@@ -14,7 +14,7 @@ from modeling.attribution.classifier import HubClassifier
 from modeling.attribution.words import SplitText
 from modeling.errors import ModelingError
 from modeling.progress import Progress
-from modeling.splits import held_out_rows
+from modeling.splits import held_out_rows, one_of_each_group
 from modeling.text import duplicate_key
 
 _READ_TOGETHER = 64
@@ -91,7 +91,10 @@ def draw_items(
         found = f"{len(pools[False]):,} distinct documents can be explained"
         if labels.in_corpus:
             found += f" that the model gets right, and {len(pools[True]):,} that it gets wrong"
-        raise ModelingError(f"Only {found}. Ask for fewer items or mistakes, or add documents.")
+        raise ModelingError(
+            f"Only {found}. Items are drawn from {_source(corpus)}. "
+            "Ask for fewer items or mistakes, or add documents."
+        )
     return sorted(chosen, key=lambda each: each.row), _notes(chosen, corpus, labels)
 
 
@@ -103,9 +106,7 @@ def _predictions(
     rows = rows.sample(frac=1, random_state=seed)
     if labels.in_corpus:
         rows = rows[rows["label"].isin(list(labels.in_corpus))]
-    rows = rows[~rows["text"].map(duplicate_key).duplicated()]
-    if "group" in rows:
-        rows = rows[~rows["group"].duplicated() | (rows["group"] == "")]
+    rows = one_of_each_group(rows[~rows["text"].map(duplicate_key).duplicated()])
     texts = zip(rows.index.tolist(), map(classifier.split, rows["text"]), strict=True)
     with_words = ((row, text) for row, text in texts if text.spans)
     while batch := list(islice(with_words, _READ_TOGETHER)):
@@ -121,14 +122,17 @@ def _in_turn(pool: list[Prediction]) -> list[Prediction]:
     return [pool[row] for row in np.argsort(labels.groupby(labels).cumcount(), kind="stable")]
 
 
+def _source(corpus: pd.DataFrame) -> str:
+    source = "the corpus's test split" if "split" in corpus else "the corpus"
+    return f"{source}, at most one from each group" if "group" in corpus else source
+
+
 def _notes(chosen: list[Prediction], corpus: pd.DataFrame, labels: Labels) -> list[str]:
     counts = Counter(labels.names[each.label] for each in chosen)
     tally = ", ".join(f"{name} ({count})" for name, count in sorted(counts.items()))
-    source = "the corpus's test split" if "split" in corpus else "the corpus"
     notes = [
-        f"The items were drawn at random from {source}"
-        + ", at most one from each group" * ("group" in corpus)
-        + f". The model's labels for them are: {tally}."
+        f"The items were drawn at random from {_source(corpus)}. "
+        f"The model's labels for them are: {tally}."
     ]
     if not labels.in_corpus:
         notes.append(

@@ -90,6 +90,18 @@ def test_the_site_explains_a_model_but_only_an_administrator_names_a_folder(
     assert not AttributionRun.objects.exists()
 
 
+def test_a_column_that_is_merely_called_group_does_not_shrink_the_set(
+    planted_folder, tmp_path, capsys
+):
+    notes().assign(group=["men", "women"] * 20).to_csv(tmp_path / "notes.csv", index=False)
+    asked = ["explain", "--model", planted_folder, "--corpus", tmp_path / "notes.csv"]
+    asked += ["--methods", "random"]
+    assert command(*asked)["items"] == len(set(notes()["text"]))
+    assert "not used as the group" in capsys.readouterr().err
+    with pytest.raises(CommandError, match=r"Only 2 .* one from each group"):
+        command(*asked, "--group", "group", "--items", 5)
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
