@@ -98,8 +98,7 @@ def draw_sample(
         raise ModelingError(f"A sample needs at least 1 item, not {size}.")
     if candidates.empty:
         raise ShortSample("There are no documents to draw from. Train on a corpus first.")
-    if not 0 <= mistakes <= 1:
-        raise ModelingError(f"The share of mistakes must be from 0 to 1, not {mistakes}.")
+    _check_share(mistakes)
     random, picker = np.random.default_rng(seed), _Picker(candidates.index, differ)
     wrong = _draw_mistakes(candidates, round(size * mistakes), picker, random)
     size -= len(wrong)
@@ -144,6 +143,7 @@ def draw_sample(
 
 def fitting_size(candidates: pd.DataFrame, *, fallback: str = "none", mistakes: float = 0) -> int:
     """The paper's number of items, or as many as fill every cell. It can be 0."""
+    _check_share(mistakes)
     random = np.random.default_rng(0)  # the order changes no count
     pool = _shuffled_pool(candidates, "usable", random)
     wrong = len(_shuffled_pool(candidates, "mistaken", random)) if mistakes else 0
@@ -155,6 +155,11 @@ def fitting_size(candidates: pd.DataFrame, *, fallback: str = "none", mistakes: 
     return max(
         size for size in range(PAPER_ITEMS + 1) if size - right <= round(size * mistakes) <= wrong
     )
+
+
+def _check_share(mistakes: float) -> None:
+    if not 0 <= mistakes <= 1:
+        raise ModelingError(f"The share of mistakes must be from 0 to 1, not {mistakes}.")
 
 
 def _draw_mistakes(

@@ -24,6 +24,7 @@ from evaluation.models.ksat import KsatRun
 from evaluation.training.ksat.explanations import (
     attn_trainings,
     build_with_attn,
+    candidates_with_attn,
     sets_of,
     start_attn,
     unfinished_attn,
@@ -61,10 +62,12 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     run = fetch(request, KsatRun, pk)
     form = ItemsForm(posted(request), run=run)
+    if rival := run.job.done and attn_trainings(run).first():
+        form.fit_to(candidates_with_attn(run, rival))
     if form.is_valid():
         with refusals_on(form):
             return redirect(build_with_attn(run=run, actor=actor_of(request), **form.cleaned_data))
-    context = {"run": run, "form": form, "sets": sets_of(run), "has_attn": attn_trainings(run)}
+    context = {"run": run, "form": form, "sets": sets_of(run), "has_attn": rival}
     if run.result:
         scheme, folds = run.scheme, run.result["annotation"]
         predictions = run.predictions.select_related("document").order_by("document__number")

@@ -1,5 +1,6 @@
 from typing import Any
 
+import pandas as pd
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -27,10 +28,10 @@ from evaluation.training.crossfit import (
     try_text,
 )
 from evaluation.training.experiments.knowledge import read_knowledge
-from evaluation.training.explanations import MAX_ITEMS, build_explanations, fitting_sizes
+from evaluation.training.explanations import MAX_ITEMS, build_explanations, candidates_of
 from modeling.catalog import DEVICES, MODELS, PAPER_MODELS, PRESETS, SOURCES
 from modeling.explanations import explain, kinds_of
-from modeling.sampling import FALLBACKS, PAPER_ITEMS
+from modeling.sampling import FALLBACKS, PAPER_ITEMS, fitting_size
 from modeling.tagging.documents import Knowledge
 from modeling.text import word_spans
 
@@ -147,9 +148,9 @@ class SampleForm(forms.Form):
     )
     seed = forms.IntegerField(initial=0, min_value=0)
 
-    def fit_to(self, training: Training) -> None:
+    def fit_to(self, candidates: pd.DataFrame) -> None:
         """Start from choices that this corpus can fill, and say what it can."""
-        sizes = fitting_sizes(training)
+        sizes = {fallback: fitting_size(candidates, fallback=fallback) for fallback in FALLBACKS}
         if sizes["none"] == PAPER_ITEMS:
             return
         fallback = "none" if sizes["none"] else "nearest"
@@ -190,7 +191,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     training = fetch(request, Training, pk)
     form = SampleForm(posted(request))
     if training.job.done:
-        form.fit_to(training)
+        form.fit_to(candidates_of(training))
     if form.is_valid():
         with refusals_on(form):
             return redirect(

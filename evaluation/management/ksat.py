@@ -29,7 +29,6 @@ from modeling.ksat.scheme import SHIPPED, load_scheme
 from modeling.ksat.settings import ANNOTATORS, ANY_ENCODER, QUICK_MODELS, TITLES, Settings
 from modeling.ksat.splits import plan_splits
 from modeling.ksat.table import table_lines
-from modeling.sampling import PAPER_ITEMS
 
 _OWN = {"annotator", "encoder", "fine_tune", "tuning_epochs", "epsilon", "bias_weight"}
 _SETTINGS = {field.name for field in fields(Settings)}
@@ -94,17 +93,15 @@ def explain(options: dict[str, Any]) -> ExplanationSet:
     if options["controls"]:
         raise Refused("--controls does not go with --ksat.")
     run = record(KsatRun, options["ksat"])
-    items = PAPER_ITEMS if options["items"] is None else options["items"]
     training = None if options["training"] is None else record(Training, options["training"])
     if not training and not attn_trainings(run).exists():
         check_finished(run)
-        check_draw(items, options["seed"])  # refuses before the long work
+        check_draw(options["items"], options["seed"])  # refuses before the long work
         wait_for(start_attn(run=run).job)
     return build_with_attn(
         run=run,
         training=training,
-        items=items,
-        **{name: options[name] for name in ("fallback", "mistakes", "seed")},
+        **{name: options[name] for name in ("items", "fallback", "mistakes", "seed")},
     )
 
 

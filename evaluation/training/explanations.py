@@ -28,7 +28,7 @@ from evaluation.training.crossfit import check_seed
 from modeling.diagnostics import balance_summary
 from modeling.explanations import CONTROLS, KINDS, WORDINGS, all_differ, explain, kinds_of
 from modeling.readings import Reading
-from modeling.sampling import FALLBACKS, PAPER_ITEMS, draw_sample, fitting_size
+from modeling.sampling import PAPER_ITEMS, draw_sample, fitting_size
 
 MAX_ITEMS = 10_000
 
@@ -56,15 +56,11 @@ def build_explanations(
     """
     if not training.job.done:
         raise Refused("These models have not finished training.")
-    check_draw(PAPER_ITEMS if items is None else items, seed)
+    check_draw(items, seed)
     if wording not in WORDINGS:
         raise Refused(f"There is no wording {wording!r}. Choose from {', '.join(WORDINGS)}.")
-    candidates, notes = _candidates(training), []
-    if items is None:
-        # Where nothing fits, the refusal of the paper's number says which cells are short.
-        items = fitting_size(candidates, fallback=fallback, mistakes=mistakes) or PAPER_ITEMS
-        if items < PAPER_ITEMS:
-            notes = [f"The corpus fills {items} items, and the paper had {PAPER_ITEMS}."]
+    candidates = candidates_of(training)
+    items, notes = size_to_draw(candidates, items, fallback, mistakes)
     recipe = {"items": items, "wording": wording, "fallback": fallback, "seed": seed}
     recipe |= {"mistakes": float(mistakes), "controls": controls}
     recipe |= {} if any_items else {"differing_first": True}
@@ -122,10 +118,16 @@ def _explained(
         yield prediction, own | (prediction.controls if controls else {})
 
 
-def fitting_sizes(training: Training) -> dict[str, int]:
-    """How many items, up to the paper's number, the corpus fills under each fallback."""
-    candidates = _candidates(training)
-    return {fallback: fitting_size(candidates, fallback=fallback) for fallback in FALLBACKS}
+def size_to_draw(
+    candidates: pd.DataFrame, asked: int | None, fallback: str, mistakes: float
+) -> tuple[int, list[str]]:
+    """The number of items asked for, or else the one that fits, with a note if that is small."""
+    if asked is not None:
+        return asked, []
+    # Where nothing fits, the refusal of the paper's number says which cells are short.
+    size = fitting_size(candidates, fallback=fallback, mistakes=mistakes) or PAPER_ITEMS
+    note = f"The corpus fills {size} items, and the paper had {PAPER_ITEMS}."
+    return size, [note] if size < PAPER_ITEMS else []
 
 
 def count_differing(explanations: ExplanationSet) -> int:
@@ -150,8 +152,8 @@ def concept_share(explanations: ExplanationSet) -> float | None:
     return balance_summary(map(Reading.from_json, readings))["tagged_share"]
 
 
-def check_draw(items: int, seed: int) -> None:
-    if not 1 <= items <= MAX_ITEMS:
+def check_draw(items: int | None, seed: int) -> None:
+    if items is not None and not 1 <= items <= MAX_ITEMS:
         raise Refused(f"Choose 1 to {MAX_ITEMS:,} items.")
     check_seed(seed)
 
@@ -231,7 +233,8 @@ def delete_explanations(*, explanations: ExplanationSet, actor: Actor = COMMAND)
     explanations.delete()
 
 
-def _candidates(training: Training) -> pd.DataFrame:
+def candidates_of(training: Training) -> pd.DataFrame:
+    """The held-out documents, as `draw_sample` takes them."""
     models = list(training.trained.all())
     right = Q(explainable=True, label=F("document__label"))
     verdicts = pd.DataFrame.from_records(

@@ -160,7 +160,7 @@ def test_a_layer_under_a_large_bias_still_shows_what_it_prefers():
     assert [share for _, share in layer_cells([0, 0])] == [0, 0]
 
 
-def test_a_study_keeps_both_models_to_the_corpuss_own_split(child, tmp_path):
+def test_a_study_keeps_both_models_to_the_corpuss_own_split(child, admin_client, tmp_path):
     frame = reviews().assign(Split=["test"] * 15 + ["train"] * 45)
     corpus = imported(frame.replace({"label": {"Fair": "okay"}}))
     (tmp_path / "s.toml").write_text(SCHEME, encoding="utf-8")
@@ -177,6 +177,17 @@ def test_a_study_keeps_both_models_to_the_corpuss_own_split(child, tmp_path):
     assert set(stimuli.values_list("label", "item__true_label")) == {
         (name, name) for name in ("Poor", "Fair", "Great")
     }
+    # The number of items fits the corpus, and a run without contributions claims none.
+    for each in KsatRun.objects.get().predictions.all():
+        for later in ("sentence_contributions", "concept_contributions", "decisive"):
+            del each.reading[later]
+        each.save()
+    fitted = command("explain", "--ksat", trained["ksat"], "--fallback", "nearest")
+    assert 6 < fitted["items"] <= 15 and "before contributions" in fitted["notes"][-1]
+    page = soup(admin_client.get(KsatRun.objects.get().get_absolute_url()))
+    assert f"{fitted['items']} with the fallback" in page.text
+    with pytest.raises(CommandError, match="from 0 to 1, not nan"):
+        command("explain", rival.pk, "--mistakes", "nan")
     with pytest.raises(CommandError, match="not train, dev or test"):
         command("train", corpus.pk, "--models", "attn", "--split", "author")
 

@@ -9,17 +9,14 @@ from evaluation.errors import Refused
 from evaluation.models import Condition, ExplanationSet, Prediction, Training
 from evaluation.models.ksat import KsatRun
 from evaluation.training.crossfit import start_training
-from evaluation.training.explanations import PAPER_ITEMS, Shown, check_draw, store_set
+from evaluation.training.explanations import Shown, check_draw, size_to_draw, store_set
 from modeling import explanations as keywords
 from modeling.ksat import readings
+from modeling.ksat.scheme import Scheme
 from modeling.readings import Reading
 from modeling.sampling import draw_sample
 
 _ATTN, _ATTN_KIND = "attn", "no-concept"
-_DESCRIPTION = (
-    "The weightiest sentences and the concepts found, each with its measured contribution, and "
-    "the steps through the scheme's tree where they are the reason."
-)
 
 
 def attn_trainings(run: KsatRun) -> QuerySet[Training]:
@@ -58,7 +55,7 @@ def build_with_attn(
     *,
     run: KsatRun,
     training: Training | None = None,
-    items: int = PAPER_ITEMS,
+    items: int | None = None,
     fallback: str = "none",
     mistakes: float = 0,
     seed: int = 0,
@@ -74,27 +71,22 @@ def build_with_attn(
             f"column. Train it on the run's page, or with: studyplatform explain --ksat {run.pk}"
         )
     check_draw(items, seed)
-    attn = Prediction.objects.filter(model__training=training, model__name=_ATTN)
-    sample = draw_sample(
-        _candidates(run, attn), size=items, seed=seed, fallback=fallback, mistakes=mistakes
-    )
+    candidates = candidates_with_attn(run, training)
+    items, notes = size_to_draw(candidates, items, fallback, mistakes)
+    sample = draw_sample(candidates, size=items, seed=seed, fallback=fallback, mistakes=mistakes)
     chosen = list(sample.items.index)
     reasoned = {
         each.document_id: readings.Reading(**each.reading)
         for each in run.predictions.filter(document__in=chosen)
     }
     shown: Shown = {}
-    for each in attn.filter(document__in=chosen):
+    for each in _attn_predictions(training).filter(document__in=chosen):
         words = keywords.explain(_ATTN_KIND, Reading.from_json(each.reading), "plain")
         text = readings.explain(reasoned[each.document_id], run.scheme)
         outcome = run.scheme.outcomes[reasoned[each.document_id].outcome].name
         shown[each.document_id, _ATTN] = outcome, {"keywords": words}
         shown[each.document_id, "ksat"] = outcome, {"text": text}
-    followed = sum(readings.tree_is_reason(each, run.scheme) for each in reasoned.values())
-    note = (
-        f"For {followed} of the {len(chosen)} items, the scheme's tree is the reason for KSAT's "
-        "answer. Only those explanations show its steps."
-    )
+    description, note = _described(list(reasoned.values()), run.scheme)
     recipe = {"ksat": run.pk, "items": items, "fallback": fallback, "seed": seed}
     attn_description = keywords.KINDS[_ATTN_KIND].description
     with transaction.atomic():
@@ -105,14 +97,35 @@ def build_with_attn(
             name=f"{run.corpus.name[:160]}, ATTN and KSAT, {items} items",
             recipe=recipe | {"mistakes": float(mistakes)},
             items=sample.items,
-            notes=[*sample.notes, note],
+            notes=[*notes, *sample.notes, note],
             conditions=[
                 Condition(name=_ATTN, title="ATTN", description=attn_description),
-                Condition(name="ksat", title="KSAT", description=_DESCRIPTION),
+                Condition(name="ksat", title="KSAT", description=description),
             ],
             shown=shown,
             actor=actor,
         )
+
+
+def _described(shown: list[readings.Reading], scheme: Scheme) -> tuple[str, str]:
+    """The description of KSAT's condition, and a note on its tree."""
+    if shown[0].decisive is None:
+        return (
+            "The concepts found, and the sentences that show them.",
+            "This run is from before contributions were measured, so no explanation gives them or "
+            "the tree's steps. Train KSAT again to get both.",
+        )
+    followed = sum(readings.tree_is_reason(each, scheme) for each in shown)
+    return (
+        "The weightiest sentences and the concepts found, each with its measured contribution, and "
+        "the steps through the scheme's tree where they are the reason.",
+        f"For {followed} of the {len(shown)} items, the scheme's tree is the reason for KSAT's "
+        "answer. Only those explanations show its steps.",
+    )
+
+
+def _attn_predictions(training: Training) -> QuerySet[Prediction]:
+    return Prediction.objects.filter(model__training=training, model__name=_ATTN)
 
 
 def _split_alike(run: KsatRun) -> QuerySet[Training]:
@@ -121,8 +134,9 @@ def _split_alike(run: KsatRun) -> QuerySet[Training]:
     ).defer("knowledge")
 
 
-def _candidates(run: KsatRun, attn: QuerySet[Prediction]) -> pd.DataFrame:
+def candidates_with_attn(run: KsatRun, training: Training) -> pd.DataFrame:
     """Labels become the scheme's outcomes, since KSAT predicts nothing finer."""
+    attn = _attn_predictions(training)
     documents, ours, theirs = (
         pd.DataFrame.from_records(rows, index=index)
         for rows, index in (
