@@ -10,6 +10,7 @@ from evaluation.collection.claims import lease_end, lock_study, retake_block
 from evaluation.collection.clocks import Measures
 from evaluation.collection.forms import passes_comprehension
 from evaluation.collection.quality import apply_rules, locked, raised_flags, refill
+from evaluation.collection.scores import fails_pass_mark
 from evaluation.collection.sittings import Sitting
 from evaluation.collection.statements import Move, move_on, store_answer
 from evaluation.models import Participation, Trial
@@ -36,7 +37,8 @@ def record_step(
     following = following_step(sitting, place, values)
     last = following == len(sitting.steps)
     # Most pages cannot change who holds the block, so they skip the study's lock.
-    may_change_holder = last or following is None or participation.state != State.WORKING
+    may_end = last or following is None or step.pass_mark > 0
+    may_change_holder = may_end or participation.state != State.WORKING
     if may_change_holder:
         lock_study(participation.study_id)
 
@@ -54,13 +56,14 @@ def record_step(
         store_answer(participation, trial.id, values, measures)
     elif values:
         name = step.page if step.total == 1 else f"{step.page} {step.number}"
-        participation.responses |= {name: values}
+        participation.responses |= {name: participation.responses.get(name, {}) | values}
         participation.save(update_fields=["responses"])
     if not may_change_holder:
         participation.step, participation.active_at = move.step, move.at
         return participation
     current = Participation.objects.get(pk=participation.pk)
-    return _settle(current, sitting, measures, screened_out=following is None)
+    screened_out = following is None or fails_pass_mark(current, sitting, step)
+    return _settle(current, sitting, measures, screened_out=screened_out)
 
 
 @transaction.atomic

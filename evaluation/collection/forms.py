@@ -49,8 +49,8 @@ def prompts_of(study: Study, step: Step) -> list[Prompt]:
     if step.page == "trial" and step.trial:
         return trial_prompts(study, step.trial)
     questions: dict[str, Question] = {}
-    if step.page == "questionnaire":
-        questions = by_field(design.questionnaire)
+    if page := step.questionnaire:
+        questions = by_field([each for each in design.questionnaire if each.name in page.ask])
     elif step.page == "comprehension":
         questions = {
             f"c{number}": Choice(text=each.text, options=each.options)

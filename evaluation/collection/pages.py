@@ -57,6 +57,7 @@ class Pages:
         answered: Mapping[str, Any] | None = None,
         since: datetime | None = None,
         ahead: Sequence[PlacedFile] = (),
+        score: Mapping[str, int] | None = None,
     ) -> HttpResponse:
         """`answered` is what a feedback page is about, and `since` when they got here."""
         design = self.study.design
@@ -76,7 +77,8 @@ class Pages:
             refused=bool(form.errors),
             trial=step.trial,
             ahead=" ".join(file.address for file in ahead),
-            instructions=step.instructions,
+            instructions=fill(step.instructions, **(score or {})),
+            heading=step.questionnaire and step.questionnaire.title,
             document_hidden=not (design.show_document or design.show),
             feedback=self._feedback(judged, answered or {}) if judged else [],
             # What was measured runs on through a refused answer.

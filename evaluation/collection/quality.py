@@ -22,8 +22,6 @@ State = Participation.State
 # Fewer answers than this are often all the same by chance.
 IDENTICAL_FROM = 10
 HIDDEN_SHARE = 0.25
-# Prolific's rule: one slip is forgiven, where there is more than one check.
-FAILED_CHECKS = 2
 
 
 def raised_flags(participation: Participation, sitting: Sitting, signals: list[str]) -> list[str]:
@@ -53,10 +51,11 @@ def raised_flags(participation: Participation, sitting: Sitting, signals: list[s
         each.server_ms for each in real if each.server_ms is not None
     ]
     given = [each.values | {PLAYS: None} for each in real]
+    too_many = min(sitting.study.design.checks_to_fail, len(passed))
     raised = {
         "speeding": bool(times) and median(times) < sitting.study.design.min_seconds * 1000,
         "identical": len(real) >= IDENTICAL_FROM and all(each == given[0] for each in given),
-        "failed_checks": bool(passed) and passed.count(False) >= min(FAILED_CHECKS, len(passed)),
+        "failed_checks": bool(passed) and passed.count(False) >= too_many,
         "hidden_tab": sum("hidden" in each.signals for each in real) > HIDDEN_SHARE * len(real),
         "pasted": "pasted" in seen,
         "automated": "automated" in seen,

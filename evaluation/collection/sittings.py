@@ -1,12 +1,13 @@
 """A block as its holder meets it: every page between consent and the debrief."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
 from evaluation.collection.display import ShownTrial, shown_trial
 from evaluation.collection.media import PlacedFile, SittingMedia
+from evaluation.design.questionnaire import QuestionnairePage, pages_for
 from evaluation.design.study import Design
 from evaluation.models import Condition, Item, Participation, Stimulus, Study, Trial
 from evaluation.studies.planning import PlannedTrial
@@ -27,6 +28,9 @@ class Step:
     total: int = 1
     trial: ShownTrial | None = None
     instructions: str = ""
+    questionnaire: QuestionnairePage | None = None
+    # On the last page of a phase that has one.
+    pass_mark: int = 0
 
     @property
     def files(self) -> tuple[PlacedFile, ...]:
@@ -66,7 +70,8 @@ def make_sitting(
     shown = [shown_trial(trial_id, trial, design, media) for trial_id, trial in trials]
     practice = [trial for trial in shown if trial.role == Trial.Role.PRACTICE]
     real = next(trial for _, trial in trials if trial.role == Trial.Role.REAL)
-    instructions = design.instructions(real.conditions[0])
+    condition = real.conditions[0]
+    instructions = design.instructions(condition)
     steps = [Step(Stage.INSTRUCTIONS, "instructions", instructions=instructions)]
     steps += _trial_steps(design, Stage.PRACTICE, practice, design.main_run)
     if design.comprehension:
@@ -76,13 +81,19 @@ def make_sitting(
             for n in range(1, COMPREHENSION_TRIES + 1)
         ]
     for run in design.runs:
-        if text := design.all_phases[run[0]].instructions:
+        phase = design.all_phases[run[0]]
+        steps += _page_steps(Stage.TRIALS, pages_for(design, condition, before=phase.name))
+        if text := phase.instructions:
             steps.append(Step(Stage.TRIALS, "instructions", instructions=text))
         own = [trial for trial in shown[len(practice) :] if trial.phase in run]
         steps += _trial_steps(design, Stage.TRIALS, own, run)
-    if design.questionnaire:
-        steps.append(Step(Stage.QUESTIONNAIRE, "questionnaire"))
+        steps[-1] = replace(steps[-1], pass_mark=design.all_phases[run[-1]].pass_mark)
+    steps += _page_steps(Stage.QUESTIONNAIRE, pages_for(design, condition))
     return Sitting(study, steps)
+
+
+def _page_steps(stage: str, pages: list[QuestionnairePage]) -> list[Step]:
+    return [Step(stage, "questionnaire", instructions=p.text, questionnaire=p) for p in pages]
 
 
 def _trial_steps(

@@ -73,6 +73,8 @@ class Phase(Settings):
     follows: bool = Field(
         False, title="Ask each item again straight after its trial in the phase before"
     )
+    task_question: bool = sparse(True, title="Ask the task's own question too")
+    pass_mark: int = sparse(0, ge=0, le=200, title="Right answers needed to go on")
 
     @field_validator("name", "items")
     @classmethod
@@ -87,6 +89,12 @@ class Phase(Settings):
             raise ValueError("a phase on the person's own block has block_size trials")
         if not self.asks and (self.feedback or self.questions):
             raise ValueError("a phase that asks nothing has neither questions nor feedback")
+        if self.analysed and not self.task_question:
+            raise ValueError("a phase on the person's own block always asks the task's question")
+        if self.pass_mark and not (self.asks and self.items):
+            raise ValueError("a pass mark needs a phase that asks about other items than the block")
+        if self.pass_mark > self.trials > 0:
+            raise ValueError(f"nobody can get {self.pass_mark} of {self.trials} trials right")
         if self.follows and self.instructions:
             raise ValueError("a phase that follows trial by trial has no instructions of its own")
         return self

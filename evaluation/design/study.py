@@ -18,6 +18,7 @@ from evaluation.design.formats import FORMATS
 from evaluation.design.outcomes import CONFIDENCE_FIELD, design_outcomes
 from evaluation.design.presets import DEFAULT_TASK, TASKS
 from evaluation.design.presets.base import UNEXPLAINED_KEYS, Arm, Preset
+from evaluation.design.questionnaire import QuestionnairePage, check_pages
 from evaluation.design.questions import AnyQuestion
 from evaluation.design.questions.base import Question
 from evaluation.design.questions.names import named_apart
@@ -50,6 +51,8 @@ FLAGS = {
     "automated": "Used an automated browser",
 }
 MOST_EXTRAS = 20
+# Prolific's rule: one slip is forgiven, where there is more than one check.
+FAILED_CHECKS = 2
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 _ONLY_PHASE = Phase(name="trials")
 
@@ -152,6 +155,13 @@ class Design(Settings):
     )
     factors: list[Factor] = sparse([], max_length=4, title="Factors that the conditions cross")
     bonus: AccuracyBonus | None = sparse(None, title="A bonus for right answers")
+    questionnaire_pages: list[QuestionnairePage] = sparse(
+        [], max_length=12, title="Pages of the questionnaire"
+    )
+    in_order: bool = sparse(False, title="Keep the items in the table's order")
+    checks_to_fail: int = sparse(
+        FAILED_CHECKS, ge=1, le=MOST_EXTRAS, title="Failed checks that raise the flag"
+    )
     ties: bool = sparse(False, title="Offer a tie between two sides")
     confidence: bool | None = sparse(None, title="Ask for a confidence from 1 to 5")
     family: Family = sparse("linear", title="Model for ratings and yes/no answers")
@@ -196,6 +206,7 @@ class Design(Settings):
             raise ValueError("A condition can have its own instructions only with between = true")
         self._check_questions()
         self._check_phases()
+        check_pages(self)
         # The model is frozen, and this default can be known only now.
         vars(self)["main_outcome"] = self._chosen_outcome()
         return self
@@ -215,8 +226,12 @@ class Design(Settings):
             raise ValueError("Two phases have the same name")
         if not self.analysed_phases:
             raise ValueError("At least one phase must ask about the person's own block of items")
+        if any(phase.pass_mark for phase in self.phases[self.analysed_phases[0] :]):
+            raise ValueError("A phase with a pass mark must come before the person's own block")
         for before, phase in zip([None, *self.phases], self.phases, strict=False):
             same_items = before and (before.items, before.trials) == (phase.items, phase.trials)
+            if phase.follows and before and before.pass_mark:
+                raise ValueError(f"Move the pass mark to {phase.name}, which follows its phase")
             if phase.follows and not same_items:
                 raise ValueError(f"The phase {phase.name} can only follow one on the same items")
         asked: dict[str, Question] = {}
@@ -299,7 +314,7 @@ class Design(Settings):
         return [
             Screen(
                 [part for part in phase.show or self.parts if part.column not in phase.hide],
-                self._asked(phase.questions or self.questions) if phase.asks else {},
+                self._asked(phase) if phase.asks else {},
             )
             for phase in self.all_phases
         ]
@@ -312,9 +327,9 @@ class Design(Settings):
         shown["label"] = self.preset.shows_label
         return [Part(column=name, label=self.words[name]) for name in shown if shown[name]]
 
-    def _asked(self, questions: list[Question]) -> dict[str, Question]:
+    def _asked(self, phase: Phase) -> dict[str, Question]:
         words, preset, asked = self.words, self.preset, {}
-        if preset.field:
+        if preset.field and phase.task_question:
             asked[preset.field] = preset.kind(text="?", name=preset.field).model_copy(
                 update={"text": words["question"]}
             )
@@ -329,7 +344,7 @@ class Design(Settings):
             field: question.model_copy(update={"ties": self.ties})
             if getattr(question, "ties", False) is None
             else question
-            for field, question in (asked | by_field(questions)).items()
+            for field, question in (asked | by_field(phase.questions or self.questions)).items()
         }
 
     @cached_property
@@ -347,6 +362,13 @@ class Design(Settings):
     def shows(self, column: str, *, phase: int, condition: str) -> bool:
         is_a_part = any(part.column == column for part in self.screens[phase].parts)
         return is_a_part and column not in self.hide.get(condition, ())
+
+    def is_scored(self, phase: int) -> bool:
+        """Whether right answers in it are counted, for a pass mark or to tell the person."""
+        is_told = any(page.tells_score for page in self.questionnaire_pages)
+        return self.all_phases[phase].pass_mark > 0 or (
+            is_told and phase == self.analysed_phases[-1]
+        )
 
     @property
     def bonus_terms(self) -> str:

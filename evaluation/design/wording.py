@@ -78,6 +78,8 @@ LATER_WORDING = {
     "keep_address": "To come back to your place later, keep the address of this page.",
     "find_address": "If you have already started, open your page from this browser's history.",
     "saving": "Saving your answer is taking longer than usual. Please keep this page open.",
+    "reminder": "",
+    "reminder_title": "A reminder",
     "tie": "They are equally good",
     "bonus_each": "You earn a bonus of {amount} for each right answer.",
     "bonus_tier": "If at least {percent}% of your answers are right, you get {amount} on top.",

@@ -13,6 +13,7 @@ from evaluation.collection.answers import record_step, withdraw
 from evaluation.collection.clocks import measures
 from evaluation.collection.forms import StepForm
 from evaluation.collection.pages import Pages
+from evaluation.collection.scores import told_score
 from evaluation.collection.sittings import Sitting, frozen_sitting
 from evaluation.collection.statements import unfinished_participation
 from evaluation.models import Participation
@@ -42,7 +43,8 @@ def participation(request: HttpRequest, signed: str) -> HttpResponse:
         step = sitting.steps[current.step]
         form = StepForm(request.POST, study=sitting.study, step=step)
         if form.errors:
-            return Pages(sitting.study).step(step, current.step, form)
+            score = told_score(current, sitting, step)
+            return Pages(sitting.study).step(step, current.step, form, score=score)
         current = record_step(
             participation=current,
             sitting=sitting,
@@ -83,6 +85,7 @@ def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
         answered=answered,
         since=current.active_at,
         ahead=sitting.files_ahead(current.step),
+        score=told_score(current, sitting, step),
     )
 
 

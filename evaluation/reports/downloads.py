@@ -18,6 +18,7 @@ from evaluation.models import Participation, Study
 from evaluation.models.explanations import stimulus_text
 from evaluation.reports.answer_frame import questionnaire_frame
 from evaluation.reports.looks import check_launched, visible_answers, visible_parts
+from evaluation.reports.other_answers import has_other_answers, other_answer_frame
 from evaluation.reports.pack import pack_files
 from evaluation.reports.plans import preregistration, study_plan
 from evaluation.reports.records import study_record
@@ -156,8 +157,10 @@ def _spans(report: StudyReport) -> Iterator[str]:
     return frame_lines(_labelled(span_frame(part, study.design), study) for part in parts)
 
 
-def _questionnaire(report: StudyReport) -> Iterator[str]:
-    people = questionnaire_frame(report.study)
+def _of_visible_people(
+    frame: Callable[[Study], pd.DataFrame], report: StudyReport
+) -> Iterator[str]:
+    people = frame(report.study)
     shown = people[people["worker"].isin(report.answers["worker"])]
     return frame_lines([_labelled(shown, report.study)])
 
@@ -247,7 +250,18 @@ DOWNLOADS = {
         "Data", "Marked spans", "text/csv", _spans, lambda s: bool(span_questions(s.design))
     ),
     "questionnaire.csv": Download(
-        "Data", "Questionnaire", "text/csv", _questionnaire, lambda s: bool(s.design.questionnaire)
+        "Data",
+        "Questionnaire",
+        "text/csv",
+        partial(_of_visible_people, questionnaire_frame),
+        lambda s: bool(s.design.questionnaire),
+    ),
+    "other-answers.csv": Download(
+        "Data",
+        "Answers on other items",
+        "text/csv",
+        partial(_of_visible_people, other_answer_frame),
+        has_other_answers,
     ),
     "preregistration.md": Download(
         "Plan", "Preregistration", "text/markdown", lambda r: preregistration(r.study)

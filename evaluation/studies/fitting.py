@@ -169,11 +169,16 @@ def _check_roles(design: Design, materials: Materials) -> None:
         )
     wanted += [(Role.PRACTICE, design.practice)] * (Role.PRACTICE in materials.by_role)
     wanted += [(Role.CHECK, design.checks)] * (Role.CHECK in materials.by_role)
+    for phase in design.phases:
+        rows = materials.real if phase.items == OTHERS else materials.by_role.get(phase.items, {})
+        has_answers = design.preset.needs_labels and phase.task_question
+        if phase.pass_mark and not (has_answers or all(map(accepted_cells, rows))):
+            raise Refused(f"The phase {phase.name} has a pass mark, so its items need accepted.")
     for role, count in wanted:
-        if role != OTHERS and not (rows := len(materials.by_role.get(role, ()))) >= max(count, 1):
+        if role != OTHERS and not (found := len(materials.by_role.get(role, ()))) >= max(count, 1):
             raise Refused(
                 f"The study asks for {count or 'the'} items with the role {role}, and the stimuli "
-                f"have {rows}. Add rows with that role, or ask for fewer."
+                f"have {found}. Add rows with that role, or ask for fewer."
             )
     if design.checks and design.show and Role.CHECK not in materials.by_role:
         raise Refused(

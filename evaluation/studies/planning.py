@@ -90,17 +90,24 @@ class Planner:
                 trials = self._extras(Role.EXAMPLE, phase.items, phase.trials, cells, draw)
             else:
                 trials = main if run == design.main_run else chance.sample(real, len(real))
+                trials = self._in_table_order(trials) if design.in_order else trials
             planned += self._in_phases(trials, run)
         return planned
+
+    def _in_table_order(self, trials: list[PlannedTrial]) -> list[PlannedTrial]:
+        """Checks keep their random places."""
+        real = [trial for trial in trials if trial.role == Role.REAL]
+        ordered = iter(sorted(real, key=lambda trial: trial.stimuli[0].item_id))
+        return [next(ordered) if trial.role == Role.REAL else trial for trial in trials]
 
     def _in_phases(self, trials: list[PlannedTrial], run: list[int]) -> list[PlannedTrial]:
         return [self._in_phase(trial, number, run) for trial in trials for number in run]
 
     def _in_phase(self, trial: PlannedTrial, number: int, run: list[int]) -> PlannedTrial:
-        """Right answers are kept only where they are used: for feedback, or to judge a check."""
+        """Right answers are kept only where they are used: for feedback, a check or a score."""
         phase, details = self._design.all_phases[number], dict(trial.details)
         last_of_run = trial.role in (Role.PRACTICE, Role.CHECK) and number == run[-1]
-        is_judged = phase.asks and (phase.feedback or last_of_run)
+        is_judged = phase.asks and (phase.feedback or last_of_run or self._design.is_scored(number))
         if is_judged and trial.item:
             listed = list(self._materials.everything[trial.item])
             screen = self._design.screens[number]

@@ -66,6 +66,8 @@ def _title(study: Study, steps: list[Step], place: int) -> str:
     if step.page == "instructions" and place:
         following = next((each.trial for each in steps[place:] if each.trial), None)
         return f"Instructions: {study.design.all_phases[following.phase].name}" if following else ""
+    if step.questionnaire and step.questionnaire.title:
+        return f"Questionnaire: {step.questionnaire.title}"
     if not step.trial:
         return _TITLES.get(step.page, step.page.capitalize())
     if step.page != "trial" or step.trial.role == Trial.Role.CHECK:

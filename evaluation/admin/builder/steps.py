@@ -19,7 +19,7 @@ class Card:
 
 
 _SET_BY_DEFAULT = {name for name, each in Design.model_fields.items() if default_of(each)}
-_MORE = Card("More settings", "lease_minutes seed", folded=True)
+_MORE = Card("More settings", "lease_minutes seed in_order", folded=True)
 STEPS = {
     "stimuli": (
         "Stimuli",
@@ -53,7 +53,7 @@ STEPS = {
                 "Asked after the instructions. People have two tries.",
                 folded=True,
             ),
-            Card("Questionnaire at the end", "questionnaire", folded=True),
+            Card("Questionnaire at the end", "questionnaire questionnaire_pages", folded=True),
         ],
     ),
     "people": (
@@ -63,7 +63,7 @@ STEPS = {
             Card("Analysis plan", "main_outcome family equivalence_margin"),
             Card(
                 "Practice and quality",
-                "practice checks exclude_when min_seconds keep_out",
+                "practice checks checks_to_fail exclude_when min_seconds keep_out",
                 folded=True,
             ),
             Card("A bonus for right answers", "bonus", folded=True),

@@ -1,4 +1,7 @@
+from typing import Self
+
 from markupsafe import Markup
+from pydantic import model_validator
 
 from analysis.plan import Outcome
 from evaluation.design.questions.base import Posted, Prompt
@@ -23,8 +26,19 @@ class Slider(Number):
     labels: list[Line] = sparse(
         [], max_length=7, description="Words along the track, one on each line, lowest first."
     )
+    initial: float | None = sparse(
+        None, title="Starting value", description="Best left empty, since it sways answers."
+    )
+
+    @model_validator(mode="after")
+    def _starts_on_the_track(self) -> Self:
+        if self.initial is not None and not self.min <= self.initial <= self.max:
+            raise ValueError("the starting value must be between min and max")
+        return self
 
     def render(self, prompt: Prompt, posted: Posted) -> Markup:
+        if self.initial is not None and prompt.field not in posted:
+            posted = Posted({prompt.field: [plain_number(self.initial)]})
         low, high = plain_number(self.min), plain_number(self.max)
         words = self.labels or [self.low or low, self.high or high]
         return _SLIDER.format(

@@ -16,7 +16,7 @@ from evaluation.collection.forms import StepForm
 from evaluation.collection.pages import Pages
 from evaluation.collection.sittings import Step, make_sitting, stored_trials
 from evaluation.design.questions.base import Question
-from evaluation.models import Study, Trial
+from evaluation.models import Participation, Study, Trial
 from evaluation.studies.planning import PlannedTrial
 from hits.recruiter import Exit
 
@@ -95,13 +95,14 @@ def _examples(study: Study) -> list[tuple[str, Step, bool]]:
         for step in make_sitting(study, list(trials.items())).steps:
             trial = trials[step.trial.id] if step.trial else None
             is_real = trial is not None and trial.role == Trial.Role.REAL and step.page == "trial"
-            kind = (step.page, trial and (trial.role, trial.phase))
+            asked = step.questionnaire and tuple(step.questionnaire.ask)
+            kind = (step.page, asked, trial and (trial.role, trial.phase))
             variants = trial.conditions if trial and is_real else [step.instructions]
             # A feedback page needs an answer to speak of, and otherwise repeats its trial.
             if step.page != "feedback" and (new := {(kind, each) for each in variants} - seen):
                 seen |= new
                 found.append((_title(study, step, trial, titles), step, is_real))
-    return sorted(found, key=lambda each: each[1].page == "questionnaire")
+    return sorted(found, key=lambda each: each[1].stage == Participation.Stage.QUESTIONNAIRE)
 
 
 def _covering_blocks(study: Study) -> list[int]:
