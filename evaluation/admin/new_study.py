@@ -1,4 +1,4 @@
-"""The ways to start a study: from a table, from a set that is here, or from a study file."""
+"""The ways to start a study: from a table, from a set that is here, a study file or an example."""
 
 from django import forms
 from django.db.models import Count
@@ -6,10 +6,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from evaluation.admin.access import editable_projects
-from evaluation.admin.pages import actor_of, page, refusals_on, route, visible
+from evaluation.admin.pages import action, actor_of, page, refusals_on, route, visible
 from evaluation.admin.projects import UploadForm
 from evaluation.admin.stimuli import StimuliForm
+from evaluation.errors import Refused
 from evaluation.models import ExplanationSet
+from evaluation.studies.gallery import examples
+from evaluation.studies.study_file import create_from_settings
 from evaluation.studies.uploaded_study import create_from_upload
 
 _LATEST_SETS = 6
@@ -37,6 +40,15 @@ class StudyFileForm(UploadForm):
         del self.fields["name"]
 
 
+class ExampleForm(UploadForm):
+    example = forms.ChoiceField(choices=lambda: [(name, name) for name in examples()])
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request)
+        self.auto_id = "example_%s"
+        del self.fields["file"], self.fields["name"]
+
+
 def new(request: HttpRequest) -> HttpResponse:
     sets = visible(request, ExplanationSet).filter(project__in=editable_projects(request))
     table_form = StimuliForm(request)
@@ -47,6 +59,8 @@ def new(request: HttpRequest) -> HttpResponse:
         "New study",
         table_form=table_form,
         file_form=StudyFileForm(request),
+        example_form=ExampleForm(request),
+        examples=examples().values(),
         sets=sets.annotate(size=Count("items")).order_by("-pk")[:_LATEST_SETS],
     )
 
@@ -62,4 +76,20 @@ def upload(request: HttpRequest) -> HttpResponse:
     return page(request, "study_import", "Start from a study file", form=form)
 
 
-routes = [route("studies/new/", new, "study-new"), route("studies/import/", upload, "study-import")]
+@action
+def from_example(request: HttpRequest) -> HttpResponse:
+    form = ExampleForm(request)
+    if not form.is_valid():
+        raise Refused("Choose a project and one of the designs.")
+    chosen = form.upload()
+    settings = examples()[chosen["example"]].settings()
+    return redirect(
+        create_from_settings(project=chosen["project"], settings=settings, actor=actor_of(request))
+    )
+
+
+routes = [
+    route("studies/new/", new, "study-new"),
+    route("studies/import/", upload, "study-import"),
+    route("studies/example/", from_example, "study-example"),
+]

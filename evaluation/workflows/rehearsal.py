@@ -48,13 +48,13 @@ def start_rehearsal(*, study: Study, recruiter: str = "", actor: Actor = COMMAND
 def run_rehearsal(running: RunningJob) -> None:
     study = Study.objects.get(rehearsal_job=running.job)
     with simulated_crowd(study) as crowd:
-        run = run_on_simulator if recruiting_of(study).paid else _run_by_link
+        run = run_on_simulator if recruiting_of(study).paid else run_by_link
         run(study, crowd, running.report)
     with running.finishing():
         close_study(study=study, actor=None)
 
 
-def _run_by_link(study: Study, crowd: Crowd, report: Callable[[float, str], None]) -> None:
+def run_by_link(study: Study, crowd: Crowd, report: Callable[[float, str], None]) -> None:
     blocks = study.planned_blocks
     # The same ids in the same order, so a rehearsal that was interrupted just continues.
     for number in count(1):

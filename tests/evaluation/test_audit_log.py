@@ -222,6 +222,9 @@ def walk_drafts(walk, project):
     walk.post("study-import", [], entries, exported, repeats=True)
     table = {"project": project, "file": jsonl(stimulus_rows())}
     walk.post("stimuli-import", [], "Imported the stimuli.", table)
+    example = {"project": project, "example": "rankme"}
+    entries = ["Imported the stimuli.", "Created the study."]
+    walk.post("study-example", [], entries, example, repeats=True)
 
 
 def walk_a_study_by_link(walk, client):

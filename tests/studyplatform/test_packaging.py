@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.support.programs import free_port
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = ("studyplatform", "evaluation", "modeling", "hits", "analysis")
+PACKAGES = ("studyplatform", "evaluation", "modeling", "hits", "analysis", "examples")
 
 
 def python(code, folder, **env):

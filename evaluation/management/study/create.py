@@ -11,15 +11,18 @@ from evaluation.management.study.status import show_status
 from evaluation.models import ExplanationSet
 from evaluation.stimuli.imported_explanations import describe_import
 from evaluation.stimuli.tables import describe_table
+from evaluation.studies.gallery import examples
 from evaluation.studies.study_file import create_from_settings, read_study_file
 
-HELP = "make a draft from a study file, or from the paper's preset; flags override the file"
+HELP = "make a draft from a study file, an example or the paper's preset; flags override the file"
 _TABLES = {"explanations": "explanations", "stimuli": "any table of stimuli"}
 _NUMBERS = ("raters", "block_size", "practice", "checks", "lease_minutes", "seed")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", type=Path, metavar="study.toml")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("file", nargs="?", type=Path, metavar="study.toml")
+    start.add_argument("--example", choices=examples(), help="a published design, with stimuli")
     tables = parser.add_mutually_exclusive_group()
     for flag, what in _TABLES.items():
         tables.add_argument(
@@ -50,6 +53,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> None:
     settings = read_study_file(options["file"]) if options["file"] else {}
+    if options["example"]:
+        settings = examples()[options["example"]].settings()
     flags = (*_TABLES, "pairs", "name", "task", "conditions", "baseline", "foil_share", *_NUMBERS)
     if any(options[flag] is not None for flag in _TABLES):
         settings = {name: value for name, value in settings.items() if name not in _TABLES}
