@@ -104,3 +104,9 @@ def test_a_persons_data_holds_their_bonus_and_erasure_removes_their_score(market
     erase_participant(participant=participation.participant)
     assert "0.70" not in "".join(people_lines(market.study))
     assert unreserved(market.recruitment) == room
+
+
+@pytest.mark.parametrize("foil_share", [0, 0.5])
+def test_a_bonus_for_always_saying_yes_gets_a_warning(db, foil_share):
+    warnings = launch_warnings(make_study(bonus=BONUS, foil_share=foil_share, launch=False))
+    assert ("always answering Yes" in " ".join(warnings)) == (not foil_share)
