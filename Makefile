@@ -3,6 +3,9 @@ BIN := .venv/bin
 
 .PHONY: demo test lint install
 
+# The tests start many processes, and each would otherwise compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 demo: install
 	@$(BIN)/studyplatform demo $(ARGS)
 

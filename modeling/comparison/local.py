@@ -1,6 +1,7 @@
 """A whole comparison on this machine."""
 
 import json
+import warnings
 from dataclasses import asdict, replace
 from hashlib import sha256
 from pathlib import Path
@@ -14,11 +15,13 @@ from modeling.comparison.summary import corpus_statistics, summarize
 from modeling.devices import choose_device
 from modeling.errors import ModelingError
 from modeling.progress import Progress, portion, silent
-from modeling.splits import splits_of
+from modeling.splits import check_splittable, splits_of
 from modeling.tagging.documents import Knowledge
 from modeling.training import TaggedCorpus
 
 _FORMAT_VERSION = 1
+
+_COLUMNS = ("split", "group")
 
 
 def compare(
@@ -32,11 +35,13 @@ def compare(
 ) -> dict[str, Any]:
     """Cross-validate the plan's models and TF-IDF on a frame with `text` and `label`.
 
-    A `split` or `group` column is honoured.
+    A `split` or `group` column is honoured. One that cannot serve is left out with a warning,
+    unless the plan names it.
     Each finished run is kept under `folder`, and is not run again: neither after an interruption,
     nor for a plan with more models, sizes, folds to run or repeats.
     """
-    columns = [name for name in ("split", "group") if name in corpus]
+    corpus = _without_unusable_columns(corpus, plan)
+    columns = [name for name in _COLUMNS if name in corpus]
     named: dict[str, Any] = {name: getattr(plan, name) or name for name in columns}
     plan = replace(plan, **named)
     splits_of(corpus, folds=plan.folds, seed=plan.seed)  # refuses before the long work
@@ -74,3 +79,14 @@ def _fingerprint(corpus: TaggedCorpus, plan: Plan, columns: pd.DataFrame) -> str
     for document in corpus.documents:
         digest.update(json.dumps([document.text, document.spans]).encode())
     return digest.hexdigest()[:16]
+
+
+def _without_unusable_columns(corpus: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """A column of such a name may mean something else."""
+    for name in (name for name in _COLUMNS if name in corpus and not getattr(plan, name)):
+        try:
+            check_splittable(corpus[["text", "label", name]])
+        except ModelingError as error:
+            warnings.warn(f"The column {name} is not used. {error}", stacklevel=3)
+            corpus = corpus.drop(columns=name)
+    return corpus
