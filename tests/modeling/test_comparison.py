@@ -119,6 +119,12 @@ def test_a_size_too_small_for_the_labels_is_refused(corpus, knowledge):
         compare(corpus, Plan(folds=2, sizes=[2, 500]), knowledge=knowledge)
 
 
+def test_a_split_column_that_means_something_else_is_left_out(corpus, knowledge):
+    # The size is refused only after the splits are made.
+    with pytest.warns(match="split is not used"), pytest.raises(ModelingError, match="at least 4"):
+        compare(corpus.assign(split="banana"), Plan(folds=2, sizes=[2]), knowledge=knowledge)
+
+
 def test_levels_name_models():
     assert at_levels(["attn", "bert"], [1, 2])[:3] == ["attn", "attn-2l", "bert"]
     with pytest.raises(ModelingError, match="only one level"):
