@@ -49,9 +49,10 @@ class Part(Settings):
 
     @model_validator(mode="after")
     def _suits_its_format(self) -> Self:
-        for setting, format in (("alt", "image"), ("full_listen", "audio")):
-            if getattr(self, setting) and self.format != format:
-                raise ValueError(f'{setting} needs format = "{format}"')
+        for name, format in FORMATS.items():
+            for setting in format.uses:
+                if getattr(self, setting) and setting not in FORMATS[self.format].uses:
+                    raise ValueError(f'{setting} needs format = "{name}"')
         return self
 
     @property

@@ -385,8 +385,8 @@ class Design(Settings):
         return " ".join([*terms, self.words["bonus_counts"]])
 
     def instructions(self, condition: str) -> str:
-        """Markdown. Where the wording says {questions}, the questions are listed."""
-        asked = self.screens[self.analysed_phases[-1]].questions.values()
+        """Markdown. Where the wording says {questions}, those that come first are listed."""
+        asked = self.screens[self.analysed_phases[-1 if self.practice else 0]].questions.values()
         listed = "\n".join(f"- {markdown_escape(question.text)}" for question in asked)
         own = self.condition_instructions.get(condition, "")
         return "\n\n".join(

@@ -14,12 +14,13 @@ def design_paragraph(study: Study) -> str:
     each = f"each of {study.cell_count:,} combinations of an item and a" if study.layout else ""
     asked = (design.show and preset.asked_on_own_screen) or preset.asked
     is_sure = any(CONFIDENCE_FIELD in screen.questions for screen in design.screens)
+    order = "a fixed" if design.in_order else "random"
     sentences = [
         f"{len(design.conditions)} conditions were compared on {study.item_count:,} items, with "
         f"{_counted(design.raters, 'rater')} planned for {each or 'each item and'} {preset.unit}.",
         f"Raters {asked}{', and rated their confidence from 1 to 5' * is_sure}.",
         *_what_was_shown(design),
-        f"A block had up to {design.block_size} trials in random order, and no item twice"
+        f"A block had up to {design.block_size} trials in {order} order, and no item twice"
         f"{' in a phase' * bool(design.phases)}.",
         _how_conditions_were_dealt(study),
     ]

@@ -202,14 +202,19 @@ def _check_own_trial(
     design: Design, item: Item, rows: dict[str, Stimulus], labels: list[str]
 ) -> None:
     sides = design.sides
-    is_ranked_whole = design.ranks and accepted_cells(item)
-    if len(rows) != sides if is_ranked_whole else item.role != REAL and len(rows) < sides:
+    too_few = item.role != REAL and len(rows) < sides
+    # Accepted answers may name any of its rows, so one trial must show them all.
+    if too_few or (sides > 1 and accepted_cells(item) and len(rows) != sides):
         raise Refused(f"Item {item} ({item.role}) needs {sides} rows, one for each side.")
     screens = [screen for screen in design.screens if screen.questions]
     known = {column for screen in screens for column in accepted_columns(screen)}
     for column in accepted_cells(item).keys() - known:
         raise Refused(f"The column {column} names no question.{hint(known, column)}")
-    has_right_answer = design.preset.needs_labels
+    has_right_answer = all(
+        each.label
+        and design.preset.right_answer(shown=each.label, predicted=each.label, true=item.true_label)
+        for each in rows.values()
+    )
     if item.role == Role.CHECK and not (accepted_cells(item) or has_right_answer):
         raise Refused(f"Item {item} is a check, so it needs the right answers under accepted.")
     for screen in screens:

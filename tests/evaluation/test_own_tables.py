@@ -7,6 +7,7 @@ import pytest
 from analysis.any_file import analyse_file
 from evaluation.errors import Refused
 from evaluation.reports.downloads import StudyReport
+from evaluation.reports.methods import design_paragraph
 from evaluation.studies.checks import launch_warnings
 from tests.support.samples import (
     Person,
@@ -53,6 +54,7 @@ def test_raw_answers_headline_any_kind_of_question(
         ({"questions": [{"text": "?", "pionts": 4}]}, "pionts. Did you mean points?"),
         ({"phases": [{"name": "a", "folows": True}]}, "folows. Did you mean follows?"),
         ({"show": ["input", "output"]}, r"^show: write it .* says \[\[show\]\].$"),
+        ({"show": [{"column": "output", "of": "input"}]}, 'of needs format = "highlights"'),
         ({"bonus": 0.05}, r"says \[bonus\]"),
     ],
 )
@@ -97,3 +99,23 @@ def test_highlights_do_not_give_away_a_hidden_text(client, tmp_path):
     while not person.code:
         assert "Quarterly memo" not in person.text
         person.answer()
+
+
+def test_own_checks_that_could_not_be_judged_are_refused(tmp_path):
+    check = {"item": "trap", "role": "check", "output": "Pick me."}
+    three = [check | {"condition": name, "accepted": "a"} for name in "abc"]
+    with pytest.raises(Refused, match=r"trap \(check\) needs 2 rows"):
+        table_study(tmp_path, [*stimulus_rows(4, "abc"), *three], task="preference")
+    rows = [row | {"label": "A", "true_label": "B"} for row in stimulus_rows()]
+    with pytest.raises(Refused, match="needs the right answers"):
+        table_study(tmp_path, [*rows, check | {"condition": "a", "label": "A"}], task="decision")
+
+
+def test_the_instructions_list_the_questions_that_come_first(client, tmp_path):
+    phases = [{"name": text, "questions": [{"text": text}]} for text in ("Fluent?", "Adequate?")]
+    text = Person(client, table_study(tmp_path, phases=phases)).consent().text
+    assert "Fluent?" in text and "Adequate?" not in text
+
+
+def test_the_methods_do_not_call_a_fixed_order_random(tmp_path):
+    assert "in a fixed order" in design_paragraph(table_study(tmp_path, in_order=True))
