@@ -52,7 +52,11 @@ def test_all_eight_are_created_and_launched_without_a_doubt_about_their_stimuli(
         call_command("study", "create", *flags, stdout=output, stderr=StringIO())
         study = Study.objects.get(pk=json.loads(output.getvalue())["study"])
         assert study.is_open and study.name == examples()[name].title
-        assert [each for each in launch_warnings(study) if "a link pays nobody" not in each] == []
+        warnings = [each for each in launch_warnings(study) if "a link pays nobody" not in each]
+        # By design, its adaptive condition always looks like one of two others.
+        assert ["look the same" in each for each in warnings] == [True] * (
+            name == "team-performance"
+        )
 
 
 def test_the_docs_give_each_examples_citation_picture_and_differences_and_no_others():

@@ -58,7 +58,8 @@ def _check_sound(content: bytes) -> None:
         if sound.subtype not in _PLAYABLE:
             raise BadFile(f"is coded as {sound.subtype_info}, which browsers cannot play")
         frames = 0
-        while decoded := len(sound.read(2**14, dtype="int16")):
+        # In large blocks, because the MP3 decoder prints a false error at each boundary.
+        while decoded := len(sound.read(2**19, dtype="int16")):
             if (frames := frames + decoded) > MOST_MINUTES * 60 * sound.samplerate:
                 raise BadFile(f"is longer than {MOST_MINUTES} minutes")
     if not frames:
