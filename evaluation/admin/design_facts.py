@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from evaluation.design.flags import FLAGS
 from evaluation.design.screens import OTHERS, Phase, Screen
-from evaluation.design.study import FLAGS, Design
+from evaluation.design.study import Design
 from evaluation.models import Study
 
 

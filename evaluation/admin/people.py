@@ -18,7 +18,7 @@ from evaluation.admin.pages import (
     route,
 )
 from evaluation.collection import quality
-from evaluation.design.study import FLAGS
+from evaluation.design.flags import FLAGS
 from evaluation.models import Participation, Study
 from evaluation.recruiting.invitations import revoke_invitations
 from evaluation.recruiting.privacy import erase_unstarted, never_started_by

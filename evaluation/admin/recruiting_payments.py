@@ -23,8 +23,8 @@ from evaluation.admin.pages import (
     route,
 )
 from evaluation.admin.recruiting_forms import BonusForm, ReasonForm
+from evaluation.design.flags import FLAGS
 from evaluation.design.recruiting import APPROVAL_RULES
-from evaluation.design.study import FLAGS
 from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Action, Recruitment, Submission

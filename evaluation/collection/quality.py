@@ -10,7 +10,8 @@ from evaluation.collection.forms import verdicts
 from evaluation.collection.media import PLAYS
 from evaluation.collection.sittings import Sitting
 from evaluation.core.audit import COMMAND, Actor, audit
-from evaluation.design.study import FLAGS, Design
+from evaluation.design.flags import FLAGS
+from evaluation.design.study import Design
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study, Trial
 from evaluation.models.recruiting import Submission

@@ -1,11 +1,13 @@
 """A bonus for right answers, as a rule that launch freezes."""
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from evaluation.design.recruiting import Amount
 from evaluation.design.settings import Settings
+from evaluation.design.wording import fill
 from hits.money import format_money, to_cents
 
 
@@ -31,5 +33,15 @@ class AccuracyBonus(Settings):
         extra = max((to_cents(amount or "0") for amount in reached), default=0)
         return right * to_cents(self.per_right_answer or "0") + extra
 
-    def money(self, amount: str) -> str:
+    def _money(self, amount: str) -> str:
         return format_money(to_cents(amount or "0"), self.currency)
+
+    def terms(self, words: Mapping[str, str]) -> str:
+        each = self._money(self.per_right_answer)
+        terms = [fill(words["bonus_each"], amount=each)] if self.per_right_answer else []
+        terms += [
+            fill(words["bonus_tier"], percent=f"{t.percent:g}", amount=self._money(t.amount))
+            for t in sorted(self.tiers, key=lambda tier: tier.percent)
+        ]
+        terms += [words["bonus_highest"]] * (len(self.tiers) > 1)
+        return " ".join([*terms, words["bonus_counts"]])

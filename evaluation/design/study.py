@@ -13,12 +13,13 @@ from pydantic import Field, field_validator, model_validator
 from analysis.export import markdown_escape
 from analysis.plan import Family, Outcome
 from evaluation.design.bonus import AccuracyBonus
+from evaluation.design.consistency import check_settings, chosen_outcome
 from evaluation.design.factors import Factor
 from evaluation.design.formats import FORMATS
 from evaluation.design.outcomes import CONFIDENCE_FIELD, design_outcomes
 from evaluation.design.presets import DEFAULT_TASK, TASKS
 from evaluation.design.presets.base import UNEXPLAINED_KEYS, Arm, Preset
-from evaluation.design.questionnaire import QuestionnairePage, check_pages
+from evaluation.design.questionnaire import QuestionnairePage
 from evaluation.design.questions import AnyQuestion
 from evaluation.design.questions.base import Question
 from evaluation.design.questions.names import named_apart
@@ -33,23 +34,14 @@ from evaluation.design.settings import (
     must_be_one_of,
     sparse,
 )
-from evaluation.design.sides import MOST_AT_ONCE, check_questions_fit, check_sides
+from evaluation.design.sides import MOST_AT_ONCE
 from evaluation.design.wording import (
     DEFAULT_WORDING,
     LATER_WORDING,
     OWN_SCREEN_WORDING,
-    check_wording,
     fill,
 )
 
-FLAGS = {
-    "speeding": "Answered too fast",
-    "identical": "Gave the same answers throughout",
-    "failed_checks": "Failed attention checks",
-    "hidden_tab": "Often left the page",
-    "pasted": "Pasted text",
-    "automated": "Used an automated browser",
-}
 MOST_EXTRAS = 20
 # Prolific's rule: one slip is forgiven, where there is more than one check.
 FAILED_CHECKS = 2
@@ -184,75 +176,12 @@ class Design(Settings):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        for flag in self.exclude_when:
-            must_be_one_of(FLAGS, flag, "flag")
-        for key, text in self.wording.items():
-            must_be_one_of(self.default_words, key, "wording")
-            check_wording(key, text, self.default_words[key])
-        if self.foil_share and not self.preset.takes_foils:
-            raise ValueError(f"A {self.task} study shows no false topics, so set foil_share to 0")
-        check_sides(self)
-        if "failed_checks" in self.exclude_when and not self.checks:
-            raise ValueError("Nobody can fail attention checks while there are none. Add some")
-        if self.bonus and not self.preset.needs_labels:
-            raise ValueError(f"A {self.task} study has no right answers to pay a bonus for")
-        if self.factors and self.preset.sides != 1:
-            raise ValueError("Factors need a task that shows one stimulus at a time")
-        if len({factor.name for factor in self.factors}) < len(self.factors):
-            raise ValueError("Two factors have the same name")
+        # The model is frozen, and these two defaults can be known only now.
         all_between = self.factors and all(factor.between for factor in self.factors)
         vars(self)["between"] = self.between or bool(all_between)
-        if self.condition_instructions and not self.between:
-            raise ValueError("A condition can have its own instructions only with between = true")
-        self._check_questions()
-        self._check_phases()
-        check_pages(self)
-        # The model is frozen, and this default can be known only now.
-        vars(self)["main_outcome"] = self._chosen_outcome()
+        check_settings(self)
+        vars(self)["main_outcome"] = chosen_outcome(self)
         return self
-
-    def _check_questions(self) -> None:
-        on_trials = [self.questions, *(phase.questions for phase in self.phases)]
-        for questions in (*on_trials, self.questionnaire):
-            if len(by_field(questions)) < len(questions):
-                raise ValueError("Two questions have the same name")
-        check_questions_fit(self)
-        for phase, screen in zip(self.all_phases, self.screens, strict=True):
-            if phase.asks and not screen.questions.keys() - {CONFIDENCE_FIELD}:
-                raise ValueError(f"A {self.task} study needs a question. Add one ([[questions]])")
-
-    def _check_phases(self) -> None:
-        if len({phase.name for phase in self.phases}) < len(self.phases):
-            raise ValueError("Two phases have the same name")
-        if not self.analysed_phases:
-            raise ValueError("At least one phase must ask about the person's own block of items")
-        if any(phase.pass_mark for phase in self.phases[self.analysed_phases[0] :]):
-            raise ValueError("A phase with a pass mark must come before the person's own block")
-        for before, phase in zip([None, *self.phases], self.phases, strict=False):
-            same_items = before and (before.items, before.trials) == (phase.items, phase.trials)
-            if phase.follows and before and before.pass_mark:
-                raise ValueError(f"Move the pass mark to {phase.name}, which follows its phase")
-            if phase.follows and not same_items:
-                raise ValueError(f"The phase {phase.name} can only follow one on the same items")
-        asked: dict[str, Question] = {}
-        for field, question in (each for s in self.screens for each in s.questions.items()):
-            if asked.setdefault(field, question).answer_format != question.answer_format:
-                raise ValueError(f"The question {question.name} has other answers in another phase")
-
-    def _chosen_outcome(self) -> str:
-        names = [outcome.name for outcome in design_outcomes(self, every=True)]
-        if len(set(names)) < len(names):
-            twice = next(name for name in names if names.count(name) > 1)
-            raise ValueError(f"Two outcomes would be called {twice}. Rename a question")
-        if not self.main_outcome:
-            return self.preset.main_outcome if self.preset.main_outcome in names else names[0]
-        # A question's own name will do.
-        spellings = {name.casefold().removeprefix("q_"): name for name in reversed(names)}
-        spellings |= {name.casefold(): name for name in names}
-        chosen = self.main_outcome
-        chosen = chosen if chosen in names else spellings.get(chosen.casefold(), chosen)
-        must_be_one_of(names, chosen, f"{self.task} outcome")
-        return chosen
 
     def changed(self, **settings: Any) -> "Design":
         return Design.model_validate(self.model_dump() | settings)
@@ -373,16 +302,7 @@ class Design(Settings):
     @property
     def bonus_terms(self) -> str:
         """As raters are told them."""
-        if not (bonus := self.bonus):
-            return ""
-        each = bonus.money(bonus.per_right_answer)
-        terms = [fill(self.words["bonus_each"], amount=each)] if bonus.per_right_answer else []
-        terms += [
-            fill(self.words["bonus_tier"], percent=f"{t.percent:g}", amount=bonus.money(t.amount))
-            for t in sorted(bonus.tiers, key=lambda tier: tier.percent)
-        ]
-        terms += [self.words["bonus_highest"]] * (len(bonus.tiers) > 1)
-        return " ".join([*terms, self.words["bonus_counts"]])
+        return self.bonus.terms(self.words) if self.bonus else ""
 
     def instructions(self, condition: str) -> str:
         """Markdown. Where the wording says {questions}, those that come first are listed."""

@@ -91,6 +91,8 @@ LATER_WORDING = {
     "tick_one": "Tick at least one of these to continue.",
     "write_number": "Enter a number.",
     "number_between": "Enter a number from {min} to {max}.",
+    "number_at_least": "Enter a number of at least {min}.",
+    "number_at_most": "Enter a number of at most {max}.",
     "number_steps": "Enter a number in steps of {step}.",
     "rank_once": "1 is the best and {last} the worst. Use each rank once.",
     "rank_tied": "1 is the best and {last} the worst. Equally good ones may share a rank.",

@@ -2,10 +2,11 @@
 
 from analysis._wording import listed
 from analysis.report import worded_scale
+from evaluation.design.flags import FLAGS
 from evaluation.design.outcomes import CONFIDENCE_FIELD
 from evaluation.design.questions.base import Question
 from evaluation.design.screens import Part, Phase, Screen, field_of
-from evaluation.design.study import FLAGS, Design
+from evaluation.design.study import Design
 from evaluation.models import Study
 
 

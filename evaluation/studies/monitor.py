@@ -8,7 +8,7 @@ from functools import lru_cache
 from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
-from evaluation.design.study import FLAGS
+from evaluation.design.flags import FLAGS
 from evaluation.models import Participation, Study, Trial, TrialStimulus
 from evaluation.studies.progress import StudyProgress, study_progress
 

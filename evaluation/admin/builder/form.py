@@ -19,11 +19,12 @@ from evaluation.admin.builder.controls import (
     yes_or_no,
 )
 from evaluation.admin.builder.rows import SettingsForm, Values, variant_choices
+from evaluation.design.flags import FLAGS
 from evaluation.design.outcomes import design_outcomes
 from evaluation.design.parsing import parse_design
 from evaluation.design.presets import TASKS
 from evaluation.design.screens import OTHERS
-from evaluation.design.study import FLAGS, Design
+from evaluation.design.study import Design
 from evaluation.design.wording import DEFAULT_WORDING, OWN_SCREEN_WORDING
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Study, Trial

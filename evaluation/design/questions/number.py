@@ -65,7 +65,9 @@ class Number(Question):
         low, high = self.limits
         if not low <= value <= high:
             ends = {"min": plain_number(low), "max": plain_number(high)}
-            raise Unanswered(fill(prompt.words["number_between"], **ends))
+            passed = "number_at_least" if value < low else "number_at_most"
+            advice = passed if None in (self.min, self.max) else "number_between"
+            raise Unanswered(fill(prompt.words[advice], **ends))
         if self.step and not math.isclose(value, self._on_a_step(value), abs_tol=1e-9):
             raise Unanswered(fill(prompt.words["number_steps"], step=plain_number(self.step)))
         return int(value) if value.is_integer() else value

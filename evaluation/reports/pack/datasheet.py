@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from analysis.findings import Findings
 from analysis.report.document import Block, Entry, Heading
 from analysis.report.summary import counted
-from evaluation.design.study import FLAGS
+from evaluation.design.flags import FLAGS
 from evaluation.models import Participation, Study
 from evaluation.models.reports import StudyEvent
 from evaluation.reports.methods import design_paragraph, exclusion_rules
