@@ -15,7 +15,7 @@ from analysis.errors import InputError
 from analysis.findings import Findings, analyse, counted
 from analysis.judges.files import JudgedFiles
 from analysis.options import OPTION_OF_FLAG, Columns, Options
-from analysis.plan import Family, Plan, outcome_answers
+from analysis.plan import AnalysisPlan, Family, outcome_answers
 from analysis.preview import Preview, preview_file
 from analysis.ratings import Ratings, find_baseline, read_ratings
 from analysis.report import Record
@@ -108,7 +108,7 @@ def _analyse_with_judges(
     return FileAnalysis(findings, record, ratings.rejected)
 
 
-def _chosen_plan(ratings: Ratings, record: Record, options: Options) -> Plan:
+def _chosen_plan(ratings: Ratings, record: Record, options: Options) -> AnalysisPlan:
     """What departs from an archive's own plan is added to its record."""
     main = ratings.plan.outcomes[0]
     if (
@@ -180,7 +180,9 @@ def read_any(
     return Ratings(answers, plan, record.notes), record
 
 
-def _overridden(plan: Plan, baseline: str | None, columns: Columns, name: str) -> Plan:
+def _overridden(
+    plan: AnalysisPlan, baseline: str | None, columns: Columns, name: str
+) -> AnalysisPlan:
     known = {outcome.name: outcome for outcome in plan.outcomes}
     if unknown := [quoted(each) for each in columns.outcomes if each not in known]:
         raise InputError(f"{name} has no outcome {unknown[0]}. It has {listed(list(known), 20)}.")

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from analysis._wording import listed, quoted
 from analysis.errors import InputError
 from analysis.export import frame_lines, without_guard
-from analysis.plan import Plan, numbers
+from analysis.plan import AnalysisPlan, numbers
 from analysis.presets import upgraded
 from analysis.report import Record, zipped
 from analysis.report.document import SIMULATED
@@ -88,7 +88,7 @@ times of day are left out, because they can identify people.
 
 class _Manifest(BaseModel):
     format: Literal[1]
-    plan: Annotated[Plan, BeforeValidator(upgraded)]
+    plan: Annotated[AnalysisPlan, BeforeValidator(upgraded)]
     record: Record
 
 
@@ -97,7 +97,7 @@ def write_archive(
     *,
     stimuli: pd.DataFrame,
     design: str,
-    plan: Plan,
+    plan: AnalysisPlan,
     record: Record,
     withheld: bool = False,
 ) -> bytes:
@@ -129,7 +129,7 @@ def write_archive(
     )
 
 
-def _plan_table(plan: Plan) -> pd.DataFrame:
+def _plan_table(plan: AnalysisPlan) -> pd.DataFrame:
     """A row of the role `where`, `minus`, `unless` or `missing` belongs to its outcome."""
     rows: list[tuple[object, ...]] = [
         ("family", plan.family),
@@ -157,7 +157,7 @@ def is_archive(content: bytes) -> bool:
         return False
 
 
-def read_archive(content: bytes, name: str) -> tuple[pd.DataFrame, Plan, Record]:
+def read_archive(content: bytes, name: str) -> tuple[pd.DataFrame, AnalysisPlan, Record]:
     archive = zipfile.ZipFile(io.BytesIO(content))
     manifest = _read_manifest(_member(archive, _MANIFEST, name), name)
     plan, place = manifest.plan, f"answers.csv in {name}"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.classical import two_way_robust
 from analysis.estimates import Estimate, Untestable
-from analysis.plan import Outcome, Plan, on_model_scale, outcome_answers
+from analysis.plan import AnalysisPlan, Outcome, on_model_scale, outcome_answers
 from analysis.preference import both_sides
 
 MOST_GROUPS = 30
@@ -24,7 +24,7 @@ class Slice:
     difference: Estimate | None
 
 
-def breakdown(answers: pd.DataFrame, column: str, plan: Plan) -> list[Slice]:
+def breakdown(answers: pd.DataFrame, column: str, plan: AnalysisPlan) -> list[Slice]:
     """For the commonest groups of `column`; empty unless there are at least two."""
     sizes = answers[column].replace("", None).value_counts() if column in answers else pd.Series()
     if len(sizes) < 2:
@@ -53,7 +53,7 @@ def _valued(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     return both_sides(rows) if outcome.kind == "preference" else rows
 
 
-def _differences(rows: pd.DataFrame, plan: Plan) -> dict[str, Estimate]:
+def _differences(rows: pd.DataFrame, plan: AnalysisPlan) -> dict[str, Estimate]:
     differences: dict[str, Estimate] = {}
     present = set(rows["condition"])
     if plan.baseline in present:

@@ -13,7 +13,7 @@ from analysis.estimates import Estimate
 from analysis.factors import Factorial, analyse_factors
 from analysis.judges import Judging
 from analysis.outcomes import analyse_outcome
-from analysis.plan import SCREEN, Outcome, Plan, numbers, outcome_answers
+from analysis.plan import SCREEN, AnalysisPlan, Outcome, numbers, outcome_answers
 from analysis.ranking import Ranking
 from analysis.results import Comparison, OutcomeResult
 from analysis.table8 import Table8, table8
@@ -32,7 +32,7 @@ _MOST_SCALE_POINTS = 11
 class Findings:
     """`with_excluded` and `attentive_time` are sensitivity analyses, made where they can differ."""
 
-    plan: Plan
+    plan: AnalysisPlan
     answers: int
     raters: int
     items: int
@@ -85,7 +85,9 @@ def counted(answers: pd.DataFrame, states: tuple[str, ...] = ("completed",)) -> 
 
 
 def analyse(
-    everyone: pd.DataFrame, plan: Plan, progress: Callable[[float, str], None] = lambda *_: None
+    everyone: pd.DataFrame,
+    plan: AnalysisPlan,
+    progress: Callable[[float, str], None] = lambda *_: None,
 ) -> Findings:
     """`everyone` has `worker`, `item`, `condition`, and the columns of the plan's outcomes.
 
@@ -126,7 +128,7 @@ def analyse(
     return findings
 
 
-def plan_table8(answers: pd.DataFrame, plan: Plan) -> Table8:
+def plan_table8(answers: pd.DataFrame, plan: AnalysisPlan) -> Table8:
     return table8(
         answers,
         conditions=plan.conditions,
@@ -163,7 +165,7 @@ def _add_study_extras(findings: Findings, answers: pd.DataFrame) -> None:
             findings.attentive_time = analyse_outcome(answers[~doubtful], outcome, plan)
 
 
-def _by_condition(results: list[OutcomeResult], plan: Plan) -> dict[str, Any]:
+def _by_condition(results: list[OutcomeResult], plan: AnalysisPlan) -> dict[str, Any]:
     by_outcome: dict[str, Any] = {}
     for result in results:
         against = {c.condition: c for c in result.comparisons if c.against == plan.baseline}

@@ -15,7 +15,7 @@ from analysis.estimates import Caution, Estimate, Untestable, holm
 from analysis.headline import Fit, headline_fit, logit_fit
 from analysis.mixed import MixedFit, OrdinalFit
 from analysis.mixed.ordinal import MOST_POINTS
-from analysis.plan import TIE, Outcome, Plan, numbers, on_model_scale, outcome_answers
+from analysis.plan import TIE, AnalysisPlan, Outcome, numbers, on_model_scale, outcome_answers
 from analysis.preference import both_sides, bradley_terry
 from analysis.ranking import rank
 from analysis.results import LOGIT_METHODS, METHODS, Comparison, OutcomeResult, Summary
@@ -29,7 +29,7 @@ _MOST_CHECKED = 100_000
 
 
 def analyse_outcome(
-    answers: pd.DataFrame, outcome: Outcome, plan: Plan, *, checked: bool = False
+    answers: pd.DataFrame, outcome: Outcome, plan: AnalysisPlan, *, checked: bool = False
 ) -> OutcomeResult:
     """Analyse counted answers. What they cannot give is left None, and a note says why.
 
@@ -90,7 +90,7 @@ def analyse_outcome(
     return result
 
 
-def _check(result: OutcomeResult, rows: pd.DataFrame, plan: Plan) -> OutcomeResult | None:
+def _check(result: OutcomeResult, rows: pd.DataFrame, plan: AnalysisPlan) -> OutcomeResult | None:
     model: Callable[[pd.DataFrame], tuple[Fit, list[str]]] = headline_fit
     if result.method not in LOGIT_METHODS:
         has_logit = rows["value"].nunique() <= MOST_POINTS and len(rows) <= _MOST_CHECKED

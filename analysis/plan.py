@@ -65,7 +65,7 @@ class Outcome(BaseModel):
         return self.kind == "preference" and not self.together
 
 
-class Plan(BaseModel):
+class AnalysisPlan(BaseModel):
     """`conditions` maps names to titles, in display order. The first outcome is the main one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")

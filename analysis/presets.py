@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 
 CONFIDENCE = Outcome(name="conf", title="Confidence", low=1, high=5)
 TIME = Outcome(name="time", title="Time", kind="seconds")
@@ -48,9 +48,9 @@ def task_outcomes(task: str) -> list[Outcome]:
     return [*_OUTCOMES[task], CONFIDENCE, TIME]
 
 
-def task_plan(task: str, **fields: Any) -> Plan:
+def task_plan(task: str, **fields: Any) -> AnalysisPlan:
     """The plan of a study of any task. `fields` are the plan's own, outcomes included."""
-    return Plan(from_study=True, paper_table=task == "verification", **fields)
+    return AnalysisPlan(from_study=True, paper_table=task == "verification", **fields)
 
 
 def is_pred(column: str) -> bool:

@@ -15,7 +15,7 @@ from analysis._wording import listed, quoted
 from analysis.errors import InputError
 from analysis.export import without_guard
 from analysis.options import Columns
-from analysis.plan import Outcome, Plan, numbers
+from analysis.plan import AnalysisPlan, Outcome, numbers
 from analysis.presets import PRED, PREFERENCE, is_pred
 from analysis.tables._header import header_key
 
@@ -31,7 +31,7 @@ class Ratings:
     """`notes` say what was left out of the file, and why."""
 
     answers: pd.DataFrame
-    plan: Plan
+    plan: AnalysisPlan
     notes: list[str]
     rejected: int = 0
 
@@ -103,7 +103,7 @@ def read_ratings(
     if baseline is None or (not baseline and (pairwise or len(conditions) == 1)):
         baseline = conditions[0]
     baseline = find_baseline(baseline, conditions, file)
-    plan = Plan(
+    plan = AnalysisPlan(
         conditions={name: name for name in [baseline, *conditions]},
         baseline=baseline,
         outcomes=outcomes,

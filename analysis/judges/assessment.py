@@ -10,7 +10,7 @@ from analysis.estimates import Estimate, Untestable
 from analysis.judges import biases
 from analysis.judges.alternative import FEWEST_UNITS, AlternativeTest, alternative_test
 from analysis.judges.powered import Powered, powered
-from analysis.plan import TIE, Plan
+from analysis.plan import TIE, AnalysisPlan
 
 # The paper's advice for crowd workers. It gives 0.15 for skilled raters, and 0.2 for experts.
 DEFAULT_EPSILON = 0.1
@@ -86,7 +86,7 @@ def _json(estimate: Estimate | None) -> dict[str, Any] | None:
 def assess(
     people: pd.DataFrame,
     judges: pd.DataFrame,
-    plan: Plan,
+    plan: AnalysisPlan,
     *,
     kind: Kind,
     epsilon: float = DEFAULT_EPSILON,
@@ -192,7 +192,9 @@ def _add_biases(
         judge.length_bias = bias(units)
 
 
-def _add_powered(judge: Judge, answers: pd.DataFrame, verdicts: pd.DataFrame, plan: Plan) -> None:
+def _add_powered(
+    judge: Judge, answers: pd.DataFrame, verdicts: pd.DataFrame, plan: AnalysisPlan
+) -> None:
     """A condition's value in a choice is its share of the win."""
     if judge.judged == judge.units:
         return

@@ -14,7 +14,7 @@ from analysis.export import without_guard
 from analysis.findings import counted
 from analysis.judges.assessment import DEFAULT_EPSILON, Judging, Kind, assess
 from analysis.options import Columns, Options
-from analysis.plan import Outcome, Plan, outcome_answers
+from analysis.plan import AnalysisPlan, Outcome, outcome_answers
 from analysis.presets import PREFERENCE
 from analysis.ratings import read_ratings
 from analysis.tables import _source
@@ -71,7 +71,7 @@ class JudgedFiles:
             names[0], "", "Name its answers' column as the people's is named."
         )
 
-    def judging(self, answers: pd.DataFrame, plan: Plan) -> tuple[Judging, list[str]]:
+    def judging(self, answers: pd.DataFrame, plan: AnalysisPlan) -> tuple[Judging, list[str]]:
         """Of the plan's main outcome, and notes on the judges' file."""
         outcome, options = plan.outcomes[0], self.options
         if outcome.credited_by:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from analysis._wording import MISSING
 from analysis.estimates import Estimate
 from analysis.factors import Factorial
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 from analysis.report.document import Block, Cell, Number, Table, figure, p_value, unitless
 from analysis.team import Team
 
@@ -42,7 +42,7 @@ def factor_tables(results: list[Factorial]) -> Iterator[Block]:
     yield Table("levels", "Means of each level", ["Outcome", "Level", "Mean"], rows, detail=True)
 
 
-def team_table(teams: dict[str, Team], plan: Plan) -> Table:
+def team_table(teams: dict[str, Team], plan: AnalysisPlan) -> Table:
     rows: list[list[Cell]] = [
         [
             plan.conditions[name],

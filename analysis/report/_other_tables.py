@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from analysis.breakdowns import MOST_GROUPS, Slice
 from analysis.detection import RESAMPLES, Figures
 from analysis.findings import Findings
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 from analysis.report._outcome_tables import INTERVAL, effect_cells, effect_name
 from analysis.report.document import (
     SIMULATED,
@@ -60,7 +60,7 @@ def paper_table(table: Table8) -> Table:
     return Table("table8", "Table 8", header, rows, notes)
 
 
-def detection_table(figures: Figures, plan: Plan) -> Table:
+def detection_table(figures: Figures, plan: AnalysisPlan) -> Table:
     note = (
         "A hit is Yes to a true topic, and a false alarm is Yes to a foil. d′ is 0 for a rater who "
         "cannot tell them apart, and a criterion below 0 leans to Yes. Both correct the rates in "
@@ -69,12 +69,12 @@ def detection_table(figures: Figures, plan: Plan) -> Table:
     return _ranges_table("detection", "Telling true topics from foils", figures, plan, note)
 
 
-def confidence_table(figures: Figures, plan: Plan) -> Table:
+def confidence_table(figures: Figures, plan: AnalysisPlan) -> Table:
     note = "Confidence is useful only if it is higher when the answer is right."
     return _ranges_table("confidence-split", "Confidence by correctness", figures, plan, note)
 
 
-def _ranges_table(key: str, title: str, figures: Figures, plan: Plan, note: str) -> Table:
+def _ranges_table(key: str, title: str, figures: Figures, plan: AnalysisPlan, note: str) -> Table:
     rows: list[list[Cell]] = [
         [label, plan.conditions[condition], *map(figure, (each.value, each.low, each.high))]
         for name, label in _FIGURES.items()
@@ -119,7 +119,7 @@ def variances_table(findings: Findings) -> Table:
     return Table("variances", "Where the variation comes from", header, rows, [note])
 
 
-def breakdown_table(name: str, slices: Sequence[Slice], plan: Plan) -> Table:
+def breakdown_table(name: str, slices: Sequence[Slice], plan: AnalysisPlan) -> Table:
     shown, main = plan.outcomes[:4], plan.outcomes[0]
     # Wins and losses of one choice are not separate answers, so they get no interval here.
     effects = [] if main.kind == "preference" else [effect_name(main), *INTERVAL]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from analysis.classical import RankTest
 from analysis.estimates import Estimate
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 from analysis.report.document import Cell, Number, Table, count, figure, p_value, unitless
 from analysis.results import LOGIT_METHODS, METHODS, Comparison, OutcomeResult
 
@@ -58,12 +58,12 @@ def worded_scale(outcome: Outcome) -> str:
     return f"from {low} to {high}"
 
 
-def pair_name(comparison: Comparison, plan: Plan) -> str:
+def pair_name(comparison: Comparison, plan: AnalysisPlan) -> str:
     title = plan.conditions[comparison.condition]
     return f"{title} vs {plan.conditions[comparison.against]}" if plan.all_pairs else title
 
 
-def means_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
+def means_table(result: OutcomeResult, plan: AnalysisPlan, key: str) -> Table:
     kind = "rating" if result.outcome.kind == "number" else result.outcome.kind
     header = {
         "rating": ["Mean", "SD", "Model mean"],
@@ -88,7 +88,7 @@ def means_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
     return Table(f"{key}-means", f"{title}: by condition", header, rows, notes)
 
 
-def headline_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
+def headline_table(result: OutcomeResult, plan: AnalysisPlan, key: str) -> Table:
     outcome = result.outcome
     is_logit = result.method in LOGIT_METHODS
     first = "Log odds" if is_logit else effect_name(outcome)
@@ -123,7 +123,7 @@ def headline_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
     return Table(f"{key}-effects", f"{outcome.title}: {against} ({method})", header, rows, notes)
 
 
-def check_table(result: OutcomeResult, check: OutcomeResult, plan: Plan, key: str) -> Table:
+def check_table(result: OutcomeResult, check: OutcomeResult, plan: AnalysisPlan, key: str) -> Table:
     """The headline beside the other family's, in the same units."""
     rows: list[list[Cell]] = [
         [
@@ -143,7 +143,7 @@ def check_table(result: OutcomeResult, check: OutcomeResult, plan: Plan, key: st
     return Table(f"{key}-check", title, header, rows, [note, *check.notes])
 
 
-def all_tests_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
+def all_tests_table(result: OutcomeResult, plan: AnalysisPlan, key: str) -> Table:
     rows: list[list[Cell]] = [
         [
             pair_name(each, plan),
@@ -166,7 +166,7 @@ def all_tests_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
     return Table(f"{key}-tests", title, [*header, "p Holm"], rows, [note], detail=True)
 
 
-def equivalence_table(result: OutcomeResult, plan: Plan, margin: float) -> Table:
+def equivalence_table(result: OutcomeResult, plan: AnalysisPlan, margin: float) -> Table:
     rows: list[list[Cell]] = [
         [
             pair_name(each, plan),
@@ -188,7 +188,11 @@ def equivalence_table(result: OutcomeResult, plan: Plan, margin: float) -> Table
 
 
 def variants_table(
-    key: str, title: str, variants: Sequence[tuple[str, OutcomeResult]], plan: Plan, note: str
+    key: str,
+    title: str,
+    variants: Sequence[tuple[str, OutcomeResult]],
+    plan: AnalysisPlan,
+    note: str,
 ) -> Table:
     """The same outcomes over different sets of answers, each set with its label."""
     rows: list[list[Cell]] = [

@@ -1,7 +1,7 @@
 """Conditions that were chosen between, best first."""
 
 from analysis._wording import p_text
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 from analysis.ranking import Ranking
 from analysis.report._outcome_tables import INTERVAL
 from analysis.report.document import Cell, Table, chance, count, figure, share
@@ -13,7 +13,7 @@ _MEANING = (
 )
 
 
-def ranking_table(ranking: Ranking, outcome: Outcome, plan: Plan, key: str) -> Table:
+def ranking_table(ranking: Ranking, outcome: Outcome, plan: AnalysisPlan, key: str) -> Table:
     rows: list[list[Cell]] = [
         [
             plan.conditions[each.condition],

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from analysis._wording import MISSING, listed
 from analysis.estimates import Estimate
 from analysis.judges import Judging
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 from analysis.report.document import Block, Cell, Table, Verdict, count, figure, p_value, share
 
 _INTERVAL = ["95% from", "95% to"]
 
 
-def judges_section(judging: Judging, plan: Plan) -> Iterator[Block]:
+def judges_section(judging: Judging, plan: AnalysisPlan) -> Iterator[Block]:
     yield Verdict(_verdict(judging))
     yield (
         "Judges' answers come from language models, and are never counted as people's. A unit is "
@@ -98,7 +98,7 @@ def _bias_table(judging: Judging) -> Table:
     return Table("judges-bias", "Biases", header, rows, notes)
 
 
-def _powered_table(judging: Judging, plan: Plan) -> Table:
+def _powered_table(judging: Judging, plan: AnalysisPlan) -> Table:
     rows: list[list[Cell]] = [
         [
             judge.name,

@@ -1,6 +1,6 @@
 """How a plan's outcomes are analysed, in words for a paper."""
 
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 
 _TERMS = (
     "with condition as a fixed effect and random intercepts for rater, item, and each one's "
@@ -12,7 +12,7 @@ _LOGIT_MODELS = {
 }
 
 
-def analysis_paragraph(plan: Plan) -> str:
+def analysis_paragraph(plan: AnalysisPlan) -> str:
     kinds = {outcome.kind for outcome in plan.outcomes}
     sentences = []
     if "preference" in kinds:
@@ -41,7 +41,7 @@ def analysis_paragraph(plan: Plan) -> str:
     return " ".join(sentences)
 
 
-def _mixed_models(plan: Plan, kinds: set) -> list[str]:
+def _mixed_models(plan: AnalysisPlan, kinds: set) -> list[str]:
     sentences = [
         "A trial's other outcomes are credited to the side that was chosen."
     ] * plan.pairwise

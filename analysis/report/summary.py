@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from analysis.estimates import Estimate
 from analysis.findings import Findings
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 from analysis.report import _outcome_tables as tables
 from analysis.report import charts
 from analysis.report._ranking_table import ranking_table
@@ -45,7 +45,7 @@ def summary(findings: Findings, record: Record, with_charts: bool) -> Iterator[B
     yield from notes
 
 
-def leading_table(result: OutcomeResult, plan: Plan, key: str) -> Table:
+def leading_table(result: OutcomeResult, plan: AnalysisPlan, key: str) -> Table:
     if result.ranking:
         return ranking_table(result.ranking, result.outcome, plan, key)
     return tables.means_table(result, plan, key)
@@ -71,7 +71,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def _main_chart(result: OutcomeResult, plan: Plan) -> Chart:
+def _main_chart(result: OutcomeResult, plan: AnalysisPlan) -> Chart:
     outcome = result.outcome
     names = [row.condition for row in result.ranking.rows] if result.ranking else plan.conditions
     means = _intervals([result.summaries[name].modelled for name in names], outcome)

@@ -4,7 +4,7 @@ import math
 
 from analysis._wording import p_text
 from analysis.estimates import ALPHA, Caution, Estimate
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 from analysis.report._outcome_tables import effect, effect_name, in_units, is_trace
 from analysis.report.document import chance, figure
 from analysis.results import METHODS, Comparison, OutcomeResult
@@ -12,7 +12,7 @@ from analysis.results import METHODS, Comparison, OutcomeResult
 _MOST_OTHERS = 3
 
 
-def verdict(result: OutcomeResult, plan: Plan) -> tuple[str, str]:
+def verdict(result: OutcomeResult, plan: AnalysisPlan) -> tuple[str, str]:
     """The sentence, and what else a reader needs in order not to read too much into it."""
     outcome = result.outcome
     if not result.comparisons and (only := result.summaries[plan.baseline]).n:
@@ -68,7 +68,7 @@ def _doubt(shown: Comparison, result: OutcomeResult) -> list[str]:
     return [f"As a check, the {model} {finds} this lead significant ({_holm(again)})."]
 
 
-def _best_first(tested: list[Comparison], plan: Plan, outcome: Outcome) -> list[str]:
+def _best_first(tested: list[Comparison], plan: AnalysisPlan, outcome: Outcome) -> list[str]:
     """By the model's differences, which allow for who rated what, and not by plain means."""
     reference = tested[0].against
     scores = {reference: 0.0} | {
@@ -79,7 +79,9 @@ def _best_first(tested: list[Comparison], plan: Plan, outcome: Outcome) -> list[
     return sorted(scores, key=scores.__getitem__, reverse=not _lower_wins(outcome))
 
 
-def _sentence(shown: Comparison, best: str, rival: str, outcome: Outcome, plan: Plan) -> str:
+def _sentence(
+    shown: Comparison, best: str, rival: str, outcome: Outcome, plan: AnalysisPlan
+) -> str:
     test = in_units(shown)
     assert test is not None
     if shown.condition != best:
@@ -130,7 +132,7 @@ def _lead(test: Estimate, outcome: Outcome, loser: str) -> tuple[str, object, ob
     return f"{lead}{unit} {'below' if _lower_wins(outcome) else 'above'} {loser}", least, most
 
 
-def _difference(comparison: Comparison, outcome: Outcome, plan: Plan) -> str:
+def _difference(comparison: Comparison, outcome: Outcome, plan: AnalysisPlan) -> str:
     test = in_units(comparison)
     assert test is not None
     value, low, high = map(figure, effect(test, outcome))

@@ -9,7 +9,7 @@ from django.utils.safestring import mark_safe
 
 from analysis.any_file import Options, Preview, analyse_file, preview_file, read_any
 from analysis.errors import InputError
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 from analysis.preview import ARCHIVE
 from analysis.report import FILES, Document, build_report
 from analysis.report.pages import to_html_fragment
@@ -53,7 +53,7 @@ def _report(request: HttpRequest, form: AnalyzeForm, preview: Preview) -> Docume
 
 def _offer(request: HttpRequest, form: AnalyzeForm, preview: Preview) -> None:
     """The conditions depend on the columns that are chosen, so the file is read with those."""
-    plan: Plan | None = None
+    plan: AnalysisPlan | None = None
     with suppress(InputError):
         options = Options() if preview.tool == ARCHIVE else form.options(preview.suggested)
         if request.POST["preview"] == "new":

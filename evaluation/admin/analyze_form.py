@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 
 from analysis.any_file import Options, Preview
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 from analysis.preview import ARCHIVE
 from analysis.ratings import parse_scores
 
@@ -117,7 +117,7 @@ class AnalyzeForm(forms.Form):
             family=given["family"] or None,
         )
 
-    def offer(self, preview: Preview, plan: Plan | None) -> None:
+    def offer(self, preview: Preview, plan: AnalysisPlan | None) -> None:
         """Fill the lists. `plan` is the file as it reads so far, if it does."""
         suggested, columns = preview.suggested, list(preview.table.columns)
         if preview.tool == ARCHIVE and plan:

@@ -12,7 +12,7 @@ from django.conf import settings
 from analysis.archive import write_archive
 from analysis.export import frame_lines
 from analysis.findings import Findings, counted
-from analysis.plan import Plan, outcome_answers
+from analysis.plan import AnalysisPlan, outcome_answers
 from analysis.report import FILES, Document, Record, build_report, zipped
 from evaluation.models import Participation, Study
 from evaluation.models.explanations import stimulus_text
@@ -45,7 +45,7 @@ class StudyReport:
         return visible_answers(self.study)
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> AnalysisPlan:
         return study_plan(self.study, all_pairs=self.all_pairs)
 
     @cached_property
@@ -129,7 +129,7 @@ def _labelled(rows: pd.DataFrame, study: Study) -> pd.DataFrame:
     return rows.assign(counted=counts, source="simulated" if study.simulated else "person")
 
 
-def _with_outcomes(answers: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+def _with_outcomes(answers: pd.DataFrame, plan: AnalysisPlan) -> pd.DataFrame:
     """A column for each outcome, and the main one's name, so that the file can stand alone."""
     # Choices between the outputs of a screen have no rows of their own.
     outcomes = [each for each in plan.outcomes if each.is_choice or each.kind != "preference"]

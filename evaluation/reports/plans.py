@@ -1,18 +1,18 @@
 """A study's design as an analysis plan, and as a preregistration."""
 
 from analysis.export import markdown_escape
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 from analysis.report.methods import analysis_paragraph
 from evaluation.models import Study
 from evaluation.reports.methods import design_paragraph, exclusion_rules
 
 
-def study_plan(study: Study, *, all_pairs: bool = False) -> Plan:
+def study_plan(study: Study, *, all_pairs: bool = False) -> AnalysisPlan:
     design = study.design
     titles = dict(study.conditions.values_list("name", "title"))
     # The further analyses of a study would pool the answers of different phases.
     one_phase = len(design.analysed_phases) == 1
-    return Plan(
+    return AnalysisPlan(
         conditions={name: titles[name] for name in design.conditions},
         baseline=study.baseline.name,
         outcomes=design.outcomes,

@@ -12,7 +12,7 @@ from analysis.errors import InputError
 from analysis.plan import Outcome
 from analysis.power import MOST_ITEMS, Costs, Question
 from analysis.presets import CONFIDENCE, TIME
-from analysis.report.planning import PowerReport, power_report
+from analysis.report.power import PowerReport, power_report
 from evaluation.design.presets import TASKS
 from evaluation.errors import Refused
 

@@ -7,7 +7,7 @@ import pandas as pd
 from django.core.cache import cache
 
 from analysis.findings import Findings, analyse, counted, plan_table8
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 from analysis.table8 import Table8
 from evaluation.errors import Refused
 from evaluation.models import Study
@@ -19,7 +19,7 @@ from modeling.progress import Progress
 _CACHE_SECONDS = 3600
 
 
-def findings_of(answers: pd.DataFrame, plan: Plan, progress: Progress) -> Findings:
+def findings_of(answers: pd.DataFrame, plan: AnalysisPlan, progress: Progress) -> Findings:
     """Kept by content, so that a page's downloads do not fit its models again."""
     content = pd.util.hash_pandas_object(answers).to_numpy().tobytes()
     key = hashlib.sha256(content + plan.model_dump_json().encode()).hexdigest()

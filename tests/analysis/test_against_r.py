@@ -13,12 +13,12 @@ from analysis.classical import student
 from analysis.estimates import holm
 from analysis.findings import analyse
 from analysis.mixed import _effects, _exact, fit_mixed, fit_ordinal
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 from analysis.preference import bradley_terry, side_bias
 from tests.analysis.generated import CONDITIONS, SETS, choices, ratings
 
 R = json.loads(Path(__file__).with_name("reference.json").read_text())
-PLAN = Plan(
+PLAN = AnalysisPlan(
     conditions={name: name for name in CONDITIONS},
     baseline="a",
     outcomes=[Outcome(name="value", title="Value")],

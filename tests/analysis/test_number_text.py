@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from analysis.findings import analyse
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 from analysis.report import FILES, Record, build_report
 from analysis.report.document import figure, share
 from analysis.table8 import Cell
@@ -43,7 +43,7 @@ def test_no_format_prints_a_tiny_outcome_as_zero():
     answers = ratings()
     answers["value"] *= 1e-6
     outcomes = [Outcome(name="value", title="Loss")]
-    plan = Plan(conditions={c: c for c in "abc"}, baseline="a", outcomes=outcomes)
+    plan = AnalysisPlan(conditions={c: c for c in "abc"}, baseline="a", outcomes=outcomes)
     document = build_report(analyse(answers, plan), Record(title="T"), with_charts=False)
     for name in ("tables.md", "tables.tex", "report.html"):
         assert "0.000 " not in FILES[name].write(document).decode().replace("<", " ")

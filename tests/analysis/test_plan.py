@@ -10,7 +10,7 @@ import pytest
 from analysis.agreement import krippendorff_alpha, pairwise_alpha
 from analysis.archive import read_archive, write_archive
 from analysis.findings import analyse
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 from analysis.report import Record, zipped
 from tests.analysis.generated import choices, ratings
 from tests.analysis.studies import task_answers, task_plan
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def plan_of(*outcomes, **settings):
     conditions = {name: name for name in "abc"}
-    return Plan(conditions=conditions, baseline="a", outcomes=list(outcomes), **settings)
+    return AnalysisPlan(conditions=conditions, baseline="a", outcomes=list(outcomes), **settings)
 
 
 def test_any_column_can_be_a_rating_or_a_number():

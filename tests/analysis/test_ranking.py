@@ -9,7 +9,7 @@ import pytest
 from analysis.any_file import analyse_file
 from analysis.errors import InputError
 from analysis.findings import analyse
-from analysis.plan import Plan
+from analysis.plan import AnalysisPlan
 from analysis.presets import PREFERENCE
 from tests.analysis.studies import task_answers, task_plan
 from tests.analysis.test_findings import report_of, with_outcome
@@ -30,7 +30,7 @@ def ranked(records, raters=11):
         item=answers.index, worker=answers.sample(frac=1, random_state=0).index % raters
     )
     names = sorted({*answers["condition"], *answers["other"]})
-    plan = Plan(
+    plan = AnalysisPlan(
         conditions=dict(zip(names, names, strict=True)), baseline="a", outcomes=[PREFERENCE]
     )
     found = analyse(answers, plan).to_json()

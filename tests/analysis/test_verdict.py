@@ -10,7 +10,7 @@ from analysis.any_file import analyse_file
 from analysis.estimates import Estimate
 from analysis.findings import analyse
 from analysis.outcomes import Comparison, OutcomeResult
-from analysis.plan import Outcome, Plan
+from analysis.plan import AnalysisPlan, Outcome
 from analysis.report import Record, build_report
 from analysis.report.pages import to_html
 from analysis.report.verdict import verdict
@@ -22,7 +22,7 @@ def said(differences, se=0.05, all_pairs=False, **outcome):
     """`differences` are from the baseline, A. With so many df, an interval is ±1.96 errors."""
     outcome = Outcome(name="y", title="Quality", **outcome)
     scores = {"A": 0, **differences}
-    plan = Plan(
+    plan = AnalysisPlan(
         conditions={n: n for n in scores}, baseline="A", outcomes=[outcome], all_pairs=all_pairs
     )
     tests = {(a, b): Estimate(scores[a] - scores[b], se, 1e9) for a, b in plan.pairs}
@@ -88,7 +88,7 @@ def test_a_lead_that_was_not_tested_is_not_claimed():
 
 def test_a_lead_that_the_other_family_doubts_is_said_to_be():
     outcome = Outcome(name="y", title="Quality")
-    plan = Plan(conditions={"A": "A", "B": "B"}, baseline="A", outcomes=[outcome])
+    plan = AnalysisPlan(conditions={"A": "A", "B": "B"}, baseline="A", outcomes=[outcome])
     linear = OutcomeResult(outcome, {}, [Comparison("B", "A", Estimate(0.2, 0.2, 50), 0.3)])
     linear.method = "full_mixed"
     logit = Comparison("B", "A", Estimate(2, 0.5, 1e9), 0.01, in_units=Estimate(0.5, 0.05, 1e9))
@@ -128,7 +128,9 @@ def test_a_winner_is_not_claimed_over_a_condition_that_has_no_test():
 
 def test_a_files_notes_come_first_and_long_names_stay_apart_in_the_plot():
     names = {c: f"meta-llama/{'Instruct-' * 6}seed-{c}-{'temperature-' * 3}0.7" for c in "abc"}
-    plan = Plan(conditions=names, baseline="a", outcomes=[Outcome(name="value", title="Value")])
+    plan = AnalysisPlan(
+        conditions=names, baseline="a", outcomes=[Outcome(name="value", title="Value")]
+    )
     document = build_report(analyse(ratings(), plan), Record(title="T", notes=["Row 7 is odd."]))
     first = BeautifulSoup(to_html(document), "html.parser").section
 
