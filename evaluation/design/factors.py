@@ -15,6 +15,11 @@ class Factor(Settings):
     # Each level's conditions. A draft reads them from the column, if the stimuli have it.
     levels: dict[Line, list[Line]] = {}
 
+    def in_order_of(self, conditions: Sequence[str]) -> dict[str, list[str]]:
+        """PostgreSQL does not keep the order of keys, so the conditions give the levels theirs."""
+        order = dict.fromkeys(filter(None, map(self.level_of, conditions)))
+        return {level: self.levels[level] for level in order}
+
     def level_of(self, condition: str) -> str | None:
         return next((level for level, own in self.levels.items() if condition in own), None)
 

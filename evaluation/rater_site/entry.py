@@ -61,12 +61,13 @@ def webhook(request: HttpRequest, recruiter: str) -> HttpResponse:
 
 def _by_link(request: HttpRequest, study: Study, recruiting: RecruitingSettings) -> HttpResponse:
     arrival = _link_arrival(request, study, recruiting)
-    if known := participations_of(study, arrival).first():
+    agrees = request.POST.get("consent") == "yes"  # A claim finds an earlier place by itself.
+    if not agrees and (known := participations_of(study, arrival).first()):
         return _back_to(request, known)
     # Sending a form to the page's own address would drop the page that the browser keeps for Back.
     open_link = "" if arrival.identified else f"?{request.GET.urlencode()}&_sent"
     try:
-        if request.POST.get("consent") == "yes":
+        if agrees:
             return redirect(claim_block(study=study, arrival=arrival))
         if request.method == "POST":
             return _declined(study)

@@ -27,7 +27,7 @@ def design_paragraph(study: Study) -> str:
     ]
     sentences += [f"A screen had up to {design.sides} outputs."] * design.ranks
     sentences += [
-        f"The factor {factor.name} ({', '.join(factor.levels)}) varied "
+        f"The factor {factor.name} ({', '.join(factor.in_order_of(design.conditions))}) varied "
         f"{'between' if factor.between or design.between else 'within'} raters."
         for factor in design.factors
     ]

@@ -25,7 +25,8 @@ def send(person, *marks, **fields):
 
 
 def stored():
-    return [tuple(span.values()) for span in Answer.objects.last().values["q_errors"]]
+    spans = Answer.objects.last().values["q_errors"]
+    return [tuple(span[key] for key in ("start", "end", "category", "text")) for span in spans]
 
 
 def test_marks_are_stored_exported_weighted_and_compared(client, tmp_path):

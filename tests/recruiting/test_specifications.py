@@ -215,7 +215,8 @@ class MarketWithWorker(Market):
         for _ in range(times):
             (before := self.recruitment).wake()
             self.broker.send_task("evaluation.tasks.tend_recruitment", [before.pk], queue="default")
-            if before.lease_until <= timezone.now():
+            # An earlier message may be under way, and then does this round's work.
+            if before.lease or before.lease_until <= timezone.now():
                 eventually(lambda: self.recruitment.tended_at != before.tended_at)
         return self
 
