@@ -27,7 +27,7 @@ ITEMS, BLOCK_SIZE = 40, 8
 SHARED_SD, INTERACTION_SD, NOISE_SD, LEAD_PER_PLACE = 0.4, 0.35, 0.8, 0.15
 _SPANS = {"kind": "spans", "categories": ["Minor", "Major"], "weights": [1, 5], "missing": True}
 # The question, the outputs on a screen, and the raters for each set of them.
-CASES = {
+CASES: dict[str, tuple[dict, int, int]] = {
     "spans": (_SPANS, 1, 2),
     "ranking": ({"kind": "ranking"}, 4, 8),
     "ranking_3_of_4": ({"kind": "ranking"}, 3, 2),

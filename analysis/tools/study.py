@@ -43,7 +43,7 @@ def unpack(table: Table) -> Export:
 
 
 def _criteria(table: Table) -> list[str]:
-    further = [header for header in table.frame if table.has(f"{header}.{_CHOSEN}")]
+    further = [header for header in table.frame.columns if table.has(f"{header}.{_CHOSEN}")]
     return ["preference", *further]
 
 

@@ -22,7 +22,7 @@ _LONGEST_CELL = 2000
 
 
 class StimuliForm(UploadForm):
-    media = forms.FileField(
+    media = forms.FileField(  # type: ignore[assignment]
         label="Images or audio",
         required=False,
         widget=forms.FileInput({"accept": ".zip"}),

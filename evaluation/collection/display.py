@@ -204,7 +204,7 @@ def _place_files(
 def _tiles(shown: Mapping[Part, Content | None], apart: list[Part]) -> dict[Part, str]:
     """Images that follow each other share rows. This is the style of each of them."""
     filled = [part for part, first in shown.items() if part in apart or (first and first.html)]
-    styles = {}
+    styles: dict[Part, str] = {}
     for is_image, group in groupby(filled, lambda p: p.format == "image" and p not in apart):
         if is_image and (count := len(run := list(group))) > 1:
             across = count if count <= 4 else 3 if count in (5, 6, 9) else 4

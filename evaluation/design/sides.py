@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
+from evaluation.design.presets import TASKS
 from evaluation.design.questions.base import Question
 from evaluation.design.screens import Screen
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 MOST_AT_ONCE = 10
 MOST_SETS = 1000
+_OF_SEVERAL = " or ".join(f'task = "{name}"' for name, each in TASKS.items() if each.sides is None)
 _MARKABLE = ("text", "code")
 
 
@@ -18,7 +20,7 @@ def check_sides(design: "Design") -> None:
     if design.ties and design.preset.sides == 1:
         raise ValueError(f"A {design.task} study shows no pairs, so it has no ties")
     if design.at_once and not design.ranks:
-        raise ValueError('at_once needs task = "ranking"')
+        raise ValueError(f"at_once needs {_OF_SEVERAL}")
     if not (design.ranks and (count := len(design.conditions))):
         return
     if design.sides > count:
@@ -43,7 +45,7 @@ def check_questions_fit(design: "Design") -> None:
         asked = screen.questions.values()
         for question in asked:
             if question.per_output and not design.ranks:
-                raise ValueError(f'A question of kind {question.kind} needs task = "ranking"')
+                raise ValueError(f"A question of kind {question.kind} needs {_OF_SEVERAL}")
             if question.compares and not question.per_output and design.preset.sides != 2:
                 raise ValueError(f"A question of kind {question.kind} needs a trial with a pair")
             if question.marked_column:

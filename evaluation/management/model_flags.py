@@ -100,7 +100,7 @@ def stored_columns(
     corpus: Corpus,
     options: dict[str, Any],
     check: Callable[[pd.DataFrame], object] = check_splittable,
-) -> dict[str, str]:
+) -> dict[str, Any]:
     """The `split` and the `group` column."""
     return _columns(uploaded_table(corpus), corpus.text_column, corpus.label_column, check, options)
 

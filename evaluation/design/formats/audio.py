@@ -12,7 +12,7 @@ _LISTENING = Markup('<span class="listen" role="status" data-heard="{1}">{0}</sp
 
 class Audio(MediaFormat):
     uses = ("full_listen",)
-    suffixes = (".wav", ".mp3", ".flac", ".ogg", ".oga", ".opus")
+    suffixes: tuple[str, ...] = (".wav", ".mp3", ".flac", ".ogg", ".oga", ".opus")
     # These are known only so that they can be refused by name.
     suffixes += (".m4a", ".aac", ".aif", ".aiff", ".wma")
     accepted = "a WAV, MP3, FLAC or Ogg recording"

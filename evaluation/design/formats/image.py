@@ -9,7 +9,7 @@ _IMAGE = Markup(
 
 class Image(MediaFormat):
     uses = ("alt",)
-    suffixes = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".gif")
+    suffixes: tuple[str, ...] = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".gif")
     # These are known only so that they can be refused by name.
     suffixes += (".svg", ".bmp", ".tif", ".tiff", ".avif", ".heic")
     accepted = "a PNG, JPEG, WebP or GIF image"

@@ -45,7 +45,7 @@ def clean_image(data: bytes) -> CleanFile:
             image.draft(None, (1, 1))  # A JPEG is then checked at an eighth of its size.
             image.load()
             turn = image.getexif().get(ExifTags.Base.Orientation)
-            turn = int(turn) if turn in _TURNED else _UPRIGHT
+            turn = int(turn) if turn and turn in _TURNED else _UPRIGHT
             if kind == "JPEG":
                 content = _jpeg(data, turn)
             elif turn != _UPRIGHT:

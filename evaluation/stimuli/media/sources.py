@@ -72,7 +72,7 @@ class MediaSource(ExitStack):
         zips: list[File | Path | None] = [self._upload]
         if self._table:
             if file := self._in_folder(parts):
-                return FoundFile(file.stat().st_size, partial(file.open, "rb"))
+                return FoundFile(file.stat().st_size, lambda: file.open("rb"))
             stems = (PurePath(self._table.name.removesuffix(".gz")).stem, "media", *parts[:-1][:1])
             zips += [self._in_folder([f"{stem}.zip"]) for stem in stems]
         for archive in filter(None, zips):
