@@ -4,16 +4,13 @@ FOLDER is that of benchmarks.word_senses. Each term counts twice: in its whole t
 sentence alone, since many corpora are of short texts.
 """
 
-import argparse
-import json
-import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
-from benchmarks.sense_tests import DEVELOPMENT, UNREADABLE, read_passages
+from benchmarks.sense_tests import DEVELOPMENT, read_passages, run_on_folder
 from modeling.encoder import SentenceEncoder
 from modeling.progress import silent
 from modeling.tagging.senses import WEIGHTS, SenseChooser, with_repetition
@@ -74,17 +71,5 @@ def conditional_logit(features: list[np.ndarray], right: list[np.ndarray]) -> np
     return minimize(loss_and_gradient, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B").x
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--json", action="store_true")
-    options = parser.parse_args()
-    try:
-        result = fit(options.folder)
-    except UNREADABLE as error:
-        sys.exit(f"{options.folder} cannot be used: {error}")
-    print(json.dumps(result, indent=None if options.json else 2))
-
-
 if __name__ == "__main__":
-    main()
+    run_on_folder(fit, __doc__)

@@ -1,8 +1,12 @@
 """The words of the Senseval and SemEval all-words tests, in the files of Raganato et al. (2017)."""
 
-from collections.abc import Iterable
+import argparse
+import json
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,7 +15,6 @@ from modeling.tagging.terms import Term, Words
 from modeling.wordnet import Synset, WordNet
 
 DEVELOPMENT = "senseval2"
-UNREADABLE = (OSError, ValueError, KeyError, ElementTree.ParseError)
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,19 @@ class Passage:
     terms: list[Term]  # with every sense of the lemma that the file gives
     gold: list[set[Synset]]  # for each term
     development: bool
+
+
+def run_on_folder(work: Callable[[Path], dict[str, Any]], description: str | None) -> None:
+    """The command line of a script that takes these files."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    try:
+        result = work(options.folder)
+    except (OSError, ValueError, KeyError, ElementTree.ParseError) as error:
+        sys.exit(f"{options.folder} cannot be used: {error}")
+    print(json.dumps(result, indent=None if options.json else 2))
 
 
 def read_passages(

@@ -6,9 +6,6 @@ word's place and lemma; `from_raw_text` leaves finding them to the tagger too. S
 tuning, and the figures are from the other four tests.
 """
 
-import argparse
-import json
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.sense_tests import DEVELOPMENT, UNREADABLE, Passage, read_passages
+from benchmarks.sense_tests import DEVELOPMENT, Passage, read_passages, run_on_folder
 from modeling.encoder import SentenceEncoder
 from modeling.progress import silent
 from modeling.tagging.hypernyms import Concept, ConceptChooser
@@ -118,17 +115,5 @@ def _share(flags: Sequence[bool]) -> float:
     return sum(flags) / max(1, len(flags))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--json", action="store_true")
-    options = parser.parse_args()
-    try:
-        result = measure(options.folder)
-    except UNREADABLE as error:
-        sys.exit(f"{options.folder} cannot be scored: {error}")
-    print(json.dumps(result, indent=None if options.json else 2))
-
-
 if __name__ == "__main__":
-    main()
+    run_on_folder(measure, __doc__)
