@@ -5,59 +5,37 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     dependencies = [
-        ("evaluation", "0002_ksat_weights_and_training_splits"),
+        ('evaluation', '0002_ksat_weights_and_training_splits'),
     ]
 
     operations = [
         migrations.CreateModel(
-            name="PreparedReport",
+            name='PreparedReport',
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("all_pairs", models.BooleanField()),
-                (
-                    "stamp",
-                    models.CharField(help_text="A hash of what it was made from.", max_length=64),
-                ),
-                (
-                    "files",
-                    models.FileField(
-                        blank=True, help_text="A zip, once it is done.", upload_to="reports"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('all_pairs', models.BooleanField()),
+                ('stamp', models.CharField(help_text='A hash of what it was made from.', max_length=64)),
+                ('files', models.FileField(blank=True, help_text='A zip, once it is done.', upload_to='reports')),
             ],
         ),
         migrations.AddIndex(
-            model_name="block",
-            index=models.Index(
-                fields=["study", "times_issued", "number"], name="evaluation__study_i_b900f4_idx"
-            ),
+            model_name='block',
+            index=models.Index(fields=['study', 'times_issued', 'number'], name='evaluation__study_i_b900f4_idx'),
         ),
         migrations.AddField(
-            model_name="preparedreport",
-            name="job",
-            field=models.OneToOneField(
-                on_delete=django.db.models.deletion.PROTECT, to="evaluation.job"
-            ),
+            model_name='preparedreport',
+            name='job',
+            field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, to='evaluation.job'),
         ),
         migrations.AddField(
-            model_name="preparedreport",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="prepared_reports",
-                to="evaluation.study",
-            ),
+            model_name='preparedreport',
+            name='study',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='prepared_reports', to='evaluation.study'),
         ),
         migrations.AddConstraint(
-            model_name="preparedreport",
-            constraint=models.UniqueConstraint(
-                fields=("study", "all_pairs"), name="one_prepared_report"
-            ),
+            model_name='preparedreport',
+            constraint=models.UniqueConstraint(fields=('study', 'all_pairs'), name='one_prepared_report'),
         ),
     ]
