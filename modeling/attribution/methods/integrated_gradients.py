@@ -8,7 +8,7 @@ from modeling.attribution.classifier import PIECES_PER_PASS, HubClassifier
 from modeling.attribution.words import NO_WORD, SplitText
 
 # More steps are tried until the weights add up to the change in the log-odds.
-_STEPS = (24, 72, 216)
+_STEPS = (24, 72, 216, 648, 1944)
 _TOLERANCE = 0.05
 
 
