@@ -14,19 +14,28 @@ from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting.accounts import committed, require_room
 from evaluation.recruiting.checklist import Checklist, launch_checklist, time_limit, version_of
 from evaluation.recruiting.locks import locked
-from evaluation.studies.launch import launch_study
+from evaluation.studies.launch import PreparedLaunch, finish_launch, prepare_launch
 from evaluation.studies.recruiting_settings import paid_recruitment, recruiting_of
 from hits.link import completion_code
 from hits.recruiter import OUTCOMES
 
+CHANGED = "The study changed while you were looking. Check it, and confirm again."
 
-@transaction.atomic
+
 def launch_by_link(*, study: Study, actor: Actor = COMMAND) -> Study:
-    if (recruiting := recruiting_of(lock_study(study.pk))).paid:
+    _require_link(Study.objects.get(pk=study.pk))
+    prepared = prepare_launch(study)
+    with transaction.atomic():
+        study = finish_launch(prepared, actor=actor)
+        _require_link(study)  # A recruiter may have been chosen meanwhile.
+        return study
+
+
+def _require_link(study: Study) -> None:
+    if (recruiting := recruiting_of(study)).paid:
         raise Refused(
             f"This study recruits through {recruiting.label}, so its cost needs confirming."
         )
-    return launch_study(study=study, actor=actor)
 
 
 def launch_paid(
@@ -38,24 +47,26 @@ def launch_paid(
     if not (study.is_draft and recruiting_of(study).paid):
         raise Refused("Only a draft with a paying recruiter can be launched this way.")
     checklist = launch_checklist(study)
+    if checklist.blockers:
+        raise Refused(" ".join(checklist.blockers))
+    if version and version != checklist.version:
+        raise Refused(CHANGED)
+    if budget != checklist.budget:
+        raise Refused(
+            f"You confirmed {checklist.money(budget)}, but the budget is "
+            f"{checklist.money(checklist.budget)}. Check it, and confirm again."
+        )
+    places = (pilot and checklist.pilot_places) or checklist.places
+    if places * checklist.place_budget > checklist.available:
+        raise Refused("The account cannot pay for the whole study. Add funds, or run a pilot.")
+    prepared = prepare_for_recruiter(study)
     with transaction.atomic():
         study = lock_study(study.pk)
         if paid_recruitment(study):
             return study
-        if checklist.blockers:
-            raise Refused(" ".join(checklist.blockers))
-        current = version_of(study, recruiting_of(study))
-        if checklist.version != current or (version and version != current):
-            raise Refused("The study changed while you were looking. Check it, and confirm again.")
-        if budget != checklist.budget:
-            raise Refused(
-                f"You confirmed {checklist.money(budget)}, but the budget is "
-                f"{checklist.money(checklist.budget)}. Check it, and confirm again."
-            )
-        places = (pilot and checklist.pilot_places) or checklist.places
-        if places * checklist.place_budget > checklist.available:
-            raise Refused("The account cannot pay for the whole study. Add funds, or run a pilot.")
-        study = freeze_for_recruiter(study)
+        if checklist.version != version_of(study, recruiting_of(study)):
+            raise Refused(CHANGED)
+        study = finish_launch(prepared, actor=None)
         confirm(study, checklist, places)
         terms = (
             f"{places:,} places on {checklist.recruiting.label}, within {checklist.money(budget)}"
@@ -64,12 +75,9 @@ def launch_paid(
         return study
 
 
-def freeze_for_recruiter(study: Study) -> Study:
-    """Launch with a lease as long as the recruiter's time limit, so no block is lost early."""
-    minutes = time_limit(study, recruiting_of(study))
-    study.design = study.design.changed(lease_minutes=minutes)
-    study.save(update_fields=["settings"])
-    return launch_study(study=study, actor=None)
+def prepare_for_recruiter(study: Study) -> PreparedLaunch:
+    """With a lease as long as the recruiter's time limit, so that no block is lost early."""
+    return prepare_launch(study, lease_minutes=time_limit(study, recruiting_of(study)))
 
 
 def confirm(study: Study, checklist: Checklist, places: int) -> Recruitment:

@@ -6,9 +6,11 @@ from django.core.files import File
 from django.db import transaction
 
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.bulk import turn
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, PairList, Study
 from evaluation.stimuli.tables import import_pairs
+from evaluation.studies.blocks import discard_some_of_launch
 from evaluation.studies.fitting import check_fit, fitted_design
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.recruiting_settings import export_recruiting, set_recruiting
@@ -48,11 +50,14 @@ def copy_study(*, study: Study, name: str, actor: Actor = COMMAND) -> Study:
     return copy
 
 
-@transaction.atomic
 def delete_draft(*, study: Study, actor: Actor = COMMAND) -> None:
-    study = locked_draft(study)
-    audit(actor, "Deleted the study.", study)
-    study.delete()
+    while True:
+        with turn():
+            study = locked_draft(study)
+            if not discard_some_of_launch(study):
+                audit(actor, "Deleted the study.", study)
+                study.delete()
+                return
 
 
 def new_draft(stimuli: ExplanationSet, name: str, settings: dict[str, Any]) -> Study:

@@ -2,13 +2,19 @@
 
 import hashlib
 import json
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.bulk import turn
+from evaluation.design.study import Design
 from evaluation.errors import Refused
-from evaluation.models import Block, FrozenDesign, Item, Study, Trial, TrialStimulus
+from evaluation.models import FrozenDesign, Item, Study
+from evaluation.studies.blocks import discard_some_of_launch, in_turns, store_blocks
 from evaluation.studies.checks import launch_blockers
 from evaluation.studies.events import record_close
 from evaluation.studies.materials import Materials, load_materials
@@ -16,17 +22,37 @@ from evaluation.studies.planning import PlannedTrial, Planner
 from evaluation.studies.shown_media import frozen_media
 
 DESIGN_FORMAT = 1
+CHANGED = "The study changed during its launch. Check it, and launch it again."
 State = Study.State
 
 
-@transaction.atomic
+@dataclass(frozen=True)
+class PreparedLaunch:
+    """A draft as it was read, and the design that it is to be frozen with."""
+
+    draft: Study
+    design: Design
+    sha256: str
+    blocks: int
+
+
 def launch_study(*, study: Study, actor: Actor = COMMAND) -> Study:
     """Build every block, freeze the design and open the study. A second call changes nothing."""
-    study = Study.objects.select_for_update().get(pk=study.pk)
-    if study.is_open:
-        return study
-    if not study.is_draft:
-        raise Refused(f"This study is already launched, and now {study.state}.")
+    return finish_launch(prepare_launch(study), actor=actor)
+
+
+def prepare_launch(study: Study, **changes: Any) -> PreparedLaunch:
+    """Stores the frozen design and the blocks, in short transactions. Call it outside of any.
+
+    The study stays a draft, whose blocks nobody reads, until `finish_launch`. After a kill, the
+    next launch goes on from what was stored, or replaces it if the draft has changed.
+    `changes` are settings of the design that apply only if the launch succeeds.
+    """
+    draft = Study.objects.get(pk=study.pk)
+    if not draft.is_draft:
+        return PreparedLaunch(draft, draft.design, draft.frozen_hash, draft.blocks.count())
+    study = copy(draft)
+    study.design = study.design.changed(**changes)
     materials = load_materials(study)
     if blockers := launch_blockers(study, materials):
         raise Refused(" ".join(blockers))
@@ -35,14 +61,61 @@ def launch_study(*, study: Study, actor: Actor = COMMAND) -> Study:
         wording=study.design.frozen_words, sensitive=study.sensitive
     )
     plan = list(Planner(study.design, materials).blocks())
-    _build_blocks(study, plan)
     document = _design_document(study, materials, plan)
-    FrozenDesign.objects.create(
-        study=study, document=document, sha256=hashlib.sha256(document.encode()).hexdigest()
-    )
+    sha256 = hashlib.sha256(document.encode()).hexdigest()
+    prepared = PreparedLaunch(draft, study.design, sha256, len(plan))
+    _store_design(prepared, document)
+    for part in in_turns(plan):
+        with turn():
+            if not _locked(prepared).is_draft:
+                break
+            store_blocks(study, part)
+    return prepared
+
+
+@transaction.atomic
+def finish_launch(prepared: PreparedLaunch, *, actor: Actor = COMMAND) -> Study:
+    study = _locked(prepared)
+    if study.is_open:
+        return study
+    if not study.is_draft:
+        raise Refused(f"This study is already launched, and now {study.state}.")
+    if study.blocks.count() != prepared.blocks:
+        raise Refused(CHANGED)
+    study.design = prepared.design
     study.state, study.launched_at = State.OPEN, timezone.now()
     study.save()
     audit(actor, "Launched the study.", study)
+    return study
+
+
+def _store_design(prepared: PreparedLaunch, document: str) -> None:
+    """A draft's frozen design says which plan its blocks belong to, so other blocks go first."""
+    while True:
+        with turn():
+            study = _locked(prepared, is_stored=False)
+            if not study.is_draft or _is_stored(prepared):
+                return
+            if not discard_some_of_launch(study):
+                FrozenDesign.objects.create(study=study, document=document, sha256=prepared.sha256)
+                return
+
+
+def _is_stored(prepared: PreparedLaunch) -> bool:
+    return FrozenDesign.objects.filter(study=prepared.draft, sha256=prepared.sha256).exists()
+
+
+def _locked(prepared: PreparedLaunch, *, is_stored: bool = True) -> Study:
+    """The study under its lock. Someone else may have launched it, but not changed the draft."""
+    study = Study.objects.select_for_update().filter(pk=prepared.draft.pk).first()
+    if study is None:
+        raise Refused("The study was deleted during its launch.")
+    if study.is_draft and (
+        (study.settings, study.pair_list_id, study.sensitive)
+        != (prepared.draft.settings, prepared.draft.pair_list_id, prepared.design.sensitive)
+        or (is_stored and not _is_stored(prepared))
+    ):
+        raise Refused(CHANGED)
     return study
 
 
@@ -80,42 +153,6 @@ def _move(study: Study, state: State, actor: Actor, sentence: str) -> Study:
     study.state = state
     study.save(update_fields=["state", "closed_at"])
     return study
-
-
-def _build_blocks(study: Study, plan: list[list[PlannedTrial]]) -> None:
-    blocks = Block.objects.bulk_create(
-        (
-            Block(study=study, number=number, size=sum(t.role == Trial.Role.REAL for t in trials))
-            for number, trials in enumerate(plan, start=1)
-        ),
-        batch_size=2000,
-    )
-    rows = Trial.objects.bulk_create(
-        (
-            Trial(
-                block_id=block.pk,
-                position=position,
-                role=trial.role,
-                item_id=trial.item.pk if trial.item else None,
-                shown_label=trial.label,
-                expected=trial.expected,
-                content=trial.content,
-                phase=trial.phase,
-                details=trial.details,
-            )
-            for block, trials in zip(blocks, plan, strict=True)
-            for position, trial in enumerate(trials, start=1)
-        ),
-        batch_size=2000,
-    )
-    TrialStimulus.objects.bulk_create(
-        (
-            TrialStimulus(trial_id=row.pk, stimulus_id=stimulus.pk, side=side)
-            for row, trial in zip(rows, (t for trials in plan for t in trials), strict=True)
-            for side, stimulus in enumerate(trial.stimuli)
-        ),
-        batch_size=2000,
-    )
 
 
 def _design_document(study: Study, materials: Materials, plan: list[list[PlannedTrial]]) -> str:

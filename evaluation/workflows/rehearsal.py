@@ -6,13 +6,14 @@ from itertools import count
 from django.db import transaction
 
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.bulk import ROWS_A_TURN
 from evaluation.errors import Refused
 from evaluation.jobs.queue import submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Job, Study
-from evaluation.recruiting.launching import freeze_for_recruiter
+from evaluation.recruiting.launching import prepare_for_recruiter
 from evaluation.studies.drafts import copy_study
-from evaluation.studies.launch import close_study, launch_study
+from evaluation.studies.launch import close_study, finish_launch, prepare_launch
 from evaluation.studies.progress import study_progress
 from evaluation.studies.recruiting_settings import recruiting_of, set_recruiting
 from evaluation.workflows.paid_rehearsal import rehearsal_recruiting, run_on_simulator
@@ -40,13 +41,20 @@ def start_rehearsal(*, study: Study, recruiter: str = "", actor: Actor = COMMAND
         actor=None,
     )
     audit(actor, "Started a rehearsal.", study, f"as study {rehearsal.pk}")
-    if recruiting_of(rehearsal).paid:
-        return freeze_for_recruiter(rehearsal)
-    return launch_study(study=rehearsal, actor=None)
+    # The job launches a large copy, so that this transaction stays short.
+    return _launched(rehearsal) if rehearsal.planned_answers <= ROWS_A_TURN else rehearsal
+
+
+def _launched(rehearsal: Study) -> Study:
+    prepare = prepare_for_recruiter if recruiting_of(rehearsal).paid else prepare_launch
+    return finish_launch(prepare(rehearsal), actor=None)
 
 
 def run_rehearsal(running: RunningJob) -> None:
     study = Study.objects.get(rehearsal_job=running.job)
+    if study.is_draft:
+        running.report(0, "Dealing the trials")
+        study = _launched(study)
     with simulated_crowd(study) as crowd:
         run = run_on_simulator if recruiting_of(study).paid else run_by_link
         run(study, crowd, running.report)
