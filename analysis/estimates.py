@@ -1,7 +1,7 @@
 """A difference between two conditions, with its uncertainty."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scipy import special
@@ -38,7 +38,11 @@ class Estimate:
         return self.estimate - margin, self.estimate + margin
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "t": self.t, "p": self.p, "ci95": list(self.interval())}
+        plain = {"estimate": self.estimate, "se": self.se, "df": self.df}
+        return {**plain, "t": self.t, "p": self.p, "ci95": list(self.interval())}
+
+    def negated(self) -> "Estimate":
+        return replace(self, estimate=-self.estimate)
 
     def equivalence_p(self, margin: float) -> float:
         """Two one-sided tests that the true value lies within ±margin."""

@@ -85,7 +85,7 @@ def _sentence(
     test = in_units(shown)
     assert test is not None
     if shown.condition != best:
-        test = Estimate(-test.estimate, test.se, test.df)
+        test = test.negated()
     winner, loser = plan.conditions[best], plan.conditions[rival]
     claim, low, high = _lead(test, outcome, loser)
     surely = f"95% interval {low} to {high}, {_holm(shown)}"
