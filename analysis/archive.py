@@ -45,6 +45,7 @@ _NUMBERS = {
     "conf": "Confidence, from 1 to 5.",
     "time": "Seconds, measured in the page. Empty without JavaScript.",
     "server_time": "Seconds, measured by the server. Never pooled with `time`.",
+    "trials_on_page": "How many trials shared the page, whose times are divided by this.",
     "hidden": "1 if the tab was hidden during the trial.",
     "pred": "1 for Yes, 0 for No.",
     "foil": "1 if the topic shown was false.",

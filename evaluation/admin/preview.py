@@ -46,12 +46,13 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     sitting = make_sitting(study, list(enumerate(preview_trials(study, materials, condition))))
     places = {str(place): place for place in range(len(sitting.steps))}
     following: int | None = 0
-    answered = None
+    answered = []
     if (place := places.get(request.POST.get("step", ""))) is not None:
         form = StepForm(request.POST, study=study, step=sitting.steps[place])
         if form.errors:
             return pages.step(sitting.steps[place], place, form)
-        following, answered = following_step(sitting, place, form.values), form.values
+        following = following_step(sitting, place, form.values)
+        answered = sitting.steps[place].by_trial(form.values)
     if following is None:
         return pages.notice("screened_out")
     if following == len(sitting.steps):

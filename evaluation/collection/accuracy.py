@@ -11,10 +11,7 @@ def earned_bonus(participation: Participation, design: Design) -> int:
         return 0
     preset, given = design.preset, dict(participation.answers.values_list("trial", "values"))
     verdicts = [
-        given.get(pk, {}).get(preset.field)
-        == preset.right_answer(
-            shown=trial.label, predicted=trial.stimuli[0].label, true=trial.item.true_label
-        )
+        given.get(pk, {}).get(preset.field) == trial.right_answer(preset)
         for pk, trial in stored_trials(participation.block_id)
         if trial.item and (trial.role, trial.phase) == (Trial.Role.REAL, design.analysed_phases[-1])
     ]

@@ -42,18 +42,19 @@ def record_step(
     if may_change_holder:
         lock_study(participation.study_id)
 
-    trial = step.trial if step.page == "trial" else None
+    trials = step.trials if step.page == "trial" else ()
     move = Move(
         step=following or place + 1,
         stage=Stage.FINISHED if last else sitting.steps[following or place].stage,
-        answered=trial is not None and trial.role == Trial.Role.REAL,
+        answered=sum(trial.role == Trial.Role.REAL for trial in trials),
         at=timezone.now(),
         lease_until=lease_end(sitting.study),
     )
     if not move_on(participation, move):
         return Participation.objects.get(pk=participation.pk)
-    if trial:
-        store_answer(participation, trial.id, values, measures)
+    if trials:
+        for trial, own in zip(trials, step.by_trial(values), strict=True):
+            store_answer(participation, trial.id, own, measures.shared_by(len(trials)))
     elif values:
         name = step.page if step.total == 1 else f"{step.page} {step.number}"
         participation.responses |= {name: participation.responses.get(name, {}) | values}

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +18,13 @@ class Measures:
     page_ms: int | None
     server_ms: int | None
     signals: list[str]
+
+    def shared_by(self, trials: int) -> "Measures":
+        """Each trial of a page gets an equal share of its times, and all of its signals."""
+        if trials == 1:
+            return self
+        page, server = (ms and round(ms / trials) for ms in (self.page_ms, self.server_ms))
+        return replace(self, page_ms=page, server_ms=server)
 
 
 def measures(request: HttpRequest) -> Measures:

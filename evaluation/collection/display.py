@@ -15,6 +15,7 @@ from evaluation.design.formats.highlights import strongest
 from evaluation.design.markup import stimulus_attributes
 from evaluation.design.screens import Part
 from evaluation.design.study import Design
+from evaluation.studies.paging import PAGE_SIZE
 from evaluation.studies.planning import PlannedTrial
 
 # Style sheets, and simulated raters who read the page, find these columns by their markup.
@@ -60,6 +61,9 @@ class ShownTrial:
     marked: Mapping[str, str]
     files: tuple[PlacedFile, ...]
     item_id: int | None
+    # By field, the answer that the trial starts with.
+    initial: Mapping[str, str]
+    page_size: int
 
 
 def shown_trial(
@@ -100,6 +104,8 @@ def shown_trial(
     apart = _apart(contents, compared) if sides else []
     files = _place_files(trial, contents, apart, sides, media)
     panels = _panels(contents, compared, apart, sides, design, marking)
+    if (page_size := trial.details.get(PAGE_SIZE, 1)) > 1:
+        panels = [_without_ids(panel) for panel in panels]
     return ShownTrial(
         id=trial_id,
         role=trial.role,
@@ -120,6 +126,12 @@ def shown_trial(
         },
         files=files,
         item_id=trial.item.pk if trial.item else None,
+        initial={
+            field: rows[0][column]
+            for field, question in design.screens[trial.phase].questions.items()
+            if (column := question.initial_column) and column not in (*withheld, *hidden[0])
+        },
+        page_size=page_size,
     )
 
 
@@ -250,6 +262,11 @@ def _value(
     return caption + Markup("<dd{} {}>{}</dd>").format(
         anchor, stimulus_attributes(content.text), html
     )
+
+
+def _without_ids(panel: Markup) -> Markup:
+    """An id must not repeat on a page, so there it becomes a class."""
+    return panel.replace(Markup("<dd id="), Markup("<dd class="))
 
 
 @lru_cache(maxsize=4000)

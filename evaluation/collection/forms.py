@@ -1,12 +1,13 @@
 """The questions on each page of a sitting, and whether their answers are right."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
 from evaluation.collection.display import ShownTrial
-from evaluation.collection.media import counted_plays
+from evaluation.collection.media import PLAYS, counted_plays
 from evaluation.collection.sittings import Step
 from evaluation.design.markup import with_label
 from evaluation.design.questions.base import Posted, Prompt, Question, Unanswered
@@ -24,30 +25,46 @@ class AskedQuestion(NamedTuple):
 class StepForm:
     def __init__(self, posted: Posted | None, *, study: Study, step: Step) -> None:
         self.data = posted or Posted()
-        self.prompts = prompts_of(study, step)
+        self._groups = prompt_groups(study, step)
         self.values: dict[str, Any] = {}
         self.errors: dict[str, str] = {}
-        for prompt in self.prompts if posted is not None else ():
+        if posted is None:
+            return
+        for prompt in chain(*self._groups):
             try:
-                self.values[prompt.field] = prompt.question.read(prompt, self.data)
+                self.values[prompt.field] = prompt.question.read(prompt, posted)
             except Unanswered as advice:
                 self.errors[prompt.field] = str(advice)
-        if step.page == "trial":
-            self.values |= counted_plays(step.files, self.data)
+        for prefix, trial in zip(step.prefixes, step.trials, strict=True):
+            if step.page == "trial" and (plays := counted_plays(trial.files, posted)):
+                self.values[prefix + PLAYS] = plays
+            if step.page == "trial" and study.design.all_phases[trial.phase].until_right:
+                self._refuse_wrong(trial_prompts(study, trial, prefix), trial, prefix)
 
-    def questions(self) -> list[AskedQuestion]:
+    def _refuse_wrong(self, prompts: list[Prompt], trial: ShownTrial, prefix: str) -> None:
+        for prompt in (each for each in prompts if each.field in self.values):
+            accepted = trial.accepted.get(prompt.field.removeprefix(prefix))
+            if accepted and not prompt.question.accepts(prompt, accepted)(
+                self.values[prompt.field]
+            ):
+                self.errors[prompt.field] = prompt.words["not_yet_right"]
+
+    def question_groups(self) -> list[list[AskedQuestion]]:
+        data, errors = self.data, self.errors
         return [
-            AskedQuestion(
-                each, each.question.render(each, self.data), self.errors.get(each.field, "")
-            )
-            for each in self.prompts
+            [AskedQuestion(p, p.question.render(p, data), errors.get(p.field, "")) for p in group]
+            for group in self._groups
         ]
 
 
-def prompts_of(study: Study, step: Step) -> list[Prompt]:
+def prompt_groups(study: Study, step: Step) -> list[list[Prompt]]:
+    """A list for each trial of the page. A page without trials has one list."""
     design = study.design
-    if step.page == "trial" and step.trial:
-        return trial_prompts(study, step.trial)
+    if step.trials:
+        return [
+            trial_prompts(study, trial, prefix) if step.page == "trial" else []
+            for prefix, trial in zip(step.prefixes, step.trials, strict=True)
+        ]
     questions: dict[str, Question] = {}
     if page := step.questionnaire:
         questions = by_field([each for each in design.questionnaire if each.name in page.ask])
@@ -56,16 +73,14 @@ def prompts_of(study: Study, step: Step) -> list[Prompt]:
             f"c{number}": Choice(text=each.text, options=each.options)
             for number, each in enumerate(design.comprehension)
         }
-    return [
-        Prompt(field, each, escape(each.text), design.words) for field, each in questions.items()
-    ]
+    return [[Prompt(field, q, escape(q.text), design.words) for field, q in questions.items()]]
 
 
-def trial_prompts(study: Study, trial: ShownTrial) -> list[Prompt]:
+def trial_prompts(study: Study, trial: ShownTrial, prefix: str = "") -> list[Prompt]:
     design = study.design
     return [
         Prompt(
-            field,
+            prefix + field,
             question,
             with_label(trial.question, trial.label)
             if field == design.preset.field
@@ -74,6 +89,7 @@ def trial_prompts(study: Study, trial: ShownTrial) -> list[Prompt]:
             study.labels,
             trial.sides,
             trial.marked.get(field, ""),
+            trial.initial.get(field, ""),
         )
         for field, question in design.screens[trial.phase].questions.items()
     ]

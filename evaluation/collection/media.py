@@ -11,6 +11,7 @@ from evaluation.design.formats.media import ShownFile
 from evaluation.design.screens import Part
 from evaluation.models import Asset, Study
 from evaluation.stimuli.media.responses import StoredFile
+from evaluation.studies.paging import PAGE_SIZE
 from evaluation.studies.planning import PlannedTrial
 from evaluation.studies.shown_media import shown_paths
 
@@ -44,20 +45,22 @@ class SittingMedia:
     def place(
         self, trial: PlannedTrial, part: Part, side: int | None, *, path: str, alt: str, nth: int
     ) -> tuple[PlacedFile, Markup]:
-        """It is the `nth` file of its page."""
+        """It is the `nth` file of its trial."""
         asset = self._assets[path]
         # An item that is asked again keeps its addresses, and so is not fetched again.
         key = (trial.item and trial.item.pk, part.column, side, path)
         number = self._numbers.setdefault(key, len(self._numbers) + 1)
         address = f"media/{number}" if self._for_rater else asset.get_absolute_url()
-        placed = PlacedFile(address, StoredFile.of(asset), part.column, side, f"{PLAYS}.{nth}")
+        # Trials that share a page must not share a field.
+        field = f"{PLAYS}.{number if PAGE_SIZE in trial.details else nth}"
+        placed = PlacedFile(address, StoredFile.of(asset), part.column, side, field)
         listening = (self._words["listen"], self._words["listened"]) if part.full_listen else ()
         shown = ShownFile(address, alt, asset.width, asset.height, placed.field, listening)
         return placed, FORMATS[part.format].render(shown)
 
 
 def counted_plays(files: Sequence[PlacedFile], posted: Mapping[str, Any]) -> dict[str, Any]:
-    """For an answer's values: by column, a count, or a count for each side's number from 0.
+    """For an answer's `PLAYS`: by column, a count, or a count for each side's number from 0.
 
     Without JavaScript there are none. A broken count never costs the answer.
     """
@@ -69,4 +72,4 @@ def counted_plays(files: Sequence[PlacedFile], posted: Mapping[str, Any]) -> dic
                 plays[file.column] = int(text)
             else:
                 plays.setdefault(file.column, {})[str(file.side)] = int(text)
-    return {PLAYS: plays} if plays else {}
+    return plays

@@ -54,33 +54,41 @@ class Pages:
         place: int,
         form: StepForm,
         *,
-        answered: Mapping[str, Any] | None = None,
+        answered: Sequence[Mapping[str, Any]] = (),
         since: datetime | None = None,
         ahead: Sequence[PlacedFile] = (),
         score: Mapping[str, int] | None = None,
     ) -> HttpResponse:
-        """`answered` is what a feedback page is about, and `since` when they got here."""
+        """`answered` has the answer to each trial of a feedback page. They got here at `since`."""
         design = self.study.design
         counter = design.words[
             "practice" if step.stage == Participation.Stage.PRACTICE else "progress"
         ]
-        judged = step.trial if step.page == "feedback" else None
+        groups, is_shared = form.question_groups(), len(step.trials) > 1
+        number = f"{step.number}–{step.number + len(groups) - 1}" if is_shared else step.number
+        feedback: list[list[str]] = [[] for _ in groups]
+        if step.page == "feedback":
+            feedback = list(map(self._feedback, step.trials, answered))
         return self._render(
-            step.page,
+            "trials" if is_shared else step.page,
             status=400 if form.errors else 200,
             place=place,
             assets=design.assets,
             number=step.number,
             total=step.total,
-            progress=fill(counter, number=step.number, total=step.total),
-            questions=form.questions(),
+            progress=fill(counter, number=number, total=step.total),
+            questions=groups[0],
+            together=zip(step.prefixes, step.trials, groups, feedback, strict=False),
             refused=bool(form.errors),
             trial=step.trial,
+            has_files=bool(step.files),
+            legends=dict.fromkeys(text for trial in step.trials for text in trial.legends),
+            judged=step.page == "feedback",
             ahead=" ".join(file.address for file in ahead),
             instructions=fill(step.instructions, **(score or {})),
             heading=step.questionnaire and step.questionnaire.title,
             document_hidden=not (design.show_document or design.show),
-            feedback=self._feedback(judged, answered or {}) if judged else [],
+            feedback=feedback[0],
             # What was measured runs on through a refused answer.
             shown=form.data.get("shown") or shown_stamp(since or timezone.now()),
             earlier_ms=page_ms(form.data) or 0,

@@ -39,7 +39,7 @@ def raised_flags(participation: Participation, sitting: Sitting, signals: list[s
         )
     )
     real = [each for each in answers if each.trial__role == Trial.Role.REAL]
-    shown = {step.trial.id: step.trial for step in sitting.steps if step.trial}
+    shown = {trial.id: trial for step in sitting.steps for trial in step.trials}
     passed = [
         all(is_right for _, is_right in judged)
         for each in answers

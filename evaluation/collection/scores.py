@@ -13,7 +13,8 @@ def phase_score(participation: Participation, sitting: Sitting, phase: int) -> d
     trials = [
         trial
         for step in sitting.steps
-        if step.page == "trial" and (trial := step.trial)
+        if step.page == "trial"
+        for trial in step.trials
         if trial.phase == phase and trial.role in _COUNTED and trial.id in given
     ]
     right = [

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
+from typing import Any
 
 from evaluation.collection.display import ShownTrial, shown_trial
 from evaluation.collection.media import PlacedFile, SittingMedia
@@ -26,15 +27,35 @@ class Step:
     page: str
     number: int = 1
     total: int = 1
-    trial: ShownTrial | None = None
+    trials: tuple[ShownTrial, ...] = ()
     instructions: str = ""
     questionnaire: QuestionnairePage | None = None
     # On the last page of a phase that has one.
     pass_mark: int = 0
 
     @property
-    def files(self) -> tuple[PlacedFile, ...]:
-        return self.trial.files if self.trial else ()
+    def trial(self) -> ShownTrial | None:
+        """The first. Those that share its page are of the same phase."""
+        return self.trials[0] if self.trials else None
+
+    @property
+    def prefixes(self) -> list[str]:
+        """For each trial, what the names of its form fields begin with."""
+        count = len(self.trials)
+        return [f"t{number}-" for number in range(1, count + 1)] if count > 1 else [""] * count
+
+    @property
+    def files(self) -> list[PlacedFile]:
+        return [file for trial in self.trials for file in trial.files]
+
+    def by_trial(self, values: dict[str, Any]) -> list[dict[str, Any]]:
+        """A page's values as the answer to each of its trials."""
+        if len(self.trials) == 1:
+            return [values]
+        return [
+            {name.removeprefix(prefix): v for name, v in values.items() if name.startswith(prefix)}
+            for prefix in self.prefixes
+        ]
 
 
 @dataclass(frozen=True)
@@ -48,12 +69,13 @@ class Sitting:
     def files_ahead(self, place: int) -> list[PlacedFile]:
         """Those that the next page adds, unless they could help with the answer on this one."""
         step, following = self.steps[place], self.steps[place + 1 : place + 2]
-        if not (following and (trial := following[0].trial)):
+        if not (following and (files := following[0].files)):
             return []
-        if step.trial and step.page == "trial" and step.trial.item_id == trial.item_id:
+        asked = {trial.item_id for trial in step.trials if step.page == "trial"}
+        if any(trial.item_id in asked for trial in following[0].trials):
             return []
         here = {file.address for file in step.files}
-        return [file for file in trial.files if file.address not in here]
+        return [file for file in files if file.address not in here]
 
     def file_at(self, place: int, address: str) -> PlacedFile | None:
         """None unless someone on this page may fetch it."""
@@ -77,7 +99,7 @@ def make_sitting(
     if design.comprehension:
         # Each try is a step of its own, so a form that is sent twice cannot use up both.
         steps += [
-            Step(Stage.COMPREHENSION, "comprehension", n, COMPREHENSION_TRIES, None, instructions)
+            Step(Stage.COMPREHENSION, "comprehension", n, COMPREHENSION_TRIES, (), instructions)
             for n in range(1, COMPREHENSION_TRIES + 1)
         ]
     for run in design.runs:
@@ -100,13 +122,16 @@ def _trial_steps(
     design: Design, stage: str, trials: list[ShownTrial], run: list[int]
 ) -> list[Step]:
     """An item that is asked once in each phase of a run counts as one trial."""
-    steps = []
-    for place, trial in enumerate(trials):
+    steps, place = [], 0
+    while place < len(trials):
+        trial = trials[place]
+        together = tuple(trials[place : place + trial.page_size])
         phase = design.all_phases[trial.phase]
         ends_practice = stage == Stage.PRACTICE and trial.phase == run[-1] and phase.asks
         pages = ("trial", "feedback") if phase.feedback or ends_practice else ("trial",)
         number, total = place // len(run) + 1, len(trials) // len(run)
-        steps += [Step(stage, page, number, total, trial) for page in pages]
+        steps += [Step(stage, page, number, total, together) for page in pages]
+        place += trial.page_size
     return steps
 
 

@@ -35,7 +35,7 @@ _STORE = (
 class Move:
     step: int
     stage: str
-    answered: bool
+    answered: int
     at: datetime
     lease_until: datetime
 
@@ -55,7 +55,7 @@ def unfinished_participation(token: str) -> Participation | None:
 
 def move_on(participation: Participation, move: Move) -> bool:
     """False if another request has moved them first."""
-    changes: list[Any] = [move.step, str(move.stage), int(move.answered)]
+    changes: list[Any] = [move.step, str(move.stage), move.answered]
     changes += [_stored(move.at), _stored(move.lease_until)]
     with connection.cursor() as cursor:
         cursor.execute(_MOVE_ON, [*changes, participation.token, participation.step])

@@ -63,6 +63,10 @@ def _check_phases(design: "Design") -> None:
             raise ValueError(f"Move the pass mark to {phase.name}, which follows its phase")
         if phase.follows and not same_items:
             raise ValueError(f"The phase {phase.name} can only follow one on the same items")
+        if phase.follows and before and (phase.shares_pages or before.shares_pages):
+            raise ValueError(f"The phase {phase.name} follows trial by trial, so remove per_page")
+    if len({phase.page_column for phase in design.phases if not phase.items} - {""}) > 1:
+        raise ValueError("Phases on the person's own block must name the same column in per_page")
     asked: dict[str, Question] = {}
     for field, question in (each for s in design.screens for each in s.questions.items()):
         if asked.setdefault(field, question).answer_format != question.answer_format:

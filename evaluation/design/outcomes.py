@@ -48,7 +48,8 @@ def _of_screen(design: "Design", screen: Screen, every: bool) -> list[Outcome]:
     ]
     if design.ranks:  # Whatever is about the whole screen belongs to no condition.
         return [outcome for outcome in own if outcome.together]
-    usual = [TIME]
+    # A page's time does not say how long any one of its trials took.
+    usual = [] if design.shares_pages else [TIME]
     if confidence := screen.questions.get(CONFIDENCE_FIELD):
         [scale] = confidence.outcomes(CONFIDENCE_FIELD)
         usual.insert(0, CONFIDENCE.model_copy(update={"labels": scale.labels}))

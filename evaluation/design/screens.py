@@ -15,6 +15,7 @@ from evaluation.design.settings import Column, Line, Settings, Text, must_be_one
 
 # The `items` of a phase that draws on the items outside a person's block.
 OTHERS = "others"
+MOST_ON_A_PAGE = 50
 
 
 class Part(Settings):
@@ -76,6 +77,21 @@ class Phase(Settings):
     )
     task_question: bool = sparse(True, title="Ask the task's own question too")
     pass_mark: int = sparse(0, ge=0, le=200, title="Right answers needed to go on")
+    until_right: bool = sparse(False, title="Go on only once the answers are right")
+    per_page: Text | int = sparse(
+        1,
+        title="Trials on one page",
+        description="A number, or a column: items with the same value in it share a page.",
+    )
+
+    @field_validator("per_page")
+    @classmethod
+    def _as_a_number_or_column(cls, given: str | int) -> str | int:
+        if not re.fullmatch(r"[-+.\d]*", text := str(given)):
+            return column_key(text)
+        if text not in map(str, range(1, MOST_ON_A_PAGE + 1)):
+            raise ValueError(f"give a whole number from 1 to {MOST_ON_A_PAGE}, or a column's name")
+        return int(text)
 
     @field_validator("name", "items")
     @classmethod
@@ -94,6 +110,11 @@ class Phase(Settings):
             raise ValueError("a phase on the person's own block always asks the task's question")
         if self.pass_mark and not (self.asks and self.items):
             raise ValueError("a pass mark needs a phase that asks about other items than the block")
+        if self.until_right and (self.pass_mark or not (self.asks and self.items)):
+            raise ValueError(
+                "until_right needs a phase that asks about other items than the block, and has no "
+                "pass mark"
+            )
         if self.pass_mark > self.trials > 0:
             raise ValueError(f"nobody can get {self.pass_mark} of {self.trials} trials right")
         if self.follows and self.instructions:
@@ -103,6 +124,14 @@ class Phase(Settings):
     @property
     def analysed(self) -> bool:
         return self.asks and not self.items
+
+    @property
+    def shares_pages(self) -> bool:
+        return self.per_page != 1
+
+    @property
+    def page_column(self) -> str:
+        return self.per_page if isinstance(self.per_page, str) else ""
 
 
 @dataclass(frozen=True)

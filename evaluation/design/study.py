@@ -222,6 +222,16 @@ class Design(Settings):
     def analysed_phases(self) -> list[int]:
         return [number for number, phase in enumerate(self.all_phases) if phase.analysed]
 
+    @property
+    def page_column(self) -> str:
+        """Items with the same value in it go to one person together, under one condition."""
+        return max(phase.page_column for phase in self.all_phases if not phase.items)
+
+    @property
+    def shares_pages(self) -> bool:
+        """Whether some analysed answers have no time of their own."""
+        return any(self.all_phases[number].shares_pages for number in self.analysed_phases)
+
     @cached_property
     def runs(self) -> list[list[int]]:
         """The phases' numbers, grouped where one follows another trial by trial."""
@@ -286,7 +296,7 @@ class Design(Settings):
         """Whether its answers make the KW-ATTN paper's Table 8."""
         screens = [self.screens[number] for number in self.analysed_phases]
         is_plain = len(screens) == 1 and CONFIDENCE_FIELD in screens[0].questions
-        return is_plain and self.task == DEFAULT_TASK
+        return is_plain and self.task == DEFAULT_TASK and not self.shares_pages
 
     def shows(self, column: str, *, phase: int, condition: str) -> bool:
         is_a_part = any(part.column == column for part in self.screens[phase].parts)

@@ -86,6 +86,8 @@ LATER_WORDING = {
     "bonus_counts": "Only your final answers count, and practice does not.",
     "bonus_highest": "Only the highest of these extra amounts is paid.",
     "bonus_earned": "Your right answers have earned a bonus of {amount}.",
+    "not_yet_right": "This is not right yet. Please look again, and change your answer.",
+    "page_not_saved": "This page is not saved yet. Please complete the marked questions.",
     "cannot_say": "Cannot say",
     "tick_all": "Tick all that apply.",
     "tick_one": "Tick at least one of these to continue.",

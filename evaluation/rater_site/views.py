@@ -74,9 +74,9 @@ def _next_page(current: Participation, sitting: Sitting) -> HttpResponse:
         )
     if current.is_over:
         return pages.notice("screened_out", exit_for(study, current, "screened_out"))
-    step, answered = sitting.steps[current.step], None
-    if step.trial and step.page == "feedback":
-        answered = current.answers.get(trial=step.trial.id).values
+    step, answered = sitting.steps[current.step], []
+    if step.page == "feedback":
+        answered = [current.answers.get(trial=trial.id).values for trial in step.trials]
     form = StepForm(None, study=study, step=step)
     return pages.step(
         step,

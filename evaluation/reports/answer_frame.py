@@ -10,6 +10,7 @@ from evaluation.design.outcomes import CONFIDENCE_FIELD, PHASE_COLUMN, is_analys
 from evaluation.design.screens import by_field
 from evaluation.models import Answer, Participation, Study, Trial
 from evaluation.reports.plays import play_columns
+from evaluation.studies.paging import PAGE_SIZE
 
 ROWS_PER_PART = 5000
 _COLUMNS = {
@@ -51,15 +52,21 @@ def answer_parts(study: Study) -> Iterator[pd.DataFrame]:
     if study.design.ranks:
         sides["first"] = FilteredRelation("trial__slots")
     answers = Answer.objects.filter(participation__study=study, trial__role=Trial.Role.REAL)
-    query = answers.alias(**sides).order_by("pk", _COLUMNS["place"]).values_list(*_COLUMNS.values())
+    fields = _columns(study).values()
+    query = answers.alias(**sides).order_by("pk", _COLUMNS["place"]).values_list(*fields)
     rows = query.iterator(ROWS_PER_PART)
     yield _scored(list(islice(rows, ROWS_PER_PART)), study)
     while part := list(islice(rows, ROWS_PER_PART)):
         yield _scored(part, study)
 
 
+def _columns(study: Study) -> dict[str, str]:
+    shared = {"trials_on_page": f"trial__details__{PAGE_SIZE}"}
+    return _COLUMNS | shared if study.design.shares_pages else _COLUMNS
+
+
 def _scored(rows: list[tuple], study: Study) -> pd.DataFrame:
-    frame, design = pd.DataFrame(rows, columns=list(_COLUMNS)), study.design
+    frame, design = pd.DataFrame(rows, columns=list(_columns(study))), study.design
     values, signals = frame.pop("values").tolist(), frame.pop("signals").tolist()
     predicted, other = frame.pop("predicted"), frame.pop("other").fillna("")
     phases, places = frame.pop(PHASE_COLUMN), frame.pop("place")
@@ -67,6 +74,8 @@ def _scored(rows: list[tuple], study: Study) -> pd.DataFrame:
         frame["place"] = places + 1
     frame[["time", "server_time"]] = frame[["time", "server_time"]].astype(float) / 1000
     frame["hidden"] = pd.Series(["hidden" in each for each in signals], dtype=bool)
+    if design.shares_pages:
+        frame["trials_on_page"] = frame["trials_on_page"].astype(float).fillna(1).astype(int)
     if design.phases:
         frame["phase"] = phases.map(dict(enumerate(phase.name for phase in design.phases)))
         frame[PHASE_COLUMN] = phases + 1

@@ -105,6 +105,7 @@ def _scale(question: Question, field: str) -> str:
 
 
 def _phase(phase: Phase, screen: Screen) -> str:
+    column = phase.page_column
     facts = [
         f"{_counted(phase.trials, 'item')}, not analysed" if phase.items else "the block's items",
         *["each straight after its trial in the phase before"] * phase.follows,
@@ -112,6 +113,9 @@ def _phase(phase: Phase, screen: Screen) -> str:
         *[f"asking “{question.text}”" for question in phase.questions],
         *["only to be read"] * (not phase.asks),
         *["with feedback"] * phase.feedback,
+        *["repeated until right"] * phase.until_right,
+        *[f"one page for each {column}" if column else f"up to {phase.per_page} on a page"]
+        * phase.shares_pages,
     ]
     return f"{phase.name} ({', '.join(facts)})"
 

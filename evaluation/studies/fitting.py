@@ -1,6 +1,7 @@
 """Fitting a design to its stimuli: defaults that the stimuli imply, and what they cannot serve."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import Any
 
 from markupsafe import Markup
@@ -12,7 +13,8 @@ from evaluation.design.factors import Factor, check_crossing
 from evaluation.design.formats import FORMATS
 from evaluation.design.parsing import parse_design
 from evaluation.design.presets import DEFAULT_TASK, DEFAULT_TASK_FOR_TABLES, TASKS
-from evaluation.design.questions.base import Prompt
+from evaluation.design.presets.base import Arm
+from evaluation.design.questions.base import Posted, Prompt, Unanswered
 from evaluation.design.screens import OTHERS, Screen, marked_text
 from evaluation.design.settings import hint
 from evaluation.design.study import MOST_EXTRAS, Design
@@ -134,6 +136,7 @@ def check_fit(design: Design, stimuli: ExplanationSet, materials: Materials) -> 
     """Refuses with the first thing that is wrong."""
     _check_columns(design, stimuli)
     _check_roles(design, materials)
+    _check_pages(design, materials)
     if materials.uneven_cells and not design.between and any(f.between for f in design.factors):
         raise Refused(
             "Factors within and between raters need every item under every condition. Complete "
@@ -145,6 +148,7 @@ def check_fit(design: Design, stimuli: ExplanationSet, materials: Materials) -> 
             _check_cells(stimulus, parts)
         if item.role != REAL or accepted_cells(item):
             _check_own_trial(design, item, row, materials.labels)
+    _check_initial(design, materials)
     check_media(design, stimuli, materials)
 
 
@@ -152,6 +156,9 @@ def _check_columns(design: Design, stimuli: ExplanationSet) -> None:
     parts = [*design.show, *(part for phase in design.phases for part in phase.show)]
     hidden = [*design.hide.values(), *(phase.hide for phase in design.phases)]
     named = [column for part in parts for column in (part.column, part.of, part.alt) if column]
+    named += [phase.page_column for phase in design.phases if phase.page_column]
+    asked = [question for screen in design.screens for question in screen.questions.values()]
+    named += [question.initial_column for question in asked if question.initial_column]
     for column in [*named, *(column for each in hidden for column in each)]:
         if unclear := stimuli.recipe.get("unclear", {}).get(column):
             raise Refused(unclear)
@@ -172,8 +179,9 @@ def _check_roles(design: Design, materials: Materials) -> None:
     for phase in design.phases:
         rows = materials.real if phase.items == OTHERS else materials.by_role.get(phase.items, {})
         has_answers = design.preset.needs_labels and phase.task_question
-        if phase.pass_mark and not (has_answers or all(map(accepted_cells, rows))):
-            raise Refused(f"The phase {phase.name} has a pass mark, so its items need accepted.")
+        rule = "a pass mark" if phase.pass_mark else "until_right" * phase.until_right
+        if rule and not (has_answers or all(map(accepted_cells, rows))):
+            raise Refused(f"The phase {phase.name} has {rule}, so its items need accepted.")
     for role, count in wanted:
         if role != OTHERS and not (found := len(materials.by_role.get(role, ()))) >= max(count, 1):
             raise Refused(
@@ -185,6 +193,52 @@ def _check_roles(design: Design, materials: Materials) -> None:
             "Attention checks on your own screen are rows of the stimuli. Add rows whose role is "
             "check, with the right answers under accepted."
         )
+
+
+def _check_pages(design: Design, materials: Materials) -> None:
+    for column in {phase.page_column for phase in design.phases} - {""}:
+        if not (design.show and all(column in item.columns for item in materials.everything)):
+            raise Refused(
+                f"per_page names the column {column}, which must be one of your own table, with "
+                "the same value on all rows of an item."
+            )
+    if not materials.pages:
+        return
+    has_own_rows = Role.PRACTICE in materials.by_role or not design.practice
+    is_drawn = not has_own_rows or any(phase.items == OTHERS for phase in design.phases)
+    is_mixed = not design.between and any(factor.between for factor in design.factors)
+    if is_drawn or is_mixed or design.foil_share:
+        raise Refused(
+            "With a column in per_page, practice and examples must be rows of the stimuli, and "
+            "there can be neither false topics nor factors both within and between raters."
+        )
+    arms: dict[Item, set[Arm]] = defaultdict(set)
+    for item, arm in materials.uneven_cells or ():
+        arms[item].add(arm)
+    for first, items in materials.pages.items():
+        if len(items) > design.block_size:
+            raise Refused(
+                f"Item {first} is one of {len(items)} that share a page. Raise block_size to at "
+                "least that."
+            )
+        if odd := [item for item in items if arms[item] != arms[first]]:
+            raise Refused(
+                f"Items {first} and {odd[0]} share a page, so they need the same conditions."
+            )
+
+
+def _check_initial(design: Design, materials: Materials) -> None:
+    asked = [each for screen in design.screens for each in screen.questions.items()]
+    for field, question in (each for each in asked if each[1].initial_column):
+        for stimulus in (each for row in materials.everything.values() for each in row.values()):
+            cells, column = stimulus.cells, question.initial_column
+            marked = marked_text(question, cells)
+            prompt = Prompt(field, question, Markup(), design.words, marked=marked)
+            try:
+                question.render(replace(prompt, initial=str(cells[column])), Posted())
+            except Unanswered as error:
+                place = f"Item {stimulus.item} under {stimulus.condition}, column {column}"
+                raise Refused(f"{place}: {error}") from None
 
 
 def _check_cells(stimulus: Stimulus, parts: set[Any]) -> None:

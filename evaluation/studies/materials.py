@@ -1,7 +1,7 @@
 """The stimuli that a study draws on, and which of them make a trial."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.db.models import Q
@@ -11,6 +11,7 @@ from evaluation.design.presets.base import Arm
 from evaluation.design.study import Design
 from evaluation.design.uneven_allocation import blocks_in_a_round
 from evaluation.models import Item, Stimulus, Study
+from evaluation.studies.paging import page_groups
 
 # Items, each with its stimuli by condition name.
 Rows = dict[Item, dict[str, Stimulus]]
@@ -26,6 +27,8 @@ class Materials:
     missing: dict[str, list[str]]
     # What is to be rated, if that is not every arm of every item.
     uneven_cells: list[tuple[Item, Arm]] | None
+    # Items that share a page are dealt as one. The first stands for them all.
+    pages: dict[Item, list[Item]] = field(default_factory=dict)
 
     @property
     def stimuli(self) -> list[Stimulus]:
@@ -43,13 +46,23 @@ class Materials:
         labels |= {item.true_label for item in self.everything}
         return sorted(labels - {""}, key=lambda label: (label.casefold(), label))
 
+    @property
+    def dealt_cells(self) -> list[tuple[Item, Arm]]:
+        cells = self.uneven_cells or []
+        return [cell for cell in cells if cell[0] in self.pages] if self.pages else cells
+
+    def dealt_to_a_block(self, block_size: int) -> int:
+        """How many of `dealt_cells` are sure to fit in a block."""
+        return max(1, block_size // max(map(len, self.pages.values()), default=1))
+
     def layout(self, *, block_size: int, between: bool) -> dict | None:
         """For `Study.layout`."""
         if not (cells := self.uneven_cells):
             return None
+        size = self.dealt_to_a_block(block_size)
         return {
             "cells": len(cells),
-            "blocks": blocks_in_a_round(cells, block_size=block_size, between=between),
+            "blocks": blocks_in_a_round(self.dealt_cells, block_size=size, between=between),
             "conditions": Counter(name for _, arm in cells for name in arm),
         }
 
@@ -84,8 +97,12 @@ def load_materials(study: Study) -> Materials:
         cells = _cells(design, real)
     else:
         complete = {item: row for item, row in real.items() if item.key not in missing}
-        return Materials(complete, dict(by_role), missing, None)
-    return Materials({item: real[item] for item, _ in cells}, dict(by_role), missing, cells)
+        if not design.page_column:
+            return Materials(complete, dict(by_role), missing, None)
+        cells = _cells(design, complete)
+    real = {item: real[item] for item, _ in cells}
+    groups = page_groups(real, design.page_column) if design.page_column else []
+    return Materials(real, dict(by_role), missing, cells, {group[0]: group for group in groups})
 
 
 def _cells(design: Design, real: Rows) -> list[tuple[Item, Arm]]:

@@ -8,14 +8,15 @@ from itertools import cycle, islice
 from evaluation.design.allocation import allocate_in_groups, mark_share
 from evaluation.design.counterbalancing import counterbalanced
 from evaluation.design.factors import rater_groups
-from evaluation.design.presets.base import Arm
-from evaluation.design.screens import OTHERS
+from evaluation.design.presets.base import Arm, Preset
+from evaluation.design.screens import OTHERS, Phase
 from evaluation.design.study import Design
 from evaluation.design.uneven_allocation import deal
 from evaluation.models import Item, Stimulus, Trial
 from evaluation.studies.accepted import accepted_answers
 from evaluation.studies.materials import Materials
 from evaluation.studies.obvious_trials import ObviousTrials
+from evaluation.studies.paging import PAGE_SIZE, page_groups, page_sizes
 
 Role = Trial.Role
 # An item, its conditions in the order of their sides, and whether its label is a foil.
@@ -39,6 +40,13 @@ class PlannedTrial:
     def conditions(self) -> list[str]:
         return [stimulus.condition.name for stimulus in self.stimuli]
 
+    def right_answer(self, preset: Preset) -> str:
+        """To the task's own question. Empty if it has none, or if the trial is of no item."""
+        if not self.item:
+            return ""
+        predicted, true = self.stimuli[0].label, self.item.true_label
+        return preset.right_answer(shown=self.label, predicted=predicted, true=true)
+
 
 class Planner:
     """The order of its random draws is part of every design's hash, so only add to their end."""
@@ -56,9 +64,13 @@ class Planner:
         design = self._design
         sizes = {"raters": design.raters, "block_size": design.block_size, "seed": design.seed}
         arms = design.arms(design.conditions)
-        if cells := self._materials.uneven_cells:
+        if cells := self._materials.dealt_cells:
+            pages = self._materials.pages
+            sizes["block_size"] = self._materials.dealt_to_a_block(design.block_size)
             for block in deal(cells, between=design.between, **sizes):
-                yield [(item, arm, False) for item, arm in block]
+                yield [
+                    (each, arm, False) for item, arm in block for each in pages.get(item, [item])
+                ]
             return
         groups = rater_groups(design.factors, arms)
         blocks = allocate_in_groups(self._items, groups, between=design.between, **sizes)
@@ -101,13 +113,15 @@ class Planner:
         return [next(ordered) if trial.role == Role.REAL else trial for trial in trials]
 
     def _in_phases(self, trials: list[PlannedTrial], run: list[int]) -> list[PlannedTrial]:
+        trials = _in_pages(trials, self._design.all_phases[run[0]])
         return [self._in_phase(trial, number, run) for trial in trials for number in run]
 
     def _in_phase(self, trial: PlannedTrial, number: int, run: list[int]) -> PlannedTrial:
         """Right answers are kept only where they are used: for feedback, a check or a score."""
         phase, details = self._design.all_phases[number], dict(trial.details)
         last_of_run = trial.role in (Role.PRACTICE, Role.CHECK) and number == run[-1]
-        is_judged = phase.asks and (phase.feedback or last_of_run or self._design.is_scored(number))
+        is_told = phase.feedback or phase.until_right
+        is_judged = phase.asks and (is_told or last_of_run or self._design.is_scored(number))
         if is_judged and trial.item:
             listed = list(self._materials.everything[trial.item])
             screen = self._design.screens[number]
@@ -125,9 +139,8 @@ class Planner:
             arm += tuple(name for name in self._design.conditions if name not in arm)[:room]
         has_arm = all(name in row for name in arm)
         stimuli = [row[name] for name in arm] if has_arm else self._own_rows(row, arm)
-        predicted = stimuli[0].label
-        label = (is_foil and self._foil(item)) or predicted
-        expected = self._preset.right_answer(shown=label, predicted=predicted, true=item.true_label)
+        label = (is_foil and self._foil(item)) or stimuli[0].label
+        expected = PlannedTrial(role, label, item, stimuli).right_answer(self._preset)
         details = {} if has_arm else self._looks_like(arm)
         return PlannedTrial(role, label, item, stimuli, expected, details=details)
 
@@ -184,6 +197,22 @@ class Planner:
                 PlannedTrial(Role.CHECK, check.label, None, [], check.expected, content, 0, details)
             )
         return checks
+
+
+def _in_pages(trials: list[PlannedTrial], phase: Phase) -> list[PlannedTrial]:
+    if not phase.shares_pages:
+        return trials
+    if isinstance(phase.per_page, int):
+        sizes = page_sizes(len(trials), phase.per_page)
+    else:
+        of_item = {trial.item: trial for trial in trials if trial.item}
+        groups = page_groups(of_item, phase.per_page)
+        trials = [of_item[item] for group in groups for item in group]
+        sizes = [size for group in groups for size in page_sizes(len(group))]
+    return [
+        replace(trial, details=trial.details | {PAGE_SIZE: size})
+        for trial, size in zip(trials, sizes, strict=True)
+    ]
 
 
 def false_labels(item: Item, stimuli: dict[str, Stimulus], labels: list[str]) -> list[str]:

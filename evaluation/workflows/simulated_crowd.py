@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import zip_longest
 from statistics import NormalDist
 from typing import Any
 
@@ -17,9 +18,9 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.urls import resolve
 
-from evaluation.collection.forms import prompts_of
+from evaluation.collection.forms import prompt_groups
 from evaluation.collection.sittings import Step, frozen_sitting, stored_trials
-from evaluation.design.questions.base import Fields, Posted, Prompt, Unanswered, alternatives
+from evaluation.design.questions.base import Fields, Posted, Prompt, Unanswered
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
 from evaluation.models import Participation, Study, Trial
@@ -46,21 +47,25 @@ class Answering:
     _sittings: dict[str, tuple[list[Step], dict[int, PlannedTrial]]] = field(default_factory=dict)
 
     def __call__(self, url: httpx.URL, place: int, verdict: Verdict | None) -> Fields:
-        steps, trials = self._sitting(url.path)
+        (steps, trials), preset = self._sitting(url.path), self.study.design.preset
         step, chance = steps[place], random.Random(f"{self.seed} {place}")
         if step.page == "comprehension":
             return {f"c{n}": each.answer for n, each in enumerate(self.study.design.comprehension)}
-        trial = trials[step.trial.id] if step.trial else None
-        fields: Fields = {"page_ms": f"{1000 * USUAL_SECONDS * chance.lognormvariate(0, 0.4):.0f}"}
-        for prompt in prompts_of(self.study, step):
-            liking = self._liking(prompt, trial, verdict, chance)
-            accepted = step.trial.accepted.get(prompt.field) if step.trial else None
-            if accepted and trial and trial.role != Trial.Role.REAL:
-                fields |= _judged(prompt, accepted, len(liking), chance, right=True)
-            elif trial and (right := self._right_answer(prompt, trial)):
-                fields |= _judged(prompt, right, 1, chance, right=max(liking) > RIGHT_ABOVE)
-            else:
-                fields |= prompt.question.simulate(prompt, liking, chance)
+        groups = prompt_groups(self.study, step)
+        seconds = USUAL_SECONDS * len(groups) * chance.lognormvariate(0, 0.4)
+        fields: Fields = {"page_ms": f"{1000 * seconds:.0f}"}
+        for prompts, shown, prefix in zip_longest(groups, step.trials, step.prefixes):
+            trial = trials[shown.id] if shown else None
+            for prompt in prompts:
+                name = prompt.field.removeprefix(prefix or "")
+                liking = self._liking(name, trial, verdict, chance)
+                accepted = shown.accepted.get(name) if shown else None
+                if accepted and trial and trial.role != Trial.Role.REAL:
+                    fields |= _judged(prompt, accepted, len(liking), chance, right=True)
+                elif trial and name == preset.field and (right := trial.right_answer(preset)):
+                    fields |= _judged(prompt, right, 1, chance, right=max(liking) > RIGHT_ABOVE)
+                else:
+                    fields |= prompt.question.simulate(prompt, liking, chance)
         return fields
 
     def _sitting(self, path: str) -> tuple[list[Step], dict[int, PlannedTrial]]:
@@ -72,7 +77,7 @@ class Answering:
 
     def _liking(
         self,
-        prompt: Prompt,
+        name: str,
         trial: PlannedTrial | None,
         verdict: Verdict | None,
         chance: random.Random,
@@ -87,20 +92,13 @@ class Answering:
         shared += random.Random(f"{design.seed} item {trial.item.pk}").gauss(0, ITEM_SD)
         # A question that comes again later is first asked before people get any help.
         later = [design.screens[n] for n in design.analysed_phases if n > trial.phase]
-        effect = 0 if any(prompt.field in each.questions for each in later) else PLANTED_EFFECT
+        effect = 0 if any(name in each.questions for each in later) else PLANTED_EFFECT
         return [
             NormalDist().cdf(
-                shared + effect * (name != design.baseline) + chance.gauss(0, NOISE_SD)
+                shared + effect * (condition != design.baseline) + chance.gauss(0, NOISE_SD)
             )
-            for name in trial.conditions
+            for condition in trial.conditions
         ]
-
-    def _right_answer(self, prompt: Prompt, trial: PlannedTrial) -> str:
-        preset = self.study.design.preset
-        if prompt.field != preset.field or not trial.item:
-            return ""
-        predicted, true = trial.stimuli[0].label, trial.item.true_label
-        return preset.right_answer(shown=trial.label, predicted=predicted, true=true)
 
 
 def _judged(
@@ -117,7 +115,7 @@ def _judged(
             return False
 
     # Chance would never hit on a word, or on one number among many.
-    fields: Fields = {prompt.field: [*alternatives(accepted)]}
+    fields = question.giving(prompt, accepted)
     if right and is_accepted(fields):
         return fields
     for _ in range(_TRIES):

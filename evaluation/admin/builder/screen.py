@@ -50,7 +50,7 @@ def rater_screen(draft: Study, materials: Materials, *, page: str, condition: st
     titles = [_title(study, steps, place) for place in range(len(steps))]
     places = {title: titles.index(title) for title in titles if title}
     for place, step in reversed(list(enumerate(steps))):
-        if titles[place] and step.trial and condition in trials[step.trial.id].conditions:
+        if titles[place] and any(condition in trials[each.id].conditions for each in step.trials):
             places[titles[place]] = place
     drawers: dict[str, Callable[[], HttpResponse]] = {"Consent": pages.consent}
     drawers |= {title: partial(drawn, place) for title, place in places.items()}
@@ -70,7 +70,7 @@ def _title(study: Study, steps: list[Step], place: int) -> str:
         return f"Questionnaire: {step.questionnaire.title}"
     if not step.trial:
         return _TITLES.get(step.page, step.page.capitalize())
-    if step.page != "trial" or step.trial.role == Trial.Role.CHECK:
+    if step.page != "trial" or all(each.role == Trial.Role.CHECK for each in step.trials):
         return ""
     is_practice = step.trial.role == Trial.Role.PRACTICE
     return "Practice" if is_practice else _trial_title(study, step.trial.phase)

@@ -36,6 +36,8 @@ class Prompt:
     sides: Sequence[str] = ()
     # The text in the question's `marked_column`.
     marked: str = ""
+    # The cell in the question's `initial_column`.
+    initial: str = ""
 
 
 class Question(Settings):
@@ -108,6 +110,15 @@ class Question(Settings):
     def marked_column(self) -> str:
         """The shown column in whose text raters answer, if they do."""
         return ""
+
+    @property
+    def initial_column(self) -> str:
+        """The column with the answer that a trial starts with, if there is one."""
+        return ""
+
+    def giving(self, prompt: Prompt, accepted: str) -> Fields:
+        """What a simulated rater who wants to be right tries first."""
+        return {prompt.field: [*alternatives(accepted)]}
 
     def accepts(self, prompt: Prompt, accepted: str) -> Callable[[Any], bool]:
         """The test of a stored value that an `accepted` cell describes. Raises ValueError."""

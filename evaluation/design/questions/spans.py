@@ -8,9 +8,17 @@ from typing import Annotated, Any, Self
 
 import pandas as pd
 from markupsafe import Markup
-from pydantic import Field, StrictInt, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    Field,
+    StrictInt,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from analysis.plan import Outcome
+from analysis.stimuli import column_key
 from evaluation.design.markup import JINJA
 from evaluation.design.questions.base import (
     Fields,
@@ -24,7 +32,7 @@ from evaluation.design.questions.controls import Option, option_list
 from evaluation.design.questions.number import plain_number
 from evaluation.design.questions.passages import occurrences
 from evaluation.design.questions.per_output import part_of
-from evaluation.design.settings import Column, Line, sparse
+from evaluation.design.settings import Column, Line, Text, sparse
 from evaluation.design.wording import fill
 
 MOST_SPANS = 200
@@ -32,9 +40,11 @@ _MOST_SIMULATED = 5
 # A start, an end, the category's place, and the text as the browser cut it out.
 _SENT = TypeAdapter(list[tuple[StrictInt, StrictInt, StrictInt, str]])
 _NUMBERED = re.compile(r"(.+?)\s+#(\d{1,5})")
-# spans.js fills in `tools`, and removes `typed` unless a refused answer is in it.
+# spans.js fills in `tools`, and removes `typed` unless a refused answer is in it. The marks that a
+# trial starts with are in `typed`, and again in `data-initial` for the script.
 _CONTROLS = JINJA.from_string("""\
-<div class="spans" data-field="{{ field }}" data-text="{{ text }}" data-most="{{ most }}">
+<div class="spans" data-field="{{ field }}" data-text="{{ text }}" data-most="{{ most }}"\
+{% if initial %} data-initial="{{ initial }}"{% endif %}>
 <input type="hidden" name="{{ field }}" value="{{ posted.get(field, '') }}">
 <div class="tools" hidden>
 <p class="muted advice" id="{{ field }}-help">{{ words.mark_how }}
@@ -71,6 +81,12 @@ class Spans(Question):
     )
     missing: bool = sparse(False, title="Let raters say that something is missing")
     more_is_better: bool = sparse(False, title="Marks are for what is good, not for errors")
+    initial: Text = sparse("", title="Column with the marks that a trial starts with")
+
+    @field_validator("initial")
+    @classmethod
+    def _as_a_column(cls, name: str) -> str:
+        return column_key(name)
 
     @model_validator(mode="after")
     def _weights_fit(self) -> Self:
@@ -85,12 +101,21 @@ class Spans(Question):
     def marked_column(self) -> str:
         return self.of
 
+    @property
+    def initial_column(self) -> str:
+        return self.initial
+
     def weight(self, category: str) -> float:
         return self.weights[self.categories.index(category)] if self.weights else 1
 
     def render(self, prompt: Prompt, posted: Posted) -> Markup:
+        initial = []
+        if prompt.initial and prompt.field not in posted:
+            posted = Posted({k: [v] for k, v in self._written(prompt, prompt.initial).items()})
+            initial = sorted(set(self._typed(prompt, posted)))
         html = _CONTROLS.render(
             field=prompt.field,
+            initial=json.dumps(initial) if initial else "",
             # As JSON, because an HTML parser changes line breaks.
             text=json.dumps(prompt.marked, ensure_ascii=False),
             most=MOST_SPANS,
@@ -100,6 +125,36 @@ class Spans(Question):
             posted=posted,
         )
         return Markup(html) + (self._render_missing(prompt, posted) if self.missing else "")
+
+    def _passage(self, written: str) -> tuple[str | None, list[str]]:
+        """Its words, or None for an omission, and the categories that it allows.
+
+        A category and a colon may come first. `missing` stands for an omission.
+        """
+        name, _, rest = (part.strip() for part in written.partition(":"))
+        named = [each for each in self.categories if rest and each.casefold() == name.casefold()]
+        words, allowed = (rest, named) if named else (written, self.categories)
+        return None if self.missing and words.casefold() == "missing" else words, allowed
+
+    def _passages(self, cell: str) -> list[tuple[str | None, list[str]]]:
+        is_none = cell.strip().casefold() == "none"
+        return [] if is_none else [self._passage(each) for each in alternatives(cell, "|")]
+
+    def _written(self, prompt: Prompt, cell: str) -> dict[str, str]:
+        """The passages of a cell, as a rater without JavaScript would send them."""
+        fields = self._cleared(prompt)
+        for words, allowed in self._passages(cell):
+            number = self.categories.index(allowed[0]) + 1
+            if words is None:
+                fields[f"{prompt.field}.missing"] = str(number)
+            else:
+                box = f"{prompt.field}.{number}"
+                fields[box] = f"{fields[box]}\n{' '.join(words.split())}".strip()
+        return fields
+
+    def _cleared(self, prompt: Prompt) -> dict[str, str]:
+        boxes = [*range(1, len(self.categories) + 1), *["missing"] * self.missing]
+        return {f"{prompt.field}.{box}": "" for box in boxes}
 
     def _render_missing(self, prompt: Prompt, posted: Posted) -> Markup:
         asked = part_of(prompt, "missing", prompt.words["mark_missing"])
@@ -184,7 +239,7 @@ class Spans(Question):
             [*word.span(), chance.randrange(len(self.categories)), word[0]]
             for word in chance.sample(words, round(share * min(len(words), _MOST_SIMULATED)))
         ]
-        fields: Fields = {prompt.field: json.dumps(marks)}
+        fields: Fields = {**self._cleared(prompt), prompt.field: json.dumps(marks)}
         if self.missing and chance.random() < share / 2:
             fields[f"{prompt.field}.missing"] = str(chance.randint(1, len(self.categories)))
         return fields
@@ -198,19 +253,20 @@ class Spans(Question):
         omissions = " or omissions" * self.missing
         return f"marking any spans{omissions} as {' or '.join(named)}"
 
+    def giving(self, prompt: Prompt, accepted: str) -> Fields:
+        return {**self._written(prompt, accepted)}
+
     def accepts(self, prompt: Prompt, accepted: str) -> Callable[[Any], bool]:
         """`none`, or passages with | between them, each of which a mark must touch."""
         if accepted.strip().casefold() == "none":
             return lambda spans: not spans
-        tests = [self._finds(prompt, each) for each in alternatives(accepted, "|")]
+        tests = [self._finds(prompt, *each) for each in self._passages(accepted)]
         return lambda spans: all(any(map(test, spans)) for test in tests)
 
-    def _finds(self, prompt: Prompt, wanted: str) -> Callable[[Span], bool]:
-        """A category and a colon may come first. `missing` stands for an omission."""
-        name, _, rest = (part.strip() for part in wanted.partition(":"))
-        named = [each for each in self.categories if rest and each.casefold() == name.casefold()]
-        words, allowed = (rest, named) if named else (wanted, self.categories)
-        if self.missing and words.casefold() == "missing":
+    def _finds(
+        self, prompt: Prompt, words: str | None, allowed: list[str]
+    ) -> Callable[[Span], bool]:
+        if words is None:
             return lambda span: span["category"] in allowed and span["start"] is None
         if not (places := occurrences(words, prompt.marked)):
             raise ValueError(f"{words!r} is not in the column {self.of}")

@@ -71,7 +71,9 @@ def _sample(study: Study, findings: Findings) -> Iterator[Entry]:
         "3.1.1",
         "How many outputs of each system were judged?",
         f"{counted(findings.items, 'item')} had answers that count, of {study.item_count:,} "
-        "planned." + " Not every item was shown under every condition." * bool(study.layout),
+        "planned."
+        + " Not every item was shown under every condition."
+        * (study.cell_count < study.item_count * len(study.arms)),
     )
     question = "How were they chosen?"
     if study.explanations.items.exclude(band="").exists():

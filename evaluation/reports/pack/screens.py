@@ -58,7 +58,11 @@ def rater_pages(study: Study) -> list[RaterPage]:
     found = [RaterPage(1, "Consent", _standalone(pages.consent()))]
     for title, step, is_analysed in _examples(study):
         form = StepForm(None, study=study, step=step)
-        asked = {prompt.field: (prompt.question, str(html)) for prompt, html, _ in form.questions()}
+        prefix = step.prefixes[0] if step.trials else ""
+        asked = {
+            prompt.field.removeprefix(prefix): (prompt.question, str(html))
+            for prompt, html, _ in form.question_groups()[0]
+        }
         withheld = study.sensitive and step.trial is not None
         html = _standalone(pages.step(step, 0, form))
         found.append(RaterPage(len(found) + 1, title, html, withheld, asked if is_analysed else {}))
@@ -93,7 +97,9 @@ def _examples(study: Study) -> list[tuple[str, Step, bool]]:
     for block in _covering_blocks(study):
         trials = dict(stored_trials(block))
         for step in make_sitting(study, list(trials.items())).steps:
-            trial = trials[step.trial.id] if step.trial else None
+            on_page = [trials[each.id] for each in step.trials]
+            real = [each for each in on_page if each.role == Trial.Role.REAL]
+            trial = next(iter(real or on_page), None)
             is_real = trial is not None and trial.role == Trial.Role.REAL and step.page == "trial"
             asked = step.questionnaire and tuple(step.questionnaire.ask)
             kind = (step.page, asked, trial and (trial.role, trial.phase))

@@ -41,6 +41,36 @@ function resumeMeasures() {
   }
 }
 
+// A page of several trials takes long to fill in, so the browser keeps it until it is stored.
+const trialFields = () => [...document.querySelectorAll(".trial [name]")];
+
+function keepDraft() {
+  if (sending || !trialFields().length) return;
+  const draft = { page: location.pathname + stepForm().elements.shown.value, fields: [...new FormData(stepForm())] };
+  try {
+    localStorage.setItem("draft", JSON.stringify(draft));
+  } catch {
+    // Storage is blocked, so a reload empties the page.
+  }
+}
+
+function resumeDraft() {
+  try {
+    const draft = JSON.parse(localStorage.getItem("draft"));
+    if (!draft?.page.startsWith(location.pathname)) return;
+    if (draft.page !== location.pathname + stepForm()?.elements.shown.value) return localStorage.removeItem("draft");
+    const kept = new URLSearchParams(draft.fields);
+    for (const field of trialFields()) {
+      if (field.matches("[type=radio], [type=checkbox]")) field.checked = kept.getAll(field.name).includes(field.value);
+      else field.value = kept.get(field.name) ?? "";
+    }
+  } catch {
+    // Storage is blocked.
+  }
+}
+
+for (const type of ["input", "click", "keyup"]) document.addEventListener(type, () => setTimeout(keepDraft));
+
 function showStatus(id) {
   for (const status of document.querySelectorAll(".status p")) status.hidden = status.id !== id;
 }
@@ -50,6 +80,10 @@ function begin() {
   heading.tabIndex = -1;
   heading.focus();
   window.scrollTo(0, 0);
+  const refused = document.querySelector(".trial:has(.error) h2");
+  refused?.focus();
+  refused?.scrollIntoView();
+  if (!refused) resumeDraft();
   shownAt = performance.now() - Number(stepForm()?.elements.page_ms.dataset.earlier);
   document.querySelectorAll(".slider").forEach(followBox);
   sending = false;
@@ -104,7 +138,11 @@ function typeDigit(digit, { target, timeStamp: at }) {
   if (recent && typed.question?.querySelector(`[data-key^="${typed.digits}${digit}"]`)) {
     typed = { question: typed.question, digits: typed.digits + digit, at };
   } else {
-    const open = stepForm().querySelector("fieldset:has([data-key]):not(:has(:checked))");
+    const unanswered = [...stepForm().querySelectorAll("fieldset:has([data-key]):not(:has(:checked))")];
+    // Where trials share a page, those above the one in hand are passed over.
+    const trial = target.closest(".trial");
+    const isAbove = (each) => trial?.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_PRECEDING;
+    const open = unanswered.find((each) => !isAbove(each));
     typed = { question: open ?? target.closest("fieldset"), digits: digit, at };
   }
   const option = typed.question?.querySelector(`[data-key="${typed.digits}"]`);

@@ -28,7 +28,7 @@ class Marker {
   cursor = null;
 
   constructor(controls) {
-    const { field, text, most } = controls.dataset;
+    const { field, text, most, initial } = controls.dataset;
     this.controls = controls;
     this.text = JSON.parse(text);
     this.most = Number(most);
@@ -39,6 +39,7 @@ class Marker {
     this.status = controls.querySelector(".selection");
     this.list = controls.querySelector(".marks");
     this.buttons = [...controls.querySelectorAll("[data-category]")];
+    if (initial && !this.input.value) this.input.value = initial;
     this.marks = this.storedMarks();
 
     // As an application, it gets the arrow keys from a screen reader too.
@@ -48,8 +49,11 @@ class Marker {
     this.area.setAttribute("aria-describedby", `${field}-words ${field}-help`);
     this.area.id = `${field}-words`;
     const typed = controls.querySelector(".typed");
-    if (![...typed.querySelectorAll("textarea")].some((box) => box.value)) typed.remove();
-    const shown = document.querySelector(`.marked-${CSS.escape(field)} dd`);
+    if (initial || ![...typed.querySelectorAll("textarea")].some((box) => box.value)) typed.remove();
+    // On a page of several trials, a field's name begins with its trial's prefix.
+    const trial = controls.closest(".trial");
+    const name = field.slice(trial?.dataset.prefix.length);
+    const shown = (trial ?? document).querySelector(`.marked-${CSS.escape(name)} dd`);
     if (!shown || !this.text) return;
     (shown.querySelector("code") ?? shown).replaceChildren(this.area);
     controls.querySelector(".tools").hidden = false;
