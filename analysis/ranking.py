@@ -48,7 +48,7 @@ def rank(choices: pd.DataFrame, fit: ClusteredFit | None) -> Ranking:
     sides = both_sides(choices).groupby("condition")["value"]
     rows = {str(name): _row(str(name), values, sides.ngroups) for name, values in sides}
     notes = [*dict.fromkeys(_add_scores(rows, fit))] if fit else [_NO_SCORES]
-    for better, worse in _sure_orders(fit) if fit else []:
+    for better, worse in sure_orders(fit) if fit else []:
         rows[better].worst_rank -= 1
         rows[worse].best_rank += 1
     ordered = sorted(rows.values(), key=lambda row: (-round(row.score or 0, 9), -row.best_worst))
@@ -78,7 +78,7 @@ def _add_scores(rows: dict[str, Ranked], fit: ClusteredFit) -> list[str]:
     return notes
 
 
-def _sure_orders(fit: ClusteredFit) -> list[tuple[str, str]]:
+def sure_orders(fit: ClusteredFit) -> list[tuple[str, str]]:
     """The pairs that differ after Holm's adjustment over all pairs, with the better one first."""
     pairs = list(combinations(sorted(fit.coefficients, key=lambda n: -fit.coefficients[n]), 2))
     p_values = dict.fromkeys(pairs, 1.0)

@@ -3,7 +3,7 @@
 import heapq
 import math
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TypeVar
 
@@ -28,7 +28,7 @@ def _rounds(
 ) -> Iterator[list[tuple[ItemT, Arm]]]:
     chance = random.Random(seed)
     for _ in range(raters):
-        blocks = [block for group in groups for block in _one_round(group, block_size, chance)]
+        blocks = [block for group in groups for block in into_blocks(group, block_size, chance)]
         chance.shuffle(blocks)
         yield from blocks
 
@@ -50,20 +50,22 @@ def _block_count(arms_of: dict[ItemT, list[Arm]], block_size: int) -> int:
     return max(math.ceil(sum(sizes) / block_size), *sizes)
 
 
-def _one_round(
+def into_blocks(
     arms_of: dict[ItemT, list[Arm]], block_size: int, chance: random.Random
 ) -> list[list[tuple[ItemT, Arm]]]:
     """An item goes to the emptiest blocks, each of which takes the arm that it has least of."""
     count = _block_count(arms_of, block_size)
     blocks: list[list[tuple[ItemT, Arm]]] = [[] for _ in range(count)]
-    held: list[Counter[str]] = [Counter() for _ in range(count)]
+    held: list[dict[str, int]] = [defaultdict(int) for _ in range(count)]
     emptiest = [(0, 0.0, number) for number in range(count)]
     for item in chance.sample(list(arms_of), len(arms_of)):
         arms = chance.sample(arms_of[item], len(arms_of[item]))
         for size, _, number in [heapq.heappop(emptiest) for _ in arms]:
-            arm = min(arms, key=lambda each: sum(held[number][name] for name in each))
+            times_held = held[number].__getitem__
+            arm = min(dict.fromkeys(arms), key=lambda each: sum(map(times_held, each)))
             arms.remove(arm)
             blocks[number].append((item, arm))
-            held[number].update(arm)
+            for name in arm:
+                held[number][name] += 1
             heapq.heappush(emptiest, (size + 1, chance.random(), number))
     return blocks
