@@ -8,14 +8,17 @@ from decimal import ROUND_CEILING, Decimal
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.special import ndtri
 
+from analysis.boundaries import Boundaries, boundaries, even_fractions
 from analysis.errors import InputError
 from analysis.estimates import ALPHA, Untestable
 from analysis.mixed import fit_mixed
 from analysis.simulation import Variances
 
 MOST_ITEMS = 20_000
-_FEWEST_ITEMS = 10
+FEWEST_ITEMS = 10
+_CERTAIN_DRIFT = 15
 _UNSEPARATED = "Terms that the pilot cannot separate count as zero, which flatters power."
 
 
@@ -57,47 +60,100 @@ class Question:
     costs: Costs = Costs()
     foil_share: float = 0
     pairwise: bool = False
+    waves: int = 1
+    futility: bool = True
 
     @property
     def arms(self) -> int:
         """How many different trials there are of each item."""
         return math.comb(self.conditions, 2) if self.pairwise else self.conditions
 
+    @property
+    def rule(self) -> Boundaries:
+        """For waves of equal size. The comparisons with the baseline then share the 5%."""
+        alpha = ALPHA / (self.conditions - 1 if self.waves > 1 else 1)
+        return boundaries(even_fractions(self.waves), alpha, futility=self.futility)
+
+    def hands(self, items: int) -> int:
+        """The items are dealt into hands, and each wave takes some of them."""
+        return max(self.waves, math.ceil(items / self.block_size))
+
+    def people(self, items: int) -> int:
+        return self.raters * self.arms * self.hands(items)
+
 
 @dataclass(frozen=True)
 class Forecast:
-    """`power` is for one comparison at 5%; `power_holm` is at Holm's strictest level."""
+    """`power` is for one comparison at 5%; `power_holm` is at Holm's strictest level.
+
+    In waves, both are the chance of crossing a boundary for success. The sizes are then those of
+    the full study, and the expected ones hold where every condition has the planned difference.
+    """
 
     items: int
     raters: int
+    block_size: int
+    waves: int
     people: int
     answers: int
     cost_cents: int
+    expected_answers: int
+    expected_cost_cents: int
     se: float
     power: float
     power_holm: float
 
 
 def forecast(question: Question, items: int) -> Forecast:
-    people = question.raters * question.arms * math.ceil(items / question.block_size)
-    answers = items * question.raters * question.arms
-    se, df = (_error_of_choices if question.pairwise else _error_of_means)(question, items, people)
+    people, answers = question.people(items), items * question.raters * question.arms
+    se, df = _error(question, items)
 
     def power(alpha: float) -> float:
+        if question.waves > 1:
+            return min(1.0, question.rule.power(drift(question, items)))
         # The non-central F is the two-sided t-test, and is stable far into the tails.
         shift = min((question.difference / se) ** 2, 1e4)
         return float(stats.ncf.sf(stats.f.isf(alpha, 1, df), 1, df, shift))
 
+    cost = question.costs.cents(people=people, answers=answers)
+    share = _expected_share(question, items)
     return Forecast(
         items=items,
         raters=question.raters,
+        block_size=question.block_size,
+        waves=question.waves,
         people=people,
         answers=answers,
-        cost_cents=question.costs.cents(people=people, answers=answers),
+        cost_cents=cost,
+        expected_answers=round(share * answers),
+        expected_cost_cents=round(share * cost),
         se=se,
         power=power(ALPHA),
         power_holm=power(ALPHA / (question.conditions - 1)),
     )
+
+
+def drift(question: Question, items: int) -> float:
+    """The difference over its standard error, shrunk so that a z-test has the t-test's power."""
+    se, df = _error(question, items)
+    critical = float(ndtri(question.rule.alpha / 2))
+    return min(question.difference / se / math.sqrt(1 + critical**2 / (2 * df)), _CERTAIN_DRIFT)
+
+
+def _expected_share(question: Question, items: int) -> float:
+    """A study runs until its slowest comparison is settled.
+
+    Comparisons share the baseline, so they settle together more often than is assumed here.
+    """
+    if question.waves == 1:
+        return 1
+    settled = np.cumsum(question.rule.stopping_chances(drift(question, items)))[:-1]
+    return float(1 - np.sum(settled ** (question.conditions - 1)) / question.waves)
+
+
+def _error(question: Question, items: int) -> tuple[float, float]:
+    of_design = _error_of_choices if question.pairwise else _error_of_means
+    return of_design(question, items, question.people(items))
 
 
 def _error_of_means(question: Question, items: int, people: int) -> tuple[float, float]:
@@ -146,7 +202,7 @@ def _error_of_choices(question: Question, items: int, people: int) -> tuple[floa
 def items_needed(question: Question, *, target: float, raters: int) -> Forecast | None:
     """The fewest items that reach the target power, or None if MOST_ITEMS do not."""
     asked = replace(question, raters=raters)
-    counts = range(_FEWEST_ITEMS, MOST_ITEMS + 1)
+    counts = range(FEWEST_ITEMS * question.waves, MOST_ITEMS + 1)
     found = bisect_left(counts, target, key=lambda items: forecast(asked, items).power)
     return forecast(asked, counts[found]) if found < len(counts) else None
 

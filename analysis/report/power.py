@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from analysis.power import MOST_ITEMS, Forecast, Question, forecast, items_needed
+from analysis.cheapest import FEWEST_PEOPLE, Limits, Offer, offers
+from analysis.power import FEWEST_ITEMS, MOST_ITEMS, Forecast, Question, forecast, items_needed
 from analysis.report.charts import power_plot
 from analysis.report.document import (
     Block,
@@ -22,6 +24,11 @@ from analysis.report.document import (
 )
 
 _HEADER = ["Raters per trial", "Items", "People", "Answers", "Cost", "Power", "After Holm"]
+_CHEAPEST_HEADER = ["Design", "Items", "Raters per trial", "Trials per person", "Waves", "People"]
+_NOT_COVERED = (
+    "Power is not worked out for the main effects and interactions of factors, or for a ranking "
+    "of several outputs on one screen."
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,12 @@ class PowerReport:
     needed: Forecast | None
     options: list[Forecast]
     curves: dict[int, list[Forecast]]
+    limits: Limits
     notes: list[str]
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        return offers(self.question, target=self.target, limits=self.limits)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -44,6 +56,9 @@ class PowerReport:
             "planned": self.planned and asdict(self.planned),
             "needed": self.needed and asdict(self.needed),
             "options": [asdict(each) for each in self.options],
+            "cheapest": {
+                each.name: asdict(each.design) | {"gives_up": each.gives_up} for each in self.offers
+            },
             "curve": [asdict(each) for each in self.curves[self.question.raters]],
             "notes": self.notes,
         }
@@ -67,7 +82,40 @@ class PowerReport:
         if self.question.pairwise:
             chosen = 100 * (0.5 + self.question.difference)
             heading = f"To detect that one of two conditions is chosen {chosen:.3g}% of the time"
-        return Document("Power", [Section(heading, blocks)])
+        return Document("Power", [Section(heading, blocks), self._cheapest()])
+
+    def _cheapest(self) -> Section:
+        blocks: list[Block] = []
+        if not (self.offers and self.limits.allow(self.offers[0].design)):
+            items = f"{self.limits.items or MOST_ITEMS:,}"
+            blocks.append(f"No design with up to {items} items has {self.target:.0%} power.")
+        if self.offers:
+            best = self.offers[0]
+            blocks += [Verdict(self.offer_text(best)), *best.gives_up]
+            header = [*_CHEAPEST_HEADER, "Expected cost", "Cost at most", "Power"]
+            note = (
+                f"The search allows sittings of up to {self.limits.minutes:g} minutes and up to "
+                f"{self.limits.waves} waves, each with at least {FEWEST_ITEMS} items and "
+                f"{FEWEST_PEOPLE} people. It assumes that raters do not tire. The expected cost "
+                "holds where every condition differs from the baseline by the planned difference."
+            )
+            rows = list(map(_offer_row, self.offers))
+            blocks.append(Table("cheapest", "The cheapest designs", header, rows, [note]))
+        return Section(f"The least that {self.target:.0%} power costs", blocks)
+
+    def offer_text(self, offer: Offer) -> str:
+        each, usual = offer.design, self.needed
+        waves = f", in up to {each.waves} waves" * (each.waves > 1)
+        text = (
+            f"{offer.title}: {_size(each)} and up to {each.block_size} trials per person{waves}. "
+            f"That costs about {_money(each.expected_cost_cents)}"
+        )
+        if each.waves > 1:
+            text += f" on average and {_money(each.cost_cents)} at most"
+        if usual and each.expected_cost_cents < usual.expected_cost_cents:
+            saved = 1 - each.expected_cost_cents / usual.expected_cost_cents
+            text += f", which is {saved:.0%} less than {_size(usual)}" * (saved >= 0.01)
+        return f"{text}."
 
     def _verdicts(self) -> list[str]:
         needed = (
@@ -85,7 +133,7 @@ class PowerReport:
 
 
 def power_report(
-    question: Question, *, target: float, items: int | None, notes: Sequence[str]
+    question: Question, *, target: float, items: int | None, limits: Limits, notes: Sequence[str]
 ) -> PowerReport:
     counts = sorted({question.raters, 3, 5, 10}, key=lambda n: (n != question.raters, n))
     needs = {raters: items_needed(question, target=target, raters=raters) for raters in counts}
@@ -105,14 +153,13 @@ def power_report(
         needed=needed,
         options=sorted(filter(None, needs.values()), key=lambda each: each.raters),
         curves={n: [forecast(replace(question, raters=n), size) for size in sizes] for n in counts},
+        limits=limits,
         notes=[
             *notes,
             *([pairs] if question.pairwise else []),
             *([foils] if question.foil_share else []),
-            f"Power is for one comparison at 5%, among {question.conditions} conditions that vary "
-            f"{'between' if question.between else 'within'} raters, in blocks of up to "
-            f"{question.block_size}. “After Holm” is the worst case: no other comparison is "
-            "significant.",
+            _tested(question),
+            _NOT_COVERED,
             f"Cost is in your currency, at {_money(costs.hourly_cents)} an hour plus "
             f"{costs.fee_percent}% in fees, for {costs.seconds_per_trial:g} seconds a trial and "
             f"{costs.seconds_to_start:g} outside the trials{extras}. It leaves out replacing "
@@ -121,18 +168,50 @@ def power_report(
     )
 
 
-def _described(each: Forecast) -> str:
-    return (
-        f"{each.items:,} items with {each.raters} rater{'s' * (each.raters > 1)} per trial, "
-        f"which is {each.answers:,} answers from {each.people:,} people and costs about "
-        f"{_money(each.cost_cents)}"
+def _tested(question: Question) -> str:
+    design = (
+        f"among {question.conditions} conditions that vary "
+        f"{'between' if question.between else 'within'} raters, in blocks of up to "
+        f"{question.block_size}"
     )
+    if question.waves > 1:
+        return (
+            f"Power is for one comparison in {question.waves} waves, {design}. The comparisons "
+            "with the baseline share the 5%, so Holm's adjustment takes nothing more. The tables "
+            "give the size and cost of all the waves."
+        )
+    return (
+        f"Power is for one comparison at 5%, {design}. “After Holm” is the worst case: no other "
+        "comparison is significant."
+    )
+
+
+def _size(each: Forecast) -> str:
+    return f"{each.items:,} items with {each.raters} rater{'s' * (each.raters > 1)} per trial"
+
+
+def _described(each: Forecast) -> str:
+    expected = f" at most, and {_money(each.expected_cost_cents)} on average" * (each.waves > 1)
+    return (
+        f"{_size(each)}, which is {each.answers:,} answers from {each.people:,} people and costs "
+        f"about {_money(each.cost_cents)}{expected}"
+    )
+
+
+def _offer_row(offer: Offer) -> list[Cell]:
+    each = offer.design
+    counts = map(count, (each.items, each.raters, each.block_size, each.waves, each.people))
+    costs = map(_cost, (each.expected_cost_cents, each.cost_cents))
+    return [offer.title, *counts, *costs, _chance(each.power)]
 
 
 def _row(each: Forecast) -> list[Cell]:
     counts = map(count, (each.raters, each.items, each.people, each.answers))
-    cost = Number(each.cost_cents / 100, _money(each.cost_cents))
-    return [*counts, cost, _chance(each.power), _chance(each.power_holm)]
+    return [*counts, _cost(each.cost_cents), _chance(each.power), _chance(each.power_holm)]
+
+
+def _cost(cents: int) -> Number:
+    return Number(cents / 100, _money(cents))
 
 
 def _chance(power: float) -> Number:

@@ -11,8 +11,8 @@ from evaluation.reports.power import PowerForm, outcome_named
 
 _GROUPS = {
     "What you want to find": ["kind", "difference", "sd", "target"],
-    "The design": ["conditions", "raters", "block_size", "items", "practice", "checks"],
-    "Pay and time": ["hourly_pay", "fee", "seconds", "other_seconds"],
+    "The design": ["conditions", "raters", "block_size", "items", "waves", "practice", "checks"],
+    "Pay and time": ["hourly_pay", "fee", "seconds", "other_seconds", "minutes"],
 }
 
 

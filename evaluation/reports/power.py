@@ -8,6 +8,7 @@ from django import forms
 
 from analysis.any_file import Columns, without_flags
 from analysis.assumptions import KINDS, Assumptions, from_pilot, typical
+from analysis.cheapest import Limits
 from analysis.errors import InputError
 from analysis.plan import Outcome
 from analysis.power import MOST_ITEMS, Costs, Question
@@ -77,6 +78,14 @@ class PowerForm(forms.Form):
     block_size = forms.IntegerField(
         label="Trials per person", initial=20, min_value=1, max_value=1000
     )
+    waves = forms.IntegerField(label="Waves", initial=1, min_value=1, max_value=10)
+    minutes = forms.FloatField(
+        label="Longest sitting, in minutes",
+        initial=Limits().minutes,
+        min_value=1,
+        max_value=1440,
+        help_text="The search for the cheapest design keeps within it.",
+    )
     practice = forms.IntegerField(label="Practice trials", initial=0, min_value=0, max_value=1000)
     checks = forms.IntegerField(label="Attention checks", initial=0, min_value=0, max_value=1000)
     foil_share = forms.FloatField(
@@ -87,6 +96,7 @@ class PowerForm(forms.Form):
         help_text="Give it only for an outcome that leaves foils out.",
     )
     between = forms.BooleanField(label="Each person sees only one condition")
+    no_futility = forms.BooleanField(label="Waves never stop for futility")
 
     def __init__(self, data: dict | None = None, **options: Any) -> None:
         super().__init__(data, **options)
@@ -119,10 +129,12 @@ class PowerForm(forms.Form):
         planned: Outcome | None = None,
         *,
         flags: bool = False,
+        items_at_hand: int | None = None,
     ) -> PowerReport:
         """`planned` is the study's main outcome. It counts unless `columns` names another.
 
-        Only with `flags` do the words about a pilot name the command's flags.
+        Only with `flags` do the words about a pilot name the command's flags. `items_at_hand` is
+        for a design that uses only some of them.
         """
         given = self._given()
         worded = str if flags else without_flags
@@ -142,16 +154,21 @@ class PowerForm(forms.Form):
             costs=self.costs(),
             foil_share=0 if counts_foils else given["foil_share"],
             pairwise=assumed.outcome.kind == "preference",
+            waves=given["waves"],
+            futility=not given["no_futility"],
         )
         if question.pairwise and question.difference >= 0.5:
             raise Refused(
                 "For a choice between two, the difference is how far the winner's share is above "
                 "a half. Give less than 0.5: 0.1 means 60 to 40."
             )
+        if question.waves > (given["items"] or question.waves):
+            raise Refused("Each wave needs items of its own. Give more items, or fewer waves.")
         return power_report(
             question,
             target=given["target"],
             items=given["items"],
+            limits=Limits(items=items_at_hand or given["items"], minutes=given["minutes"]),
             notes=list(map(worded, assumed.notes)),
         )
 
