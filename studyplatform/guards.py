@@ -61,17 +61,20 @@ def _too_often(request: HttpRequest) -> HttpResponse | None:
     return response
 
 
+def largest_body(path: str, *, signed_in: bool) -> int:
+    return LARGEST_UPLOAD if signed_in and path.startswith("/admin/") else LARGEST_FORM
+
+
 def _too_large(request: HttpRequest) -> HttpResponse | None:
     length = request.META.get("CONTENT_LENGTH", "")
     size = int(length) if length.isdecimal() else 0
     if size <= LARGEST_FORM:
         return None
-    if not (request.path.startswith("/admin/") and request.user.is_authenticated):
-        advice = "A form can hold 1 MB. To upload a file, sign in first."
-    elif size > LARGEST_UPLOAD:
-        advice = "A file can be 600 MB at most. Go back, and upload it gzipped or with fewer rows."
-    else:
+    if size <= (limit := largest_body(request.path, signed_in=request.user.is_authenticated)):
         return None
+    advice = "A file can be 600 MB at most. Go back, and upload it gzipped or with fewer rows."
+    if limit == LARGEST_FORM:
+        advice = "A form can hold 1 MB. To upload a file, sign in first."
     return _refusal(request, 413, "That is too large", advice)
 
 

@@ -11,11 +11,12 @@ from celery.beat import Service
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from evaluation.core.addresses import DEFAULT_PORT, remember_local_address, site_address
+from evaluation.core.addresses import DEFAULT_PORT, remember_local_address, running_address
 from evaluation.errors import Refused
 from evaluation.jobs.kinds import QUEUES
 from studyplatform.accounts import PASSWORD_FILE, first_administrator, signin_link
 from studyplatform.celery import app
+from studyplatform.uploads import Channel
 
 HOST = "127.0.0.1"
 
@@ -43,14 +44,22 @@ class Server:
                 clear_untrusted_proxy_headers=False,  # The guards decide whether to trust them.
             )
         except OSError as error:
+            if running_address() == f"http://{HOST}:{port}":
+                raise Refused(
+                    f"This installation is already served on port {port}, by another `serve` or a "
+                    "notebook. Stop that first, or get a link to it from `studyplatform signin`."
+                ) from error
             raise Refused(
                 f"Port {port} cannot be used ({error.strerror}). Choose another with --port."
             ) from error
-        remember_local_address(f"http://{HOST}:{self._waitress.effective_port}")
+        self._waitress.channel_class = Channel
+        local = f"http://{HOST}:{self._waitress.effective_port}"
+        self._running = remember_local_address(local)
+        self.address = settings.PUBLIC_URL or local
 
     def run(self, *, announce: TextIO, try_it: str = "") -> None:
         user, password_file = first_administrator(), settings.HOME / PASSWORD_FILE
-        lines = [f"Sign in:        {signin_link(user, site_address())}"]
+        lines = [f"Sign in:        {signin_link(user, self.address)}"]
         if password_file.exists():
             lines.append(f"                or as {user}; the first password is in {password_file}")
         if try_it:

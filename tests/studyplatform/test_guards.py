@@ -1,3 +1,5 @@
+from contextlib import closing
+from http.client import HTTPConnection
 from threading import Thread
 
 import httpx
@@ -5,6 +7,8 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.cache import cache
 
+from evaluation.core.addresses import remember_local_address, running_address, site_address
+from evaluation.errors import Refused
 from evaluation.models import Participation
 from studyplatform import guards, server
 from studyplatform.accounts import signin_link
@@ -72,18 +76,76 @@ def test_behind_a_proxy_only_the_address_that_it_added_counts(rf, settings):
     assert guards.client_address(request) == "192.0.2.2"
 
 
-def test_the_embedded_server_tells_apart_people_behind_its_proxy(settings, monkeypatch):
-    settings.PUBLIC_URL, addresses = "https://study.example.org", []
+@pytest.fixture
+def embedded(settings, tmp_path):
+    """The address of a running embedded server."""
+    settings.HOME = tmp_path
+    serving = server.Server(0)
+    Thread(target=serving._waitress.run, daemon=True).start()
+    yield serving.address
+    serving._waitress.trigger.pull_trigger(serving._waitress.close)
+
+
+def test_the_embedded_server_tells_apart_people_behind_its_proxy(embedded, settings, monkeypatch):
+    settings.PUBLIC_URL = "https://study.example.org"
     monkeypatch.setattr(guards, "REQUESTS_PER_ADDRESS", 1)
-    monkeypatch.setattr(server, "remember_local_address", addresses.append)
-    waitress = server.Server(0)._waitress
-    Thread(target=waitress.run, daemon=True).start()
     replies = [
-        httpx.get(f"{addresses[0]}/nowhere/", headers={"X-Forwarded-For": f"192.0.2.{last}"})
+        httpx.get(f"{embedded}/nowhere/", headers={"X-Forwarded-For": f"192.0.2.{last}"})
         for last in (1, 2, 1)
     ]
-    waitress.trigger.pull_trigger(waitress.close)
     assert [reply.status_code for reply in replies] == [404, 404, 429]
+
+
+@pytest.mark.parametrize(
+    ("path", "size", "more"),
+    [
+        ("/p/anything/", 1_000_001, {"Cookie": "sessionid=old"}),
+        ("/admin/corpora/", 1_000_001, {}),
+        ("/admin/corpora/", 1_000_001, {"Expect": "100-continue"}),
+        ("/admin/corpora/", 5_000_000_000, {"Cookie": "sessionid=old"}),
+    ],
+)
+def test_the_embedded_server_refuses_a_large_body_before_it_is_sent(embedded, path, size, more):
+    with closing(HTTPConnection(embedded.removeprefix("http://"), timeout=60)) as sender:
+        sender.request("POST", path, headers={"Content-Length": str(size)} | more)
+        reply = sender.getresponse()
+        assert (reply.status, b"That is too large" in reply.read()) == (413, True)
+
+
+def test_a_refused_body_is_dropped_and_the_connection_stays_usable(embedded):
+    with closing(HTTPConnection(embedded.removeprefix("http://"), timeout=60)) as sender:
+
+        def status(path, body, **headers):
+            sender.request("POST", path, body, headers)
+            with sender.getresponse() as reply:
+                reply.read()
+                return reply.status
+
+        assert status("/nowhere/", b"x" * 3_000_000) == 413
+        assert status("/nowhere/", b"x" * 1_000_000) == 404
+        # With no declared length, it is stopped at the limit.
+        endless = b"fffffff\r\n".ljust(1_000_001, b"x")
+        assert status("/nowhere/", endless, **{"Transfer-Encoding": "chunked"}) == 413
+
+
+def test_links_name_a_server_that_still_runs(settings, tmp_path):
+    settings.HOME = tmp_path
+    first, second = "http://127.0.0.1:8001", "http://127.0.0.1:8002"
+    remember_local_address(first).release()
+    assert (running_address(), site_address()) == ("", first)
+    running = remember_local_address(first)
+    remember_local_address(second).release()
+    assert site_address() == first
+    also_running = remember_local_address(second)
+    running.release()
+    assert site_address() == second
+    also_running.release()
+    assert site_address() == first
+
+
+def test_a_port_that_this_installation_already_serves_is_explained(embedded):
+    with pytest.raises(Refused, match="already served"):
+        server.Server(httpx.URL(embedded).port)
 
 
 def test_a_large_body_is_refused_by_its_declared_length(client, admin_client):

@@ -39,7 +39,7 @@ class Command(StudyplatformCommand):
         folder = default_folder(demo.rehearsal)
         if not (folder / REPORT).exists():
             write_downloads(demo.rehearsal)
-        link = site_address() + demo.open_study.entry_path
+        link = (server.address if server else site_address()) + demo.open_study.entry_path
         self.show(
             {
                 "study": demo.rehearsal.pk,
