@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from analysis.report import formats, latex, pages
 from analysis.report._outcome_tables import worded_scale
@@ -11,7 +12,7 @@ from analysis.report.contents import build_report
 from analysis.report.document import Document
 from analysis.report.record import Record
 
-__all__ = ["FILES", "Document", "Record", "build_report", "worded_scale"]
+__all__ = ["FILES", "Document", "Record", "build_report", "worded_scale", "write_formats"]
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,11 @@ FILES = {
     "tables.xlsx": Format("Excel", _XLSX, formats.to_xlsx),
     "tables-csv.zip": Format("CSV", "application/zip", _csv_files),
 }
+
+
+def write_formats(document: Document, folder: Path) -> Path:
+    """Write each of FILES, and return the path of the web page."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, each in FILES.items():
+        (folder / name).write_bytes(each.write(document))
+    return folder.resolve() / "report.html"

@@ -4,8 +4,8 @@ import json
 import sys
 import time
 from argparse import Action, ArgumentError, ArgumentParser, Namespace, _StoreAction
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -141,11 +141,11 @@ def progress_bar() -> Iterator[Progress]:
         yield show
 
 
-def wait_for(job: Job) -> None:
+def wait_for(job: Job, bar: Callable[[], AbstractContextManager[Progress]] = progress_bar) -> None:
     """Show a job's progress until it ends. Without a broker, this process does the work."""
     worker = Thread()
     try:
-        with progress_bar() as show:
+        with bar() as show:
             while job.unfinished:
                 if settings.EMBEDDED_JOBS and not worker.is_alive():
                     sweep_jobs()

@@ -144,11 +144,12 @@ def _with_outcomes(answers: pd.DataFrame, plan: AnalysisPlan) -> pd.DataFrame:
     return answers.assign(**columns, main_outcome=name)
 
 
-def _answers(report: StudyReport) -> Iterator[str]:
+def answer_tables(report: StudyReport) -> Iterator[pd.DataFrame]:
+    """The rows of answers.csv, in parts."""
     # A change between phases needs answers that may lie in different parts.
     at_once = "answers" in vars(report) or any(each.minus for each in report.plan.outcomes)
     parts = [report.answers] if at_once else visible_parts(report.study)
-    return frame_lines(_with_outcomes(_labelled(p, report.study), report.plan) for p in parts)
+    return (_with_outcomes(_labelled(part, report.study), report.plan) for part in parts)
 
 
 def _spans(report: StudyReport) -> Iterator[str]:
@@ -245,7 +246,9 @@ DOWNLOADS = {
         "Paper", "Reviewer pack", "application/zip", lambda r: zipped(r.pack)
     ),
     "archive.zip": Download("Data", "Replication archive", "application/zip", _archive),
-    "answers.csv": Download("Data", "Raw answers", "text/csv", _answers),
+    "answers.csv": Download(
+        "Data", "Raw answers", "text/csv", lambda r: frame_lines(answer_tables(r))
+    ),
     "spans.csv": Download(
         "Data", "Marked spans", "text/csv", _spans, lambda s: bool(span_questions(s.design))
     ),

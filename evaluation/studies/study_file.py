@@ -64,9 +64,9 @@ def read_study_file(path: Path) -> dict[str, Any]:
 def create_from_settings(
     *, project: Project, settings: dict[str, Any], actor: Actor = COMMAND
 ) -> Study:
-    """`stimuli` or `explanations` is a table's path or a set's id, and `pairs` a table's path.
+    """`stimuli` or `explanations` is a table or a set's id, and `pairs` a table.
 
-    A refusal leaves nothing imported.
+    A table is a path or an open file. A refusal leaves nothing imported.
     """
     design = dict(settings)
     key = "stimuli" if "stimuli" in design else "explanations"
@@ -74,10 +74,11 @@ def create_from_settings(
     if not isinstance(recruiting := design.pop("recruiting", {}), dict):
         raise Refused("recruiting must be a table, under a line that says [recruiting].")
     with ExitStack() as files:
-        table = File(files.enter_context(source.open("rb"))) if isinstance(source, Path) else None
+        table = _opened(source, files) if isinstance(source, Path | File) else None
         staged = None
         if table and key == "stimuli":
-            staged = files.enter_context(staged_table(table, MediaSource(beside=source)))
+            media = MediaSource(beside=Path(str(table.name)))
+            staged = files.enter_context(staged_table(table, media))
         files.enter_context(transaction.atomic())
         if staged:
             stimuli = store_table(project=project, staged=staged, actor=actor)
@@ -88,11 +89,15 @@ def create_from_settings(
         else:
             raise Refused(f"There is no explanation set {source}.")
         if pairs := design.get("pairs"):
-            design["pairs"] = File(files.enter_context(pairs.open("rb")))
+            design["pairs"] = _opened(pairs, files)
         study = new_draft(stimuli, str(name or stimuli.name), design)
         set_recruiting(study, recruiting, actor=None)
         audit(actor, "Created the study.", study)
     return study
+
+
+def _opened(table: Path | File, files: ExitStack) -> File:
+    return File(files.enter_context(table.open("rb"))) if isinstance(table, Path) else table
 
 
 def set_lines(stimuli: ExplanationSet) -> Iterator[str]:

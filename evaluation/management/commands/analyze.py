@@ -5,7 +5,7 @@ from typing import Any, get_args
 from analysis.any_file import Columns, Options, analyse_file
 from analysis.plan import Family
 from analysis.ratings import parse_scores
-from analysis.report import FILES, build_report
+from analysis.report import build_report, write_formats
 from analysis.report.formats import text_paragraph, to_text
 from evaluation.management.base import StudyplatformCommand, add_json_flag
 
@@ -108,10 +108,7 @@ class Command(StudyplatformCommand):
         document = build_report(result.findings, result.record, with_charts=bool(folder))
         text = to_text(document, details=True)
         if folder:
-            folder.mkdir(parents=True, exist_ok=True)
-            for name, each in FILES.items():
-                (folder / name).write_bytes(each.write(document))
-            data["report"] = str(folder.resolve() / "report.html")
+            data["report"] = str(write_formats(document, folder))
             text += f"\n\nThe report is in {folder.resolve()}"
         if self.as_json:
             for note in result.record.notes:

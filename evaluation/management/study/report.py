@@ -31,15 +31,19 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         look_now(study=study)
     with progress_bar() as progress:
         report = StudyReport(study, all_pairs=options["all_pairs"], progress=progress)
-        folder = report.write(options["out"])
-    audit_download(COMMAND, "the report", study)
-    command.show(
-        {
-            "study": study.pk,
-            **report.findings.to_json(),
-            "report": str(folder / REPORT),
-            "notes": report.record.notes,
-            "deviations": report.record.deviations,
-        },
-        f"{to_text(report.document)}\n\nThe report is {folder / REPORT}, beside its other files.",
-    )
+        data = write_report(report, options["out"])
+    where = f"The report is {data['report']}, beside its other files."
+    command.show(data, f"{to_text(report.document)}\n\n{where}")
+
+
+def write_report(report: StudyReport, folder: Path | None) -> dict[str, Any]:
+    """Writes the files, and returns the JSON that the command and the Python interface give."""
+    folder = report.write(folder)
+    audit_download(COMMAND, "the report", report.study)
+    return {
+        "study": report.study.pk,
+        **report.findings.to_json(),
+        "report": str(folder / REPORT),
+        "notes": report.record.notes,
+        "deviations": report.record.deviations,
+    }

@@ -16,6 +16,12 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
 
 
 def show_status(command: StudyplatformCommand, study: Study) -> None:
+    data, facts, advice = study_status(study)
+    command.show(data, "\n".join(facts + advice))
+
+
+def study_status(study: Study) -> tuple[dict[str, Any], list[str], list[str]]:
+    """The JSON, the same in lines, and lines that say which command comes next."""
     progress = study_progress(study)
     link = participant_link(study, site_address())
     warnings = [] if study.simulated else launch_warnings(study)
@@ -30,32 +36,31 @@ def show_status(command: StudyplatformCommand, study: Study) -> None:
         *(f"Warning: {warning}" for warning in warnings),
         *(f"It cannot launch: {blocker}" for blocker in blockers),
     ]
+    advice = []
     if money := money_summary(study):
         lines += [f"  {label}: {text}" for label, text in money.facts]
-        lines.append(f"  Review and pay with: studyplatform study payments {study.pk}")
+        advice.append(f"  Review and pay with: studyplatform study payments {study.pk}")
     if link:
-        lines.append(f"Participant link (while `studyplatform serve` runs): {link}")
+        advice.append(f"Participant link (while `studyplatform serve` runs): {link}")
     if study.is_draft and study.design.preset.takes_foils and not study.design.foil_share:
-        lines.append("As in the paper, Yes is always right. --foil-share 0.5 adds false topics.")
+        advice.append("As in the paper, Yes is always right. --foil-share 0.5 adds false topics.")
     if not blockers:
         running = study.is_open and not progress.full
         step = "launch" if study.is_draft else "status" if running else "report"
         step = "resume" if study.state == study.State.PAUSED else step
-        lines.append(f"Next: studyplatform study {step} {study.pk}")
-    command.show(
-        {
-            "study": study.pk,
-            "name": study.name,
-            "state": study.state,
-            "simulated": study.simulated,
-            "items": progress.items,
-            "blocks": progress.blocks,
-            "planned_answers": progress.planned_answers,
-            "answers": progress.counted_answers,
-            "people": progress.people,
-            "link": link,
-            "warnings": warnings,
-            "blockers": blockers,
-        },
-        "\n".join(lines),
-    )
+        advice.append(f"Next: studyplatform study {step} {study.pk}")
+    data = {
+        "study": study.pk,
+        "name": study.name,
+        "state": study.state,
+        "simulated": study.simulated,
+        "items": progress.items,
+        "blocks": progress.blocks,
+        "planned_answers": progress.planned_answers,
+        "answers": progress.counted_answers,
+        "people": progress.people,
+        "link": link,
+        "warnings": warnings,
+        "blockers": blockers,
+    }
+    return data, lines, advice
