@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
+from analysis.consensus import Unrelated
 from evaluation.admin.access import require_editor, require_spending, sees_ids
 from evaluation.admin.pages import (
     action,
@@ -18,10 +19,13 @@ from evaluation.admin.pages import (
     route,
 )
 from evaluation.collection import quality
+from evaluation.collection.clocks import SIGNALS
 from evaluation.design.flags import FLAGS
 from evaluation.models import Participation, Study
 from evaluation.recruiting.invitations import revoke_invitations
 from evaluation.recruiting.privacy import erase_unstarted, never_started_by
+from evaluation.reports.evidence import flag_evidence, unrelated_people
+from evaluation.reports.prepared import is_large
 from evaluation.studies.recruiting_settings import paid_recruitment
 from evaluation.workflows.privacy import (
     erase_participant,
@@ -40,16 +44,43 @@ def index(request: HttpRequest, pk: int) -> HttpResponse:
         people = people.filter(
             matches | Q(participant__external_id__iexact=wanted) if with_ids else matches
         )
-    if request.GET.get("flagged"):
-        people = people.exclude(flags=[])
+    only_flagged = bool(request.GET.get("flagged"))
+    # Comparing everyone's answers takes seconds in a large study, so it waits to be asked for.
+    uncompared = study.records_signs and not only_flagged and is_large(study)
+    unrelated = {} if uncompared else unrelated_people(study)
+    if only_flagged:
+        people = people.filter(~Q(flags=[]) | Q(participant__pseudonym__in=list(unrelated)))
     records = paged(request, people)
     rows = [
-        (each, with_ids and known_id(each.participant), [FLAGS[flag] for flag in each.flags])
+        (each, with_ids and known_id(each.participant), _titled(each, unrelated))
         for each in records
     ]
     unstarted = never_started_by(study.project_id, wanted) if wanted and with_ids else []
     context = {"study": study, "records": records, "rows": rows, "unstarted": len(unstarted)}
-    return page(request, "people", f"People in {study}", **context)
+    return page(request, "people", f"People in {study}", uncompared=uncompared, **context)
+
+
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    """The evidence for someone's flags. It shows no answer, so it is not a look at the results."""
+    person = fetch(request, Participation, pk)
+    answers = person.answers.order_by("trial__position").values_list(
+        "trial__position", "trial__role", "page_ms", "server_ms", "signals"
+    )
+    trials = [
+        (position, role, _seconds(page_ms), _seconds(server_ms), [SIGNALS[s] for s in signals])
+        for position, role, page_ms, server_ms, signals in answers
+    ]
+    flags = _titled(person, unrelated_people(person.study) if person.finished_at else {})
+    context = {"study": person.study, "person": person, "flags": flags, "trials": trials}
+    return page(request, "person", f"{person.participant} in {person.study}", **context)
+
+
+def _titled(person: Participation, unrelated: dict[str, Unrelated]) -> list[tuple[str, str]]:
+    return [(FLAGS[flag], text) for flag, text in flag_evidence(person, unrelated).items()]
+
+
+def _seconds(milliseconds: int | None) -> str:
+    return "–" if milliseconds is None else f"{milliseconds / 1000:.1f}"
 
 
 def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
@@ -130,6 +161,7 @@ routes = [
     route("studies/<int:pk>/people/erase/", erase_by_id, "people-erase"),
     route("studies/<int:pk>/people/", index, "study-people"),
     route("studies/<int:pk>/people.csv", download, "people-download"),
+    route("people/<int:pk>/", detail, "person"),
     route("people/<int:pk>/export/", export, "person-export"),
     route("people/<int:pk>/exclude/", exclude, "person-exclude"),
     route("people/<int:pk>/include/", include, "person-include"),

@@ -8,8 +8,9 @@ from django.utils import timezone
 from evaluation.collection.accuracy import earned_bonus
 from evaluation.collection.claims import lease_end, lock_study, retake_block
 from evaluation.collection.clocks import Measures
+from evaluation.collection.flags import raised_flags
 from evaluation.collection.forms import passes_comprehension
-from evaluation.collection.quality import apply_rules, locked, raised_flags, refill
+from evaluation.collection.quality import apply_rules, locked, refill
 from evaluation.collection.scores import fails_pass_mark
 from evaluation.collection.sittings import Sitting
 from evaluation.collection.statements import Move, move_on, store_answer
@@ -58,7 +59,9 @@ def record_step(
     elif values:
         name = step.page if step.total == 1 else f"{step.page} {step.number}"
         participation.responses |= {name: participation.responses.get(name, {}) | values}
-        participation.save(update_fields=["responses"])
+        if sitting.study.records_signs:
+            participation.signals = sorted({*participation.signals, *measures.signals})
+        participation.save(update_fields=["responses", "signals"])
     if not may_change_holder:
         participation.step, participation.active_at = move.step, move.at
         return participation
@@ -89,7 +92,8 @@ def _settle(
     if current.stage == Stage.FINISHED:
         current.finished_at = timezone.now()
         current.state = State.COMPLETED if current.state == State.WORKING else State.SURPLUS
-        current.flags = raised_flags(current, sitting, measures.signals)
+        current.evidence = raised_flags(current, sitting, measures.signals)
+        current.flags = list(current.evidence)
         current.bonus = earned_bonus(current, sitting.study.design)
         apply_rules(current, sitting.study.design)
     current.save()

@@ -10,7 +10,15 @@ from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest
 
 _MAX_MS = 2**31 - 1
-SIGNALS = ("hidden", "pasted", "automated")
+# What a browser can report about a page, and that in words.
+_BASIC_SIGNALS = {"hidden": "out of view", "pasted": "pasted text", "automated": "automated"}
+# The others are kept only in a study that records signs.
+SIGNALS = _BASIC_SIGNALS | {
+    "acted": "a key, click or touch",
+    "copied": "copied from the case",
+    "away": "came back from another window",
+    "untyped": "text that was not typed",
+}
 
 
 @dataclass(frozen=True)
@@ -27,11 +35,13 @@ class Measures:
         return replace(self, page_ms=page, server_ms=server)
 
 
-def measures(request: HttpRequest) -> Measures:
+def measures(request: HttpRequest, *, with_signs: bool) -> Measures:
     reported = set(request.POST.get("signals", "").split())
     if "Headless" in request.headers.get("User-Agent", ""):
         reported.add("automated")
-    signals = [signal for signal in SIGNALS if signal in reported]
+    signals = [
+        signal for signal in (SIGNALS if with_signs else _BASIC_SIGNALS) if signal in reported
+    ]
     return Measures(page_ms(request.POST), _server_ms(request.POST), signals)
 
 

@@ -29,6 +29,7 @@ from hits.recruiter import Exit
 
 # Nothing from third parties, and no script that is not one of our files.
 CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'"
+SIGNS_SCRIPT = "evaluation/signs.js"
 TEMPLATES = JINJA.overlay(loader=PackageLoader(__package__))
 TEMPLATES.globals["static"] = cache(static)
 
@@ -73,7 +74,7 @@ class Pages:
             "trials" if is_shared else step.page,
             status=400 if form.errors else 200,
             place=place,
-            assets=design.assets,
+            assets=[*design.assets, *[SIGNS_SCRIPT] * self.study.records_signs],
             number=step.number,
             total=step.total,
             progress=fill(counter, number=number, total=step.total),
@@ -111,6 +112,7 @@ class Pages:
 
     def _consent(self, **context: Any) -> HttpResponse:
         length = fill(self.study.design.words["length"], total=self.study.most_trials)
+        context["records_signs"] = self.study.records_signs
         return self._render(
             "consent", length=length, bonus=self.study.design.bonus_terms, **context
         )

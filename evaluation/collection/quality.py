@@ -1,67 +1,19 @@
-"""Quality flags, and excluding people: by a rule fixed at launch, or by hand with a reason."""
+"""Excluding people: by a rule fixed at launch, or by hand with a reason."""
 
 import re
-from statistics import median
-from typing import Any
 
 from django.db import transaction
 
-from evaluation.collection.forms import verdicts
-from evaluation.collection.media import PLAYS
-from evaluation.collection.sittings import Sitting
 from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.design.flags import FLAGS
 from evaluation.design.study import Design
 from evaluation.errors import Refused
-from evaluation.models import Participation, Study, Trial
+from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Submission
 from evaluation.studies.events import record_exclusion, record_inclusion
 from hits.recruiter import Status
 
 State = Participation.State
-
-# Fewer answers than this are often all the same by chance.
-IDENTICAL_FROM = 10
-HIDDEN_SHARE = 0.25
-
-
-def raised_flags(participation: Participation, sitting: Sitting, signals: list[str]) -> list[str]:
-    """`signals` are those of the last page, which may not be a trial."""
-    answers: list[Any] = list(
-        participation.answers.values_list(
-            "trial__role",
-            "trial",
-            "values",
-            "page_ms",
-            "server_ms",
-            "signals",
-            named=True,
-        )
-    )
-    real = [each for each in answers if each.trial__role == Trial.Role.REAL]
-    shown = {trial.id: trial for step in sitting.steps for trial in step.trials}
-    passed = [
-        all(is_right for _, is_right in judged)
-        for each in answers
-        if each.trial__role == Trial.Role.CHECK
-        and (judged := verdicts(sitting.study, shown[each.trial], each.values))
-    ]
-    seen = set(signals).union(*(each.signals for each in answers))
-    # The server's clock stands in only for someone whose pages measured nothing.
-    times = [each.page_ms for each in real if each.page_ms is not None] or [
-        each.server_ms for each in real if each.server_ms is not None
-    ]
-    given = [each.values | {PLAYS: None} for each in real]
-    too_many = min(sitting.study.design.checks_to_fail, len(passed))
-    raised = {
-        "speeding": bool(times) and median(times) < sitting.study.design.min_seconds * 1000,
-        "identical": len(real) >= IDENTICAL_FROM and all(each == given[0] for each in given),
-        "failed_checks": bool(passed) and passed.count(False) >= too_many,
-        "hidden_tab": sum("hidden" in each.signals for each in real) > HIDDEN_SHARE * len(real),
-        "pasted": "pasted" in seen,
-        "automated": "automated" in seen,
-    }
-    return [flag for flag in FLAGS if raised[flag]]
 
 
 def apply_rules(participation: Participation, design: Design) -> None:

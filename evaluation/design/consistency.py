@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from evaluation.design.flags import FLAGS
+from evaluation.design.flags import RULE_FLAGS, SIGNS
 from evaluation.design.outcomes import CONFIDENCE_FIELD, design_outcomes
 from evaluation.design.questionnaire import check_pages
 from evaluation.design.questions.base import Question
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 def check_settings(design: "Design") -> None:
     for flag in design.exclude_when:
-        must_be_one_of(FLAGS, flag, "flag")
+        if flag in SIGNS:
+            raise ValueError(f"The flag {flag} only informs, so take it out of exclude_when")
+        must_be_one_of(RULE_FLAGS, flag, "flag")
     for key, text in design.wording.items():
         must_be_one_of(design.default_words, key, "wording")
         check_wording(key, text, design.default_words[key])

@@ -154,6 +154,11 @@ class Design(Settings):
     checks_to_fail: int = sparse(
         FAILED_CHECKS, ge=1, le=MOST_EXTRAS, title="Failed checks that raise the flag"
     )
+    signs: bool = sparse(
+        True,
+        title="Look for signs of programs and of not reading",
+        description="The consent page then says what is recorded. Signs exclude nobody.",
+    )
     ties: bool = sparse(False, title="Offer a tie between two sides")
     confidence: bool | None = sparse(None, title="Ask for a confidence from 1 to 5")
     family: Family = sparse("linear", title="Model for ratings and yes/no answers")

@@ -86,6 +86,10 @@ class Participation(models.Model):
     responses = models.JSONField(default=dict, help_text="Comprehension and questionnaire.")
     bonus = models.PositiveBigIntegerField(default=0, help_text="Earned for accuracy, in cents.")
     flags = models.JSONField(default=list)
+    evidence = models.JSONField(default=dict, db_default={}, help_text="A sentence for each flag.")
+    signals = models.JSONField(
+        default=list, db_default=[], help_text="From other pages than trials."
+    )
     exclusion_reason = models.TextField(blank=True)
     excluded_by_rule = models.BooleanField(default=False)
     started_at = models.DateTimeField(auto_now_add=True)
@@ -128,7 +132,7 @@ class Answer(models.Model):
     # Two clocks that measure different things, and are never pooled.
     page_ms = models.PositiveIntegerField(null=True)
     server_ms = models.PositiveIntegerField(null=True)
-    signals = models.JSONField(default=list, help_text="Of: hidden, pasted, automated.")
+    signals = models.JSONField(default=list, help_text="What the browser reported.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -53,6 +53,8 @@ class Study(ProjectRecord):
         "self", null=True, on_delete=models.SET_NULL, related_name="rehearsals"
     )
     rehearsal_job = models.OneToOneField(Job, null=True, on_delete=models.PROTECT)
+    # Launched by a release whose consent page did not speak of signs.
+    predates_signs = models.BooleanField(default=False, db_default=False)
 
     _parsed: tuple[dict, Design] | None = None
 
@@ -72,6 +74,10 @@ class Study(ProjectRecord):
     @property
     def sensitive(self) -> bool:
         return self.design.sensitive or self.explanations.sensitive
+
+    @property
+    def records_signs(self) -> bool:
+        return self.design.signs and not self.predates_signs
 
     @property
     def arms(self) -> list[Arm]:

@@ -49,7 +49,7 @@ def participation(request: HttpRequest, signed: str) -> HttpResponse:
             participation=current,
             sitting=sitting,
             values=form.values,
-            measures=measures(request),
+            measures=measures(request, with_signs=sitting.study.records_signs),
         )
     return _next_page(current, sitting)
 

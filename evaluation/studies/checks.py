@@ -136,6 +136,12 @@ def launch_warnings(study: Study, materials: Materials | None = None) -> list[st
         warnings.append(
             "Only people who come with an id can be kept out. Require an id, or use invitations."
         )
+    is_english = design.language.lower().partition("-")[0] == "en"
+    if design.signs and not is_english and "signs_recorded" not in design.wording:
+        warnings.append(
+            "The consent page says in English which signs are recorded. Translate the wording "
+            "signs_recorded, or turn signs off."
+        )
     if study.explanations.training:
         warnings += study.explanations.training.collapse_warnings
     return warnings

@@ -23,6 +23,7 @@ from evaluation.recruiting.privacy import (
     forget_recruiter_ids,
     never_started,
 )
+from evaluation.reports.evidence import flag_evidence, unrelated_people
 from evaluation.reports.prepared import discard
 from evaluation.studies.events import record_erasure
 from hits.money import to_decimal
@@ -37,7 +38,7 @@ def known_id(participant: Participant) -> str | None:
 def people_lines(study: Study) -> Iterable[str]:
     """The one file with people's own ids, to check their codes against."""
     participations = study.participations.select_related("participant").order_by("pk")
-    has_bonus = bool(study.design.bonus)
+    has_bonus, unrelated = bool(study.design.bonus), unrelated_people(study)
     return csv_lines(
         [
             "worker",
@@ -49,6 +50,7 @@ def people_lines(study: Study) -> Iterable[str]:
             "exclusion",
             "source",
             *["bonus"] * has_bonus,
+            "evidence",
         ],
         (
             [
@@ -57,12 +59,14 @@ def people_lines(study: Study) -> Iterable[str]:
                 each.state,
                 each.answered,
                 each.completion_code if each.finished_at else None,
-                " ".join(each.flags),
+                " ".join(evidence),
                 each.exclusion_reason,
                 "simulated" if study.simulated else "person",
                 *[to_decimal(each.bonus)] * has_bonus,
+                " ".join(f"{flag}: {text}" for flag, text in evidence.items() if text),
             ]
             for each in participations.iterator()
+            for evidence in [flag_evidence(each, unrelated)]
         ),
     )
 
@@ -70,6 +74,7 @@ def people_lines(study: Study) -> Iterable[str]:
 def personal_data(participant: Participant) -> dict[str, Any]:
     """All that the project's studies hold on one person. It names no condition."""
     fields = ["state", "started_at", "finished_at", "responses", "flags", "exclusion_reason"]
+    fields += ["evidence", "signals"]
     return {
         "pseudonym": participant.pseudonym,
         "recruiter": participant.recruiter,
@@ -119,6 +124,7 @@ def erase_participant(*, participant: Participant, actor: Actor = COMMAND) -> No
         each.state, each.token = Participation.State.ERASED, unguessable()
         each.answered, each.bonus, each.responses, each.flags = 0, 0, {}, []
         each.completion_code, each.exclusion_reason, each.excluded_by_rule = "", "", False
+        each.evidence, each.signals = {}, []
         each.save()
         record_erasure(each)
         refill(each.block_id)

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from evaluation.design.flags import SIGNS
 from evaluation.models import Answer, Participation
 from tests.support.browser import go_on, inspect, screenshot
 from tests.support.samples import EXPLANATION_TASKS, FULL_SITTING, imported_study
@@ -41,7 +42,7 @@ def test_each_task_by_keyboard_on_a_phone_without_an_accessibility_fault(phone, 
     expect(phone.locator("#completion-code")).to_have_text(participation.completion_code)
     assert participation.responses["questionnaire"] == {"q_role": "Student", "q_notes": "5"}
     assert {(a.values["confidence"], a.values["q_clear"]) for a in Answer.objects.all()} == {(4, 3)}
-    assert "automated" in participation.flags
+    assert "automated" in participation.flags and not SIGNS.keys() & participation.flags
     assert {url.split("/")[2] for url in requested} == {phone.url.split("/")[2]}
 
 

@@ -41,13 +41,15 @@ def careful(person, **values):
     ],
 )
 def test_each_habit_raises_its_flag_and_excludes_nobody(client, habit, flags):
-    study = make_study(items=10, block_size=10, checks=4)
+    study = make_study(items=10, block_size=10, checks=4, signs=False)
     participation = careful(Person(client, study).start(), **habit)
     assert (participation.flags, participation.state) == (flags, "completed")
 
 
 def test_one_failed_check_of_two_is_forgiven(client):
-    assert careful(Person(client, make_study(checks=2)).start(), fits="yes").flags == []
+    assert (
+        careful(Person(client, make_study(checks=2, signs=False)).start(), fits="yes").flags == []
+    )
 
 
 def test_a_rule_fixed_at_launch_excludes_but_still_gives_the_code(client):
@@ -108,7 +110,8 @@ def test_people_from_a_chosen_study_are_kept_out(client):
 
 
 def test_the_monitor_counts_people_by_step(client):
-    study = make_study(items=4, block_size=2, comprehension=FULL_SITTING["comprehension"])
+    quiz = FULL_SITTING["comprehension"]
+    study = make_study(items=4, block_size=2, comprehension=quiz, signs=False)
     Person(client, study).start().answer(c0="Songs").answer(c0="Songs")
     Person(client, study).start().finish(page_ms=10)
     Person(client, study).start().answer()

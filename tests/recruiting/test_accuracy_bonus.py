@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from evaluation.design.bonus import AccuracyBonus
@@ -67,8 +69,7 @@ def test_by_link_the_researcher_is_told_to_pay_it(db, client):
     study = make_study(bonus=BONUS, practice=1, checks=1)
     assert "pay it yourself" in launch_warnings(study)[0]
     Person(client, study).start().finish(fits="yes")
-    header, row = "".join(people_lines(study)).split()
-    assert header.endswith(",bonus") and row.endswith(",0.80")
+    assert [row["bonus"] for row in csv.DictReader(people_lines(study))] == ["0.80"]
     with pytest.raises(Refused, match="no right answers"):
         make_study(task="preference", bonus=BONUS)
 

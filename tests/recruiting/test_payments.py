@@ -69,7 +69,7 @@ def test_the_exported_ledger_matches_the_recruiters_records(market, paid):
 
 
 def test_a_rule_leaves_flagged_work_to_a_person_who_needs_a_reason_to_reject(market):
-    market.launch(approve="unflagged")
+    market.launch({"signs": False}, approve="unflagged")
     careful, hasty = market.complete(), market.complete(page_ms=100)
     assert market.sync().paid() == [(careful.place.person, 150)]
     assert [alert.people for alert in market.alerts()] == [[hasty.row]]

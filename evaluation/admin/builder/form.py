@@ -19,7 +19,7 @@ from evaluation.admin.builder.controls import (
     yes_or_no,
 )
 from evaluation.admin.builder.rows import SettingsForm, Values, variant_choices
-from evaluation.design.flags import FLAGS
+from evaluation.design.flags import RULE_FLAGS
 from evaluation.design.outcomes import design_outcomes
 from evaluation.design.parsing import parse_design
 from evaluation.design.presets import TASKS
@@ -86,7 +86,7 @@ def choices_of(study: Study) -> dict[str, Choices]:
         "hide": columns,
         "items": {"": "The person's own block", OTHERS: "Items from outside their block"}
         | {r: f"Rows with the role {r}" for r in roles.values_list("role", flat=True).distinct()},
-        "exclude_when": FLAGS,
+        "exclude_when": RULE_FLAGS,
         "keep_out": dict(earlier.values_list("pk", "name")),
     }
 

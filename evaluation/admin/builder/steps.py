@@ -63,7 +63,7 @@ STEPS = {
             Card("Analysis plan", "main_outcome family equivalence_margin"),
             Card(
                 "Practice and quality",
-                "practice checks checks_to_fail exclude_when min_seconds keep_out",
+                "practice checks checks_to_fail exclude_when min_seconds signs keep_out",
                 folded=True,
             ),
             Card("A bonus for right answers", "bonus", folded=True),

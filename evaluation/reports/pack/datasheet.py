@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from analysis.findings import Findings
 from analysis.report.document import Block, Entry, Heading
 from analysis.report.summary import counted
-from evaluation.design.flags import FLAGS
+from evaluation.design.flags import FLAGS, RULE_FLAGS
 from evaluation.models import Participation, Study
 from evaluation.models.reports import StudyEvent
 from evaluation.reports.methods import design_paragraph, exclusion_rules
@@ -186,7 +186,8 @@ def _quality(study: Study) -> Iterator[Entry]:
     }
     chosen = "; ".join(kind for kind, is_used in kinds.items() if is_used)
     yield Entry("3.3.3.1", "Which kinds of quality assurance were used?", f"{chosen}.")
-    flags = [text for flag, text in FLAGS.items() if flag != "failed_checks" or design.checks]
+    watched = FLAGS if study.records_signs else RULE_FLAGS
+    flags = [text for flag, text in watched.items() if flag != "failed_checks" or design.checks]
     methods = [
         *["Anyone who failed the comprehension check twice could not go on."]
         * bool(design.comprehension),

@@ -15,6 +15,7 @@ let typed;
 const stepForm = () => document.getElementById("step");
 const elapsedMs = () => (pausedAt ?? performance.now()) - shownAt;
 
+document.addEventListener("signal", ({ detail }) => signals.add(detail));
 document.addEventListener("pause-clock", () => (pausedAt = performance.now()));
 document.addEventListener("resume-clock", () => {
   shownAt = performance.now() - elapsedMs();
