@@ -16,6 +16,7 @@ from evaluation.admin.pages import (
     paged,
     posted,
     refusals_on,
+    reload_the_page,
     route,
     visible,
 )
@@ -115,7 +116,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
     """Polled. The page reloads whenever a job has ended, to show its results."""
     context = _progress(fetch(request, Experiment, pk))
     if request.GET.get("ended") != str(context["ended"]):
-        return HttpResponse(headers={"HX-Refresh": "true"})
+        return reload_the_page()
     return render(request, "researcher/experiments/progress.html", context)
 
 

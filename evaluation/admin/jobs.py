@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evaluation.admin.pages import action, actor_of, back, fetch, route
+from evaluation.admin.pages import action, actor_of, back, fetch, reload_the_page, route
 from evaluation.jobs.queue import cancel_job, retry_job
 from evaluation.models import Job
 
@@ -10,7 +10,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
     """Polled by the job's card, which has the whole page reload when the job ends."""
     job = fetch(request, Job, pk)
     if not job.unfinished:
-        return HttpResponse(headers={"HX-Refresh": "true"})
+        return reload_the_page()
     return render(request, "researcher/parts/job_progress.html", {"job": job})
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import admin, messages
@@ -44,6 +45,11 @@ def page(request: HttpRequest, template: str, title: object, **context: Any) -> 
     read_only = project is not None and not may(request, project, role__in=EDITORS)
     context |= admin.site.each_context(request) | {"title": title, "read_only": read_only}
     return render(request, f"researcher/{template}.html", context)
+
+
+def reload_the_page() -> HttpResponse:
+    """The reply to a part that refreshes itself (refresh.js), when more than it has changed."""
+    return HttpResponse(status=HTTPStatus.RESET_CONTENT)
 
 
 def attachment(parts: Iterable[str | bytes], filename: str, kind: str) -> StreamingHttpResponse:

@@ -1,5 +1,7 @@
 // The study form. After each change the server draws it again, and this brings the page up to
 // date in place. Without this script every step is on one page, and its buttons do the same.
+import { updateChildren } from "./update.js";
+
 const PAUSE_MS = 300;
 const form = document.getElementById("study-form");
 const byId = (id) => document.getElementById(id);
@@ -48,41 +50,6 @@ function showScreen(frame, html) {
   shown.body.replaceWith(next.body);
 }
 
-// Makes `node` like `next` without moving what it holds, which keeps the focus and the caret.
-function update(node, next) {
-  if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = next.nodeValue);
-  const { value, checked } = next;
-  const kept = (name) => ["open", "srcdoc"].includes(name);
-  for (const name of node.getAttributeNames()) if (!next.hasAttribute(name) && !kept(name)) node.removeAttribute(name);
-  for (const { name, value } of next.attributes) if (node.getAttribute(name) !== value && !kept(name)) node.setAttribute(name, value);
-  if (node.matches("iframe")) return next.srcdoc && showScreen(node, next.srcdoc);
-  if (!node.matches("textarea")) updateChildren(node, next);
-  if (node.matches("[type=checkbox], [type=radio]")) node.checked = checked;
-  else if (node.matches("select") || (node.matches("input:not([type=file]), textarea") && node !== document.activeElement)) node.value = value;
-}
-
-function updateChildren(parent, next) {
-  let place = parent.firstChild;
-  const removeUpTo = (end) => {
-    while (place !== end) {
-      place = place.nextSibling;
-      (place?.previousSibling ?? parent.lastChild).remove();
-    }
-  };
-  for (const child of [...next.childNodes]) {
-    let twin = place;
-    while (child.id && twin && twin.id !== child.id) twin = twin.nextSibling;
-    if (twin?.nodeName === child.nodeName && twin.id === child.id) {
-      removeUpTo(twin);
-      update(twin, child);
-      place = twin.nextSibling;
-    } else {
-      parent.insertBefore(child, place);
-    }
-  }
-  removeUpTo(null);
-}
-
 function warn(text) {
   Object.assign(byId("trouble"), { textContent: text, hidden: false });
 }
@@ -109,7 +76,7 @@ async function redraw(action) {
   // Something was typed meanwhile, and the next answer will include it.
   if (asked !== changes && !action) return;
   const step = form.querySelector(".step.current");
-  updateChildren(form, next);
+  updateChildren(form, next, showScreen);
   showStep(step);
   wantedPage = undefined;
   if (!form.elements.pairs.ariaInvalid) form.elements.pairs.value = "";
