@@ -12,7 +12,7 @@ from clevercsv.dialect import SimpleDialect
 from analysis.errors import InputError
 from analysis.tables._grid import filled_rows, frame_under_header
 from analysis.tables._header import SAMPLE_ROWS, Row, find_named_header
-from analysis.tables._limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, check_shape
+from analysis.tables._limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, check_shape, is_too_large
 from analysis.tables._source import lines
 
 _SEPARATORS = ",\t;|"
@@ -31,16 +31,28 @@ def read(text: str, name: str, expect: Sequence[str], keep_indent: bool) -> pd.D
     else:
         separator = _find_separator(text[:_SAMPLE_CHARACTERS], expect)
     # Before parsing, because the parser builds a whole row however wide it is.
-    check_shape(name, cells=text.count(separator))
+    check_shape(name, cells=(separators := text.count(separator)))
     # A space after a separator is not part of the cell in a file whose header has one too.
     header = next((line for line in lines(text) if separator in line), "")
     skip = not keep_indent or f"{separator} " in header or separator == " "
+    most_rows = text.count("\n") + 1
+    if is_too_large(rows=most_rows, cells=separators + most_rows):
+        _count_rows(text, separator, name, skip)
     rows = (
         _tabbed_rows(text, name, skip) if separator == "\t" else _rows(text, separator, name, skip)
     )
     if _has_row_names(rows, text, separator):
         rows[0][1].insert(0, "")
     return frame_under_header(rows, name, expect, keep_indent)
+
+
+def _count_rows(text: str, separator: str, name: str, skip_spaces: bool) -> None:
+    """Refuses a table past the limits in a fraction of the time that reading it would take."""
+    cells = 0
+    records = csv.reader(lines(text), delimiter=separator, skipinitialspace=skip_spaces)
+    for number, record in enumerate(records, start=1):
+        cells += len(record)
+        check_shape(name, rows=number, cells=cells)
 
 
 def _is_spaced(text: str) -> bool:

@@ -38,7 +38,9 @@ def filled_rows(records: Iterable[Sequence[str]], name: str) -> list[Row]:
     for number, record in enumerate(records, start=1):
         cell_count += len(record)
         check_shape(name, rows=number, cells=cell_count)
-        cells = list(map(_trimmed, record))
+        # Most rows have nothing to trim, and the built-in finds that out several times faster.
+        if (cells := list(map(str.strip, record))) != record:
+            cells = list(map(_trimmed, record))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
@@ -104,6 +106,8 @@ def _repeats(cells: list[str], header: list[str]) -> bool:
 
 def _check_storable(cells: list[str], name: str, number: int) -> None:
     """PostgreSQL refuses NUL, and half of a surrogate pair has no UTF-8 form."""
+    if (whole := "".join(cells)).isascii() and "\0" not in whole:
+        return
     for cell in cells:
         if "\0" in cell:
             raise InputError(

@@ -36,6 +36,7 @@ def read(text: str, name: str, keep_indent: bool) -> tuple[pd.DataFrame, dict[st
 
 
 def _line_objects(text: str, name: str) -> Iterator[dict[str, object]]:
+    check_shape(name, rows=text.count("\n") + (not text.endswith("\n")))
     for number, line in enumerate(lines(text), start=1):
         yield _parse(line, f"{name}, row {number}")
 
@@ -55,7 +56,9 @@ def _array_objects(text: str, name: str) -> Iterator[dict[str, object]]:
             ) from error
         except (RecursionError, ValueError) as error:
             raise InputError(f"{name}: a value is too deep or too long a number.") from error
-        for record in array if isinstance(array, list) else [array]:
+        records = array if isinstance(array, list) else [array]
+        check_shape(name, rows=number + len(records))
+        for record in records:
             number += 1
             if not isinstance(record, dict):
                 raise InputError(

@@ -1,4 +1,4 @@
-"""How large a table may be. docs/files.md states the same figures."""
+"""How large a table may be. docs/limits.md states the same figures."""
 
 from analysis.errors import InputError
 
@@ -14,6 +14,10 @@ def check_bytes(size: int, name: str, *, unpacked: bool = False) -> None:
         raise InputError(
             f"{name} {verb} more than {MAX_BYTES / 1e6:g} MB, the limit. Use a sample of its rows."
         )
+
+
+def is_too_large(*, rows: int, cells: int) -> bool:
+    return rows > MAX_ROWS or cells > MAX_CELLS
 
 
 def check_shape(name: str, *, rows: int = 0, columns: int = 0, cells: int = 0) -> None:

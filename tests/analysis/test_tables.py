@@ -278,6 +278,20 @@ def test_limits_are_enforced(monkeypatch, limit, value, content, cause):
         read(content)
 
 
+@pytest.mark.parametrize(
+    "content", ["a,b\n1,\0\n3,4\n5,6\n", '{"a": 1, "a": 2}\n' * 4, '[{"a": 1}, 2, 3, 4]']
+)
+def test_too_many_rows_are_refused_before_any_is_read(monkeypatch, content):
+    monkeypatch.setattr(_limits, "MAX_ROWS", 3)
+    with pytest.raises(InputError, match="more than 3 rows"):
+        read(content)
+
+
+def test_lines_within_a_cell_are_not_rows(monkeypatch):
+    monkeypatch.setattr(_limits, "MAX_ROWS", 3)
+    assert len(read('text,label\n"a\nb\nc",x\nd,y\n').frame) == 2
+
+
 cell_texts = st.text(",;\t|\"'\n\\ aZ1é🚀東\u2028", min_size=1).map(str.strip).filter(bool)
 
 
