@@ -74,6 +74,11 @@ def require_spending(
         )
 
 
+def sees_balance(request: HttpRequest, project: Project) -> bool:
+    """The recruiter's account is the whole installation's."""
+    return may(request, project, can_spend=True, spending_unconfirmed=False)
+
+
 def sees_ids(request: HttpRequest, project: Project) -> bool:
     return may(request, project, role__in=EDITORS)
 

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
-from evaluation.admin.access import require_editor
+from evaluation.admin.access import require_editor, sees_balance
 from evaluation.admin.pages import (
     action,
     actor_of,
@@ -68,7 +68,8 @@ def launch(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         if not (study.is_draft and recruiting_of(study).paid):
             return redirect(study)
-        context = {"checklist": launch_checklist(study), "warnings": launch_warnings(study)}
+        checklist = launch_checklist(study, with_balance=sees_balance(request, study.project))
+        context = {"checklist": checklist, "warnings": launch_warnings(study)}
         return page(request, "recruiting/launch", f"Launch {study}", study=study, **context)
     if "budget" not in request.POST:
         return redirect(launch_by_link(study=study, actor=actor_of(request)))

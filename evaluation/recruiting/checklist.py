@@ -96,7 +96,7 @@ def time_limit(study: Study, recruiting: RecruitingSettings) -> int:
     return max(least, study.design.lease_minutes)
 
 
-def launch_checklist(study: Study) -> Checklist:
+def launch_checklist(study: Study, *, with_balance: bool = True) -> Checklist:
     recruitment = Recruitment.objects.get(study=study)
     recruiting = recruitment.parsed_settings
     offer = _offer(study, recruitment)
@@ -131,7 +131,7 @@ def launch_checklist(study: Study) -> Checklist:
         checklist.add("Account", str(error), blocked=True)
     else:
         _check_cost(checklist)
-        _check_balance(checklist, balance.available, balance.currency)
+        _check_balance(checklist, balance.available if with_balance else None, balance.currency)
     if notice:
         checklist.checks.insert(0, Check(recruiting.label, "warning", notice))
     return checklist
@@ -242,10 +242,14 @@ def _check_cost(checklist: Checklist) -> None:
     checklist.add("Budget", text, blocked=spare < 0, warn=lavish or spare < checklist.place_budget)
 
 
-def _check_balance(checklist: Checklist, available: int, currency: str) -> None:
+def _check_balance(checklist: Checklist, available: int | None, currency: str) -> None:
     if currency != checklist.recruiting.currency:
         text = f"The account is in {currency}. Set the study's currency to match."
         checklist.add("Account", text, blocked=True)
+        return
+    if available is None:
+        # Even "enough" or "too little" would give the amount away, by trying out rewards.
+        checklist.add("Account", "Only those who may spend see its balance.", warn=True)
         return
     text = f"{checklist.money(available)} is available."
     if available < checklist.total:

@@ -182,3 +182,12 @@ def test_a_rejected_rater_stops_counting_and_their_replacement_gets_a_place(mark
     with pytest.raises(Refused, match="rejected"):
         quality.include(participation=bad.row.participation)
     assert market.complete().row.participation.state == "completed"
+
+
+@only_prolific
+def test_only_those_who_may_spend_see_the_accounts_balance(market, join):
+    address = reverse("study-launch", args=[market.draft().pk])
+    assert "is available" in join("owner", can_spend=True).get(address).text
+    for role in ("editor", "viewer"):
+        text = join(role).get(address).text
+        assert "is available" not in text and "Only those who may spend" in text
