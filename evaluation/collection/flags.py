@@ -73,7 +73,7 @@ def _impossible_times(participation: Participation, answers: list[Any]) -> Evide
     too_long = [each for each in timed if each.page_ms > each.server_ms + CLOCK_SLACK_MS]
     # An old page's stamp could be sent again, but the length of the sitting cannot be forged.
     claimed_ms = sum(each.page_ms for each in timed)
-    lasted = participation.duration
+    lasted = participation.finished_at and participation.finished_at - participation.started_at
     if (unstamped := len(answers) - len(stamped)) > OFTEN * len(answers):
         yield (
             "wrong_clock",

@@ -120,7 +120,10 @@ class Participation(models.Model):
 
     @property
     def duration(self) -> timedelta | None:
-        return self.finished_at - self.started_at if self.finished_at else None
+        """None for a simulated rater, who takes no time."""
+        if not self.finished_at or self.participant.simulated:
+            return None
+        return self.finished_at - self.started_at
 
 
 class Answer(models.Model):

@@ -173,7 +173,10 @@ def money_summary(study: Study) -> MoneySummary | None:
     confirmed = recruitment.actions.filter(state=Action.State.CONFIRMED)
     totals = confirmed.aggregate(paid=Sum("amount", default=0), fees=Sum("fees", default=0))
     paid, fees, seconds = int(totals["paid"]), int(totals["fees"]), median_seconds(study)
-    currency = recruitment.parsed_settings.currency
+    currency, job = recruitment.parsed_settings.currency, study.rehearsal_job
+    # A rehearsal that was cut short has lost its simulator, so nothing more can be spent.
+    is_cut_short = job is not None and not (job.unfinished or job.done)
+    reserved = 0 if is_cut_short else max(0, committed(recruitment) - paid - fees)
     return MoneySummary(
         recruiter=recruitment.recruiter.label,
         simulated=study.simulated,
@@ -183,6 +186,6 @@ def money_summary(study: Study) -> MoneySummary | None:
         budget=Money(recruitment.budget, currency),
         paid=Money(paid, currency),
         fees=Money(fees, currency),
-        reserved=Money(max(0, committed(recruitment) - paid - fees), currency),
+        reserved=Money(reserved, currency),
         owed_people=owed(recruitment).count(),
     )

@@ -44,7 +44,7 @@ def study_monitor(study: Study) -> Monitor:
         conditions=_conditions(study),
         active=people.filter(state=State.WORKING, active_at__gt=now - ACTIVE_WITHIN).count(),
         stages=_stages(study),
-        median_time=_median_time(finishers),
+        median_time=None if study.simulated else _median_time(finishers),
         expected_end=_expected_end(study, progress, now),
         flags={title: flags[flag] for flag, title in FLAGS.items() if flags[flag]},
     )

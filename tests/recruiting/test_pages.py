@@ -12,9 +12,10 @@ from django.urls import reverse
 
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.runner import run_job
-from evaluation.models import Participation, Study
+from evaluation.models import Job, Participation, Study
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import needs_attention
+from evaluation.studies.monitor import study_monitor
 from evaluation.studies.progress import study_progress
 from evaluation.workflows.rehearsal import start_rehearsal
 from hits.simulators.server import Fault
@@ -133,4 +134,15 @@ def test_a_rehearsal_fills_and_pays_without_touching_the_real_account(market, se
     money = money_summary(rehearsal)
     assert money.paid.cents >= 12 * money.reward.cents and money.reserved.cents == 0
     assert {each.kind for each in needs_attention(rehearsal.recruitment)} <= {"unreachable"}
+    assert study_monitor(rehearsal).median_time is None
+    assert {each.duration for each in rehearsal.participations.all()} == {None}
     assert not market.simulator.injected
+
+
+@only_prolific
+def test_a_rehearsal_that_was_cut_short_reserves_nothing(market):
+    study = market.launch().study
+    study.rehearsal_job = Job.objects.create(project=study.project, kind="rehearse")
+    assert money_summary(study).reserved.cents > 0
+    study.rehearsal_job.state = Job.State.FAILED
+    assert money_summary(study).reserved.cents == 0
