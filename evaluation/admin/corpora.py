@@ -53,8 +53,8 @@ def index(request: HttpRequest) -> HttpResponse:
 def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request)
     if form.is_valid():
-        with refusals_on(form):
-            return redirect(upload_corpus(actor=actor_of(request), **form.upload()))
+        with refusals_on(form), form.upload() as given:
+            return redirect(upload_corpus(actor=actor_of(request), **given))
     return page(request, "corpus_upload", "Upload a corpus", form=form)
 
 

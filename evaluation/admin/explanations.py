@@ -108,8 +108,8 @@ class ConditionsForm(forms.Form):
 def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request)
     if form.is_valid():
-        with refusals_on(form):
-            explanations = import_explanations(actor=actor_of(request), **form.upload())
+        with refusals_on(form), form.upload() as given:
+            explanations = import_explanations(actor=actor_of(request), **given)
             return _imported(request, explanations)
     return page(request, "explanation_import", "Import explanations", form=form)
 

@@ -68,8 +68,8 @@ def new(request: HttpRequest) -> HttpResponse:
 def upload(request: HttpRequest) -> HttpResponse:
     form = StudyFileForm(request)
     if form.is_valid():
-        with refusals_on(form):
-            project, files = form.upload()["project"], request.FILES.getlist("file")
+        with refusals_on(form), form.upload() as given:
+            project, files = given["project"], request.FILES.getlist("file")
             return redirect(
                 create_from_upload(project=project, files=files, actor=actor_of(request))
             )
@@ -81,11 +81,11 @@ def from_example(request: HttpRequest) -> HttpResponse:
     form = ExampleForm(request)
     if not form.is_valid():
         raise Refused("Choose a project and one of the designs.")
-    chosen = form.upload()
-    settings = examples()[chosen["example"]].settings()
-    return redirect(
-        create_from_settings(project=chosen["project"], settings=settings, actor=actor_of(request))
-    )
+    with form.upload() as given:
+        project, settings = given["project"], examples()[given["example"]].settings()
+        return redirect(
+            create_from_settings(project=project, settings=settings, actor=actor_of(request))
+        )
 
 
 routes = [

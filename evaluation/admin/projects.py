@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 from django import forms
@@ -25,7 +27,13 @@ from evaluation.admin.pages import (
     route,
     visible,
 )
-from evaluation.core.projects import DEFAULT_PROJECT, create_project, set_member, set_retention
+from evaluation.core.projects import (
+    DEFAULT_PROJECT,
+    create_project,
+    kept_only_if_used,
+    set_member,
+    set_retention,
+)
 from evaluation.errors import Refused
 from evaluation.models import Membership, Project
 
@@ -46,12 +54,15 @@ class UploadForm(forms.Form):
                 projects, initial=own.first(), empty_label="Choose a project"
             )
 
-    def upload(self) -> dict[str, Any]:
-        """Someone who has no project yet gets one of their own."""
+    @contextmanager
+    def upload(self) -> Iterator[dict[str, Any]]:
+        """Someone who has no project yet gets one of their own, unless the upload is refused."""
         if "project" in self.cleaned_data:
-            return self.cleaned_data
+            yield self.cleaned_data
+            return
         name = DEFAULT_PROJECT if self._user.is_superuser else f"{self._user}'s project"
-        return self.cleaned_data | {"project": create_project(name=name, owner=self._user)}
+        with kept_only_if_used(create_project(name=name, owner=self._user)) as project:
+            yield self.cleaned_data | {"project": project}
 
 
 class ProjectForm(forms.Form):

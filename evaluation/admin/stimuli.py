@@ -34,8 +34,8 @@ class StimuliForm(UploadForm):
 def upload(request: HttpRequest) -> HttpResponse:
     form = StimuliForm(request)
     if form.is_valid():
-        with refusals_on(form):
-            stimuli = import_stimuli(actor=actor_of(request), **form.upload())
+        with refusals_on(form), form.upload() as given:
+            stimuli = import_stimuli(actor=actor_of(request), **given)
             if request.GET.get("then") != "study":
                 return redirect(stimuli)
             messages.success(request, " ".join(["Imported.", *describe_table(stimuli)]))

@@ -1,7 +1,11 @@
 """Projects, who may do what in them, and how long ids are kept."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import ProtectedError
 
 from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
@@ -18,6 +22,29 @@ def project_named(name: str = DEFAULT_PROJECT) -> Project:
     if created:
         audit(COMMAND, "Created the project.", project)
     return project
+
+
+@contextmanager
+def project_for_import(name: str = DEFAULT_PROJECT) -> Iterator[Project]:
+    """`project_named`, for an import that may be refused."""
+    existing = Project.objects.filter(name=_checked(name)).first()
+    with nullcontext(existing) if existing else kept_only_if_used(project_named(name)) as project:
+        yield project
+
+
+@contextmanager
+def kept_only_if_used(new: Project) -> Iterator[Project]:
+    """Removes a project that was made for an import which then fails.
+
+    One transaction around both would keep other writers waiting while the file is read.
+    """
+    try:
+        yield new
+    except Exception:
+        with suppress(ProtectedError), transaction.atomic():
+            new.audit.all().delete()
+            new.delete()
+        raise
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from django.core.files import File
 
 from analysis.corpus import read_corpus
 from analysis.tables import Table, read_table
-from evaluation.core.projects import DEFAULT_PROJECT, project_named
+from evaluation.core.projects import DEFAULT_PROJECT, project_for_import
 from evaluation.corpora.frames import choose_columns, uploaded_table, with_columns
 from evaluation.corpora.uploads import import_corpus
 from evaluation.errors import Refused
@@ -132,9 +132,9 @@ def stored_corpus(options: dict[str, Any]) -> Corpus:
     path = Path(options["corpus"])
     if options["corpus"].isdecimal() and not path.exists():
         return record(Corpus, int(options["corpus"]))
-    with path.open("rb") as file:
+    with path.open("rb") as file, project_for_import(options["project"]) as project:
         return import_corpus(
-            project=project_named(options["project"]),
+            project=project,
             file=File(file),
             text_column=options["text"],
             label_column=options["label"],

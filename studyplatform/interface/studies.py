@@ -42,7 +42,7 @@ def create_study(
     with installation():
         from django.core.files import File
 
-        from evaluation.core.projects import DEFAULT_PROJECT, project_named
+        from evaluation.core.projects import DEFAULT_PROJECT, project_for_import
         from evaluation.studies.study_file import create_from_settings
 
         tables = {"stimuli": stimuli, "explanations": explanations, "pairs": pairs}
@@ -52,8 +52,7 @@ def create_study(
             elif table is not None:
                 file = file_or_path(table, key)  # type: ignore[arg-type]
                 settings[key] = file if isinstance(file, Path) else File(file)
-        owner = project_named(project or DEFAULT_PROJECT)
-        with progress_bar() as progress:
+        with project_for_import(project or DEFAULT_PROJECT) as owner, progress_bar() as progress:
             progress(0, "Reading the table")
             return Study(create_from_settings(project=owner, settings=settings | {"name": name}).pk)
 

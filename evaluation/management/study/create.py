@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from evaluation.core.projects import DEFAULT_PROJECT, project_named
+from evaluation.core.projects import DEFAULT_PROJECT, project_for_import
 from evaluation.design.presets import TASKS
 from evaluation.design.study import Design
 from evaluation.management.base import StudyplatformCommand, record
@@ -61,7 +61,8 @@ def run(command: StudyplatformCommand, _: None, options: dict[str, Any]) -> None
     settings |= {name: options[name] for name in flags if options[name] is not None}
     if not settings.keys() & _TABLES:
         settings["explanations"] = record(ExplanationSet, None).pk
-    study = create_from_settings(project=project_named(options["project"]), settings=settings)
+    with project_for_import(options["project"]) as project:
+        study = create_from_settings(project=project, settings=settings)
     if any(isinstance(settings.get(table), Path) for table in _TABLES):
         describe = describe_table if study.explanations.is_table else describe_import
         understood = "\n".join(describe(study.explanations))
