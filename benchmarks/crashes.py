@@ -11,7 +11,8 @@ import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
@@ -56,7 +57,8 @@ def _under_load(lab: Lab, answers: int, trouble: Callable[[Record], None]) -> di
     _await_answers(crowd.record)
     trouble(crowd.record)
     record = crowd.stop()
-    stored = lab.query('SELECT page_ms, "values", participation_id FROM evaluation_answer')
+    answers_sql = 'SELECT page_ms, CAST("values" AS text), participation_id FROM evaluation_answer'
+    stored = [(serial, json.loads(given), who) for serial, given, who in lab.query(answers_sql)]
     finished = lab.query(
         "SELECT p.id, b.size FROM evaluation_participation p "
         "JOIN evaluation_block b ON b.id = p.block_id WHERE p.finished_at IS NOT NULL"
@@ -69,20 +71,37 @@ def _await_answers(record: Record) -> None:
     wait_until(lambda: len(record.acknowledged) >= wanted, "people to go on answering")
 
 
-def _kills(lab: Lab, kills: int) -> dict[str, Any]:
+def _kills(lab: Lab, victims: Sequence[str], kills: int) -> dict[str, Any]:
     chance, killed = random.Random(0), Counter[str]()
 
     def trouble(record: Record) -> None:
-        for name in islice(cycle(VICTIMS), kills):
+        for name in islice(cycle(victims), kills):
             time.sleep(chance.uniform(0, 0.5))
             killed[name] += lab.processes[name].alive
-            print(f"Kill {killed.total()} of {kills}: {name}", file=sys.stderr)
+            title = "serve, on SQLite" if lab.embedded else name
+            print(f"Kill {killed.total()} of {kills}: {title}", file=sys.stderr)
             lab.processes[name].kill()
             lab.start(name)
             _await_answers(record)
 
     found = _under_load(lab, kills * 1000 + 5000, trouble)
     return {"kills": killed.total(), "killed": dict(killed)} | found
+
+
+def _deployed(kills: int) -> dict[str, Any]:
+    with running_lab() as lab:
+        return _kills(lab, VICTIMS, kills)
+
+
+def _embedded(kills: int) -> dict[str, Any]:
+    with running_lab(embedded=True) as lab:
+        found = _kills(lab, ["web"], kills)
+        return found | {"integrity_check": lab.query("PRAGMA integrity_check")[0][0]}
+
+
+def _killed_job() -> dict[str, Any]:
+    with running_lab() as lab:
+        return _job(lab)
 
 
 def _job(lab: Lab) -> dict[str, Any]:
@@ -133,7 +152,8 @@ def _full_disk(disk: Path) -> dict[str, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=56)
+    parser.add_argument("--kills", type=int, default=56, help="with PostgreSQL")
+    parser.add_argument("--sqlite-kills", type=int, default=20, help="of `serve`, on SQLite")
     parser.add_argument(
         "--small-disk", type=Path, metavar="FOLDER", help="also fill this disk, of 1 GB at most"
     )
@@ -142,8 +162,12 @@ def main() -> None:
     if options.small_disk and shutil.disk_usage(options.small_disk).total > SMALL_DISK:
         parser.error("That disk is larger than 1 GB. Mount a small one, such as a 300 MB tmpfs.")
 
-    with running_lab() as lab:
-        result = {"simulated": True} | _kills(lab, options.kills) | {"job": _job(lab)}
+    # Nothing here is timed, and much of it is waiting, so three installations run at once.
+    with ThreadPoolExecutor() as pool:
+        deployed = pool.submit(_deployed, options.kills)
+        embedded, job = pool.submit(_embedded, options.sqlite_kills), pool.submit(_killed_job)
+    result = {"simulated": True} | deployed.result() | {"job": job.result()}
+    result |= {"sqlite_kills": embedded.result()["kills"], "sqlite": embedded.result()}
     if options.small_disk:
         result["full_disk"] = _full_disk(options.small_disk)
     lines = (f"{name}: {value}" for name, value in result.items())

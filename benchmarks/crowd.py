@@ -1,7 +1,9 @@
 """Simulated people who answer over real HTTP, each on a connection of their own."""
 
+import html
 import random
 import re
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,11 +11,18 @@ from http.client import HTTPConnection, HTTPException
 from itertools import count
 from threading import Event, Thread
 from typing import Protocol
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
+
+from hits.simulators.server import Simulator
 
 _HIDDEN = re.compile(r'type="hidden" name="(\w+)" value="([^"]*)"')
+_EXIT = re.compile(r'id="exit"[^>]* href="([^"]*)"')
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 _RETRY_SECONDS = 0.1
+# One person in this many gives the same answer throughout, and should be flagged for it.
+CARELESS_EVERY = 10
+# A serial number travels as a page time in milliseconds, which must not look hurried.
+_FIRST_SERIAL = 10_000
 
 
 class Unexpected(Exception):
@@ -27,12 +36,15 @@ class Record:
     # By serial number, which travels as the answer's page time.
     acknowledged: dict[int, dict[str, object]] = field(default_factory=dict)
     finishers: list[list[int]] = field(default_factory=list)
+    careless_finishers: list[int] = field(default_factory=list)
     answered_at: list[float] = field(default_factory=list)
     answer_seconds: list[float] = field(default_factory=list)
+    # Of the last answers alone, which also settle the flags and give the completion code.
+    finish_seconds: list[float] = field(default_factory=list)
     arrival_seconds: list[float] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     retries: list[str] = field(default_factory=list)
-    serials: count = field(default_factory=lambda: count(1))
+    serials: count = field(default_factory=lambda: count(_FIRST_SERIAL))
 
 
 class Person(Protocol):
@@ -87,7 +99,8 @@ class Rater:
     """One of our participants. The whole crowd comes from one address."""
 
     def __init__(self, browser: Browser, entry: str, number: int, record: Record) -> None:
-        self._browser, self._record = browser, record
+        self._browser, self._record, self._number = browser, record, number
+        self._is_careless, self._page = number % CARELESS_EVERY == 0, ""
         self._entry, self._chance = f"{entry}?id=simulated-{number}", random.Random(number)
         self._hidden: dict[str, str] = {}
         self._given: list[int] = []
@@ -102,6 +115,8 @@ class Rater:
     def answer(self) -> bool:
         serial, step = next(self._record.serials), int(self._hidden["step"])
         fits, confidence = self._chance.choice(["yes", "no"]), self._chance.randint(1, 5)
+        if self._is_careless:
+            fits, confidence = "yes", 5
         values: dict[str, object] = {"fits": fits, "confidence": confidence}
         page = self._send(self._browser.path, values | {"page_ms": serial})
         finished = 'id="completion-code"' in page
@@ -111,14 +126,34 @@ class Rater:
         self._given.append(serial)
         if finished:
             self._record.finishers.append(self._given)
+            self._record.careless_finishers += [self._number] * self._is_careless
         return not finished
 
     def _send(self, path: str, values: dict[str, object]) -> str:
         return self._read(self._browser.open(path, urlencode(self._hidden | values)))
 
     def _read(self, page: str) -> str:
-        self._hidden = dict(_HIDDEN.findall(page))
+        self._hidden, self._page = dict(_HIDDEN.findall(page)), page
         return page
+
+
+class PaidRater(Rater):
+    """Takes a place from a recruiter's simulator, and hands the completion code in to it."""
+
+    def __init__(self, browser: Browser, market: Simulator, number: int, record: Record) -> None:
+        super().__init__(browser, "", number, record)
+        if not (place := market.take_place(number)):
+            raise Unexpected("The recruiter has no place")
+        address = urlsplit(place.url)  # Only its path is opened, on the browser's own server.
+        self._entry, self._market, self._place = f"{address.path}?{address.query}", market, place
+
+    def answer(self) -> bool:
+        if more := super().answer():
+            return more
+        way_out = _EXIT.search(self._page)
+        if not (way_out and self._market.submit(self._place, html.unescape(way_out[1]), {})):
+            raise Unexpected("The recruiter refused the completion code")
+        return False
 
 
 class Crowd:
@@ -134,36 +169,54 @@ class Crowd:
         self._numbers, self._stop = count(1), Event()
         self._seats: list[Thread] = []
 
-    def start(self, *, people: int, within: float = 0, pause: float = 0) -> None:
-        """They arrive at random within that many seconds. Whoever finishes is replaced."""
+    def start(
+        self, *, people: int, within: float = 0, pause: float = 0, replaced: bool = True
+    ) -> None:
+        """They arrive at random within that many seconds, and are `replaced` when they finish."""
         chance = random.Random(0)
+        self._stop.clear()
         for _ in range(people):
-            seat = Thread(target=self._sit, args=(chance.uniform(0, within), pause), daemon=True)
-            self._seats.append(seat)
+            arguments = (chance.uniform(0, within), pause, replaced)
+            self._seats.append(seat := Thread(target=self._sit, args=arguments, daemon=True))
             seat.start()
 
     def stop(self) -> Record:
         self._stop.set()
-        for seat in self._seats:
-            seat.join()
+        return self.join()
+
+    def join(self) -> Record:
+        while self._seats:
+            self._seats.pop().join()
         return self.record
 
-    def _sit(self, delay: float, pause: float) -> None:
-        record = self.record
+    def _sit(self, delay: float, pause: float, replaced: bool) -> None:
         while not self._stop.wait(delay):
-            browser, delay = Browser(self._port, record, persistent=self._persistent), 0
-            person, more = self._person(browser, next(self._numbers), record), True
+            browser, delay = Browser(self._port, self.record, persistent=self._persistent), 0
             try:
-                started = time.monotonic()
-                person.arrive()
-                record.arrival_seconds.append(time.monotonic() - started)
-                while more and not self._stop.wait(pause):
-                    started = time.monotonic()
-                    more = person.answer()
-                    record.answered_at.append(now := time.monotonic())
-                    record.answer_seconds.append(now - started)
+                self._work(self._person(browser, next(self._numbers), self.record), pause)
             except (OSError, HTTPException, Unexpected) as error:
-                record.errors.append(f"{type(error).__name__}: {error}")
+                self.record.errors.append(f"{type(error).__name__}: {error}")
                 delay = 1
             finally:
                 browser.close()
+            if not replaced:
+                return
+
+    def _work(self, person: Person, pause: float) -> None:
+        record, started, more = self.record, time.monotonic(), True
+        person.arrive()
+        record.arrival_seconds.append(time.monotonic() - started)
+        while more and not self._stop.wait(pause):
+            started = time.monotonic()
+            more = person.answer()
+            record.answered_at.append(now := time.monotonic())
+            record.answer_seconds.append(now - started)
+            if not more:
+                record.finish_seconds.append(now - started)
+
+
+def error_count(record: Record) -> int:
+    """Also prints each kind of error once."""
+    for error in set(record.errors):
+        print(error, file=sys.stderr)
+    return len(record.errors)

@@ -7,6 +7,7 @@ import sys
 import venv
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 import httpx
@@ -22,19 +23,23 @@ _JSON = {"Content-Type": "application/json"}
 
 
 def installed(folder: Path | None) -> Path:
-    """The `potato` program, in an environment of its own that is made on first use."""
+    """The programs of an environment of its own, which is made on first use and then kept."""
     folder = folder or user_cache_path("studyplatform") / f"potato-{VERSION}"
-    if not (program := folder.resolve() / "bin" / "potato").exists():
+    programs = folder.resolve() / "bin"
+    if not all((programs / name).exists() for name in ("potato", "gunicorn")):
         print(f"Installing Potato {VERSION} into {folder}", file=sys.stderr)
         venv.create(folder, with_pip=True)
-        command = [str(folder / "bin" / "pip"), "install", "-q", f"potato-annotation=={VERSION}"]
-        subprocess.run(command, check=True, stdout=sys.stderr)
-    return program
+        wanted = [f"potato-annotation=={VERSION}", f"gunicorn=={version('gunicorn')}"]
+        subprocess.run([programs / "pip", "install", "-q", *wanted], check=True, stdout=sys.stderr)
+    return programs
 
 
 @contextmanager
-def running_potato(program: Path, folder: Path, *, items: int) -> Iterator[int]:
-    """Its own server, in one process, since it keeps its items in that process's memory."""
+def running_potato(programs: Path, folder: Path, *, items: int) -> Iterator[tuple[int, Process]]:
+    """As its own container runs it, but with no access log: gunicorn, one process, eight threads.
+
+    It keeps items and answers in that process's memory, and its container refuses a second.
+    """
     lines = (
         json.dumps({"id": f"{row['item']}-{row['condition']}", "text": row["explanation"]}) + "\n"
         for row in explanations(items)
@@ -57,14 +62,20 @@ def running_potato(program: Path, folder: Path, *, items: int) -> Iterator[int]:
     }
     (folder / "config.yaml").write_text(json.dumps(settings))
     port = free_port()
-    command = [program, "start", "config.yaml", "--host", "127.0.0.1", "--port", port]
+    command: list[object] = [
+        programs / "gunicorn",
+        f"--bind=127.0.0.1:{port}",
+        "--no-control-socket",
+    ]
+    command += ["--workers=1", "--threads=8", "--timeout=120", "--keep-alive=30"]
+    command += ["potato.flask_server:create_app('config.yaml')"]
     server = Process(command, folder / "server.log", cwd=folder)
     server.start()
     try:
         wait_until(
             lambda: httpx.get(f"http://127.0.0.1:{port}/", timeout=60, trust_env=False), "Potato"
         )
-        yield port
+        yield port, server
     finally:
         server.kill()
 

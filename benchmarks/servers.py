@@ -6,12 +6,13 @@ import os
 import random
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ import redis
 MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
 CONDITIONS = ("words", "concepts", "both")
 _TRIES = 30
+# No benchmark may meet a real database, broker, bucket or recruiter.
+_OURS = ("DATABASE_URL", "CELERY_", "DJANGO_", "STUDYPLATFORM_", "AWS_", "MTURK_", "PROLIFIC_")
 _WORDS = "oven flour guitar tune river bridge ticket garden winter engine pencil harbour"
 
 
@@ -79,6 +82,17 @@ class Process:
         self._running.wait()
 
     @property
+    def cpu_seconds(self) -> float:
+        """Its children's too, living or ended."""
+        if not self._running:
+            return 0
+        parent, total = psutil.Process(self._running.pid), 0.0
+        for process in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:4])
+        return total
+
+    @property
     def alive(self) -> bool:
         return self._running is not None and self._running.poll() is None
 
@@ -93,8 +107,7 @@ class Lab:
     def __init__(self, folder: Path, *, embedded: bool) -> None:
         self.folder, self.port, self.embedded = folder, free_port(), embedded
         self.address = f"http://127.0.0.1:{self.port}"
-        ours = ("DATABASE_URL", "CELERY_BROKER_URL", "DJANGO_", "STUDYPLATFORM_", "AWS_")
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(_OURS)}
         self.env["STUDYPLATFORM_HOME"] = str(folder / "home")
         self.processes: dict[str, Process] = {}
         self._ready: dict[str, Callable[[], object]] = {
@@ -138,17 +151,25 @@ class Lab:
         return self.run("shell", "--no-imports", "--command", code).strip()
 
     def query(self, sql: str) -> list[tuple]:
+        if self.embedded:
+            path = self.folder / "home" / "database.sqlite3"
+            with closing(sqlite3.connect(path, timeout=60)) as file:
+                return file.execute(sql).fetchall()
         with psycopg.connect(self.env["DATABASE_URL"]) as database:
             cursor = database.execute(sql)
             return cursor.fetchall() if cursor.description else []
 
-    def draft(self, *, items: int, raters: int) -> int:
-        """The paper's design: three conditions, and twenty trials a person."""
+    def explanations_file(self, items: int) -> Path:
         table, rows = self.folder / "explanations.csv", explanations(items)
         with table.open("w", newline="") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
             writer.writerows(rows)
+        return table
+
+    def draft(self, *, items: int, raters: int) -> int:
+        """The paper's design: three conditions, and twenty trials a person."""
+        table = self.explanations_file(items)
         created = self.run("study", "create", "--explanations", table, "--raters", raters, "--json")
         return int(json.loads(created)["study"])
 
@@ -201,10 +222,15 @@ class Lab:
 
 @contextmanager
 def running_lab(
-    *, embedded: bool = False, disk: Path | None = None, only: Sequence[str] = ()
+    *,
+    embedded: bool = False,
+    disk: Path | None = None,
+    only: Sequence[str] = (),
+    env: Mapping[str, str] = {},
 ) -> Iterator[Lab]:
     with tempfile.TemporaryDirectory(dir=disk, ignore_cleanup_errors=True) as folder:
         lab = Lab(Path(folder), embedded=embedded)
+        lab.env.update(env)
         try:
             for name in only or lab.processes:
                 if name == "web":
