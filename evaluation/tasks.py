@@ -6,6 +6,7 @@ from django.core.cache import cache
 from evaluation.collection.claims import release_expired_blocks
 from evaluation.jobs import queue, runner
 from evaluation.recruiting.sweep import sweep_recruiting
+from evaluation.stimuli.sets import purge_abandoned_sets
 from evaluation.workflows.privacy import forget_expired_ids
 
 SWEPT = "swept"  # `serve` shares its cache with its workers, and so can tell `doctor`.
@@ -27,3 +28,4 @@ def sweep() -> None:
 @shared_task
 def forget_ids() -> None:
     forget_expired_ids()
+    purge_abandoned_sets()

@@ -28,8 +28,9 @@ from evaluation.stimuli.imported_explanations import (
     describe_import,
     import_explanations,
 )
+from evaluation.stimuli.sets import delete_explanations
 from evaluation.studies.study_file import set_lines
-from evaluation.training.explanations import delete_explanations, held_out_readings
+from evaluation.training.explanations import held_out_readings
 from modeling.catalog import MODELS
 from modeling.readings import Reading, Token
 

@@ -19,7 +19,7 @@ from evaluation.admin.pages import (
     visible,
 )
 from evaluation.admin.training import TextForm
-from evaluation.models import Corpus
+from evaluation.models import Corpus, Job
 from evaluation.models.ksat import KsatRun
 from evaluation.training.ksat.explanations import (
     attn_trainings,
@@ -96,7 +96,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 def post(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     run = fetch(request, KsatRun, pk)
-    prediction = get_object_or_404(run.predictions, document__number=number)
+    prediction = get_object_or_404(
+        run.predictions, document__number=number, run__job__state=Job.State.DONE
+    )
     figure = figure_of(prediction)
     return page(request, "ksat/post", f"Post {number}", run=run, **figure)
 

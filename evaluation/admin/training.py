@@ -197,7 +197,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(
                 build_explanations(training=training, actor=actor_of(request), **form.cleaned_data)
             )
-    models = list(training.trained.all())
+    models = training.finished_models
     return page(
         request,
         "training",

@@ -6,17 +6,20 @@ writes in turns: short transactions, each followed by a pause in which others ca
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db import connection, connections, transaction
+from django.db.models import Model, QuerySet
 
 T = TypeVar("T")
 
+Turn = Callable[[], AbstractContextManager[object]]
+
 ROWS_A_TURN = 2000
+CHARACTERS_A_TURN = 4_000_000
 # Another process that waits for SQLite's lock tries again at least this often, in seconds.
 LONGEST_PAUSE = 0.1
 
@@ -57,8 +60,36 @@ def _most_parameters() -> int:
     return 30_000
 
 
-def delete_some(rows: QuerySet[Any], most: int) -> bool:
-    """Deletes up to `most` of the rows, with what belongs to them. False if there were none."""
-    if chosen := list(rows.order_by().values_list("pk", flat=True)[:most]):
-        rows.model._default_manager.filter(pk__in=chosen).delete()
-    return bool(chosen)
+def insert_in_turns(records: Iterable[Model], each_turn: Turn = turn) -> None:
+    """Records of one model, which do not learn their ids. `each_turn` may refuse to go on."""
+    for statement, rows in prepared_inserts(records):
+        with each_turn():
+            execute_with_values(statement, rows)
+
+
+def prepared_inserts(records: Iterable[Model]) -> Iterator[tuple[str, list[list[Any]]]]:
+    """The arguments of `execute_with_values`, for one turn at a time."""
+    database = connections["default"]
+    for batch in batches(records, ROWS_A_TURN):
+        table = batch[0]._meta
+        fields = [field for field in table.concrete_fields if not field.primary_key]
+        columns = ", ".join(database.ops.quote_name(str(field.column)) for field in fields)
+        statement = f"INSERT INTO {table.db_table} ({columns}) {{values}}"
+        rows, size = [], 0
+        for record in batch:
+            row = [each.get_db_prep_save(each.pre_save(record, True), database) for each in fields]
+            rows.append(row)
+            size += sum(len(value) for value in row if isinstance(value, str))
+            if size >= CHARACTERS_A_TURN:
+                yield statement, rows
+                rows, size = [], 0
+        if rows:
+            yield statement, rows
+
+
+def delete_in_turns(rows: QuerySet[Any], each_turn: Turn = turn) -> None:
+    """With what belongs to them, which must be little."""
+    chosen = list(rows.order_by("pk").values_list("pk", flat=True))
+    for batch in batches(chosen, ROWS_A_TURN // 2):
+        with each_turn():
+            rows.model._base_manager.filter(pk__in=batch).delete()

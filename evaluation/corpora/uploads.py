@@ -1,19 +1,25 @@
 """Bringing a corpus in: store the file, then import the chosen columns."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import PurePath
 from typing import BinaryIO, cast
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import PROTECT
 
 from analysis.corpus import guess_columns, read_corpus
 from analysis.tables import read_table
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.bulk import delete_in_turns, insert_in_turns, turn
 from evaluation.core.files import file_hash
 from evaluation.errors import Refused
-from evaluation.models import Corpus, Document, Project, Study
+from evaluation.models import Corpus, Document, Item, Project, Study
 from evaluation.studies.launch import pause_study
+
+OTHER_IMPORT = "This corpus is being imported or deleted elsewhere. Wait a minute, and look again."
 
 
 def upload_corpus(
@@ -52,23 +58,36 @@ def import_documents(
         frame = read_corpus(
             cast(BinaryIO, file), name=corpus.filename, text=text_column, label=label_column
         )
-    with transaction.atomic():
-        corpus = Corpus.objects.select_for_update().get(pk=corpus.pk)
-        if corpus.imported:
-            raise Refused("This corpus is already imported. Upload it again to use other columns.")
-        Document.objects.bulk_create(
-            (
-                Document(corpus=corpus, number=number, text=text, label=label)
-                for number, (text, label) in enumerate(
-                    zip(frame["text"], frame["label"], strict=True), start=1
-                )
-            ),
-            batch_size=1000,
-        )
+    documents = (
+        Document(corpus=corpus, number=number, text=text, label=label)
+        for number, (text, label) in enumerate(zip(frame["text"], frame["label"], strict=True), 1)
+    )
+    # Nobody reads documents until the corpus has a size. An earlier import may have left some.
+    delete_in_turns(corpus.documents.all(), partial(_turn_before_import, corpus))
+    with _turn_before_import(corpus):
+        if corpus.documents.exists():
+            raise Refused(OTHER_IMPORT)
+        (first := next(documents)).save()
+    our_turn = partial(_turn_before_import, corpus, first)
+    insert_in_turns(documents, our_turn)
+    with our_turn() as corpus:
         corpus.text_column, corpus.label_column, corpus.size = text_column, label_column, len(frame)
         corpus.save()
         audit(actor, "Imported the corpus.", corpus, f"{corpus.size:,} documents")
     return corpus
+
+
+@contextmanager
+def _turn_before_import(corpus: Corpus, first: Document | None = None) -> Iterator[Corpus]:
+    """A later import, or a deletion, removes this import's `first` document before any other."""
+    with turn():
+        if not (current := Corpus.objects.select_for_update().filter(pk=corpus.pk).first()):
+            raise Refused("This corpus has been deleted.")
+        if current.imported:
+            raise Refused("This corpus is already imported. Upload it again to use other columns.")
+        if first and not Document.objects.filter(pk=first.pk).exists():
+            raise Refused(OTHER_IMPORT)
+        yield current
 
 
 def import_corpus(
@@ -114,11 +133,25 @@ def mark_sensitive(*, corpus: Corpus, actor: Actor = COMMAND) -> None:
             pause_study(study=study, actor=actor)
 
 
-@transaction.atomic
 def delete_corpus(*, corpus: Corpus, actor: Actor = COMMAND) -> None:
-    audit(actor, "Deleted the corpus.", corpus)
-    try:
+    """If this is interrupted, the corpus is left as an upload whose columns are not chosen yet."""
+    with transaction.atomic():
+        _lock_unused(corpus)
+        Corpus.objects.filter(pk=corpus.pk).update(size=0, text_column="", label_column="")
+    delete_in_turns(corpus.documents.all(), partial(_turn_before_import, corpus))
+    with transaction.atomic():
+        _lock_unused(corpus)
+        audit(actor, "Deleted the corpus.", corpus)
         corpus.delete()
-    except ProtectedError:
-        raise Refused("Models or experiments use this corpus. Delete them first.") from None
-    transaction.on_commit(lambda: corpus.file.delete(save=False))
+        transaction.on_commit(lambda: corpus.file.delete(save=False))
+
+
+def _lock_unused(corpus: Corpus) -> None:
+    Corpus.objects.select_for_update().filter(pk=corpus.pk).first()
+    users = [
+        relation.field.model._base_manager.filter(**{relation.field.name: corpus})
+        for relation in Corpus._meta.related_objects
+        if relation.on_delete is PROTECT
+    ]
+    if any(each.exists() for each in [*users, Item.objects.filter(document__corpus=corpus)]):
+        raise Refused("Models or experiments use this corpus. Delete them first.")

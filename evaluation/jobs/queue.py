@@ -37,6 +37,13 @@ def cancel_job(*, job: Job, actor: Actor = COMMAND) -> bool:
     return bool(cancelled)
 
 
+def withdraw_result(job: Job) -> None:
+    """Before a result is deleted in turns. If that is interrupted, the job can be started again."""
+    Job.objects.filter(pk=job.pk).update(
+        state=Job.State.CANCELLED, lease=None, message="", finished_at=timezone.now()
+    )
+
+
 @transaction.atomic
 def retry_job(*, job: Job, actor: Actor = COMMAND) -> None:
     stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])

@@ -13,6 +13,7 @@ from django.db.models import F
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from evaluation.core.bulk import turn
 from evaluation.errors import USER_ERRORS
 from evaluation.jobs.kinds import job_kind
 from evaluation.models import Job
@@ -45,6 +46,14 @@ class RunningJob:
     def check(self) -> None:
         if self._lost.is_set():
             raise LeaseLost
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """A short transaction that stores a part of the result, if the job is still ours."""
+        with turn():
+            if not self._mine.update(lease_until=timezone.now() + LEASE):
+                raise LeaseLost
+            yield
 
     @contextmanager
     def finishing(self) -> Iterator[None]:

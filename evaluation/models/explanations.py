@@ -8,6 +8,18 @@ from evaluation.models.projects import ProjectRecord
 from evaluation.models.training import Training
 
 _EXPLANATION_COLUMNS = ["document", "explanation", "label", "true_label", "probability"]
+# The only key in the recipe of a set that is being written or deleted: when it may be purged.
+HIDDEN_UNTIL = "hidden_until"
+
+
+class _Sets(models.Manager["ExplanationSet"]):
+    def __init__(self, *, hidden: bool = False) -> None:
+        super().__init__()
+        self._is_hidden = hidden
+
+    def get_queryset(self) -> models.QuerySet["ExplanationSet"]:
+        hidden = models.Q(recipe__has_key=HIDDEN_UNTIL)
+        return super().get_queryset().filter(hidden if self._is_hidden else ~hidden)
 
 
 class ExplanationSet(ProjectRecord):
@@ -18,6 +30,9 @@ class ExplanationSet(ProjectRecord):
     )
     recipe = models.JSONField(default=dict, help_text="How the items were drawn and worded.")
     notes = models.JSONField(default=list, help_text="What a reader of the results must know.")
+
+    objects = _Sets()
+    hidden = _Sets(hidden=True)
 
     @property
     def is_table(self) -> bool:

@@ -32,13 +32,18 @@ class Training(ProjectRecord):
         return SOURCES[self.knowledge.get("source", "wordnet")].title
 
     @property
+    def finished_models(self) -> list["TrainedModel"]:
+        """None until the job is done, since their predictions are stored in turns."""
+        return list(self.trained.all()) if self.job.done else []
+
+    @property
     def collapse_warnings(self) -> list[str]:
         return [
             f"{model}'s balancing weight p has collapsed: KW-replacement replaces "
             f"{model.balance['replaced_share']:.0%} of the tagged words shown, so its explanations "
             "do not weigh each word against its concept. "
             + ("Try a larger corpus." if self.preset == "best" else "Try the best preset.")
-            for model in self.trained.all()
+            for model in self.finished_models
             if model.balance and model.balance["collapsed"]
         ]
 

@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import PurePath
 from typing import BinaryIO, cast
 
@@ -13,45 +15,61 @@ from django.db import transaction
 from analysis._wording import listed, quoted
 from analysis.explanations import read_explanations
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.bulk import execute_with_values, insert_in_turns
 from evaluation.core.files import file_hash
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Item, Project, Stimulus
+from evaluation.stimuli.sets import StagedSet, staged_set
 
 
 def import_explanations(
     *, project: Project, file: File, name: str = "", actor: Actor = COMMAND
 ) -> ExplanationSet:
     """A new set. The same file is imported only once."""
+    with staged_explanations(project=project, file=file, name=name, actor=actor) as staged:
+        return staged.publish()
+
+
+def staged_explanations(
+    *, project: Project, file: File, name: str = "", actor: Actor = COMMAND
+) -> AbstractContextManager[StagedSet]:
     filename = PurePath(file.name or "explanations").name
     frame = read_explanations(cast(BinaryIO, file), name=filename)
-    digest = file_hash(file)
-    with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        if known := ExplanationSet.objects.filter(project=project, recipe__imported=digest).first():
-            return known
-        explanations = ExplanationSet.objects.create(
-            project=project,
-            name=(name or filename)[:200],
-            recipe={"imported": digest, "ignored": frame.attrs["ignored"]},
+    recipe = {"imported": file_hash(file), "ignored": frame.attrs["ignored"]}
+    return staged_set(
+        project=project,
+        fill=partial(_store_rows, frame),
+        same={"recipe__imported": recipe["imported"]},
+        fields=lambda: {"name": (name or filename)[:200], "recipe": recipe},
+        sentence="Imported the explanations.",
+        actor=actor,
+    )
+
+
+def _store_rows(frame: pd.DataFrame, explanations: ExplanationSet) -> None:
+    # Where conditions come from different models, the lowest stands, as in the paper's sample.
+    lowest = frame["probability"].groupby(frame["item"]).min().dropna().to_dict()
+    insert_in_turns(
+        Item(
+            explanations=explanations,
+            key=row["item"],
+            text=row["document"],
+            true_label=row["true_label"],
+            probability=lowest.get(row["item"]),
         )
-        # Where conditions come from different models, the lowest stands, as in the paper's sample.
-        lowest = frame["probability"].groupby(frame["item"]).min().dropna()
-        Item.objects.bulk_create(
-            (
-                Item(
-                    explanations=explanations,
-                    key=row["item"],
-                    text=row["document"],
-                    true_label=row["true_label"],
-                    probability=lowest.get(row["item"]),
-                )
-                for row in frame.drop_duplicates("item").to_dict("records")
-            ),
-            batch_size=1000,
+        for row in frame.drop_duplicates("item").to_dict("records")
+    )
+    items = dict(explanations.items.values_list("key", "pk"))
+    conditions = _create_conditions(explanations, frame)
+    insert_in_turns(
+        Stimulus(
+            item_id=items[row["item"]],
+            condition_id=conditions[row["condition"]],
+            label=row["label"],
+            content=row["content"],
         )
-        _store_conditions(explanations, frame)
-        audit(actor, "Imported the explanations.", explanations)
-    return explanations
+        for row in frame.to_dict("records")
+    )
 
 
 def add_conditions(
@@ -61,21 +79,33 @@ def add_conditions(
     if explanations.is_table:
         raise Refused("Add the rows to your table of stimuli, and import it again.")
     filename = PurePath(file.name or "explanations").name
+    condition_count = explanations.conditions.count()
+    items = {item.key: item for item in explanations.items.all()}
+    frame = read_explanations(
+        cast(BinaryIO, file),
+        name=filename,
+        items={k: {"document": v.text, "true_label": v.true_label} for k, v in items.items()},
+        labels=_labels(explanations),
+    )
+    # The set is in use, so the new rows come all at once, and are made ready beforehand.
+    rows = [
+        (items[row["item"]].pk, row["condition"], row["label"], json.dumps(row["content"]))
+        for row in frame.to_dict("records")
+    ]
     with transaction.atomic():
         explanations = ExplanationSet.objects.select_for_update(no_key=True).get(pk=explanations.pk)
-        items = {item.key: item for item in explanations.items.all()}
-        frame = read_explanations(
-            cast(BinaryIO, file),
-            name=filename,
-            items={k: {"document": v.text, "true_label": v.true_label} for k, v in items.items()},
-            labels=_labels(explanations),
-        )
-        taken = {condition.name.casefold() for condition in explanations.conditions.all()}
+        taken = [condition.name.casefold() for condition in explanations.conditions.all()]
         if clash := [name for name in frame["condition"].unique() if name.casefold() in taken]:
             raise Refused(f"This set already has a condition {clash[0]!r}. Give it another name.")
+        if len(taken) != condition_count:
+            raise Refused("This set has just gained other conditions. Add this file again.")
         is_frozen = explanations.studies.filter(frozen__isnull=False).exists()
         _complete_items(items, frame, filename, is_frozen=is_frozen)
-        _store_conditions(explanations, frame)
+        conditions = _create_conditions(explanations, frame)
+        execute_with_values(
+            "INSERT INTO evaluation_stimulus (item_id, condition_id, label, content) {values}",
+            [(item, conditions[name], *shown) for item, name, *shown in rows],
+        )
         if explanations.recipe.pop("imported", None):  # It no longer equals its first file.
             explanations.save(update_fields=["recipe"])
         audit(actor, "Added conditions.", explanations, ", ".join(frame["condition"].unique()))
@@ -162,21 +192,6 @@ def _repeats_a_word(content: dict) -> bool:
     return len(set(marks)) < len(marks)
 
 
-def _store_conditions(explanations: ExplanationSet, frame: pd.DataFrame) -> None:
-    items = dict(explanations.items.values_list("key", "pk"))
-    conditions = {
-        name: explanations.conditions.create(name=name, title=name)
-        for name in frame["condition"].unique()
-    }
-    Stimulus.objects.bulk_create(
-        (
-            Stimulus(
-                item_id=items[row["item"]],
-                condition=conditions[row["condition"]],
-                label=row["label"],
-                content=row["content"],
-            )
-            for row in frame.to_dict("records")
-        ),
-        batch_size=1000,
-    )
+def _create_conditions(explanations: ExplanationSet, frame: pd.DataFrame) -> dict[str, int]:
+    names = frame["condition"].unique()
+    return {name: explanations.conditions.create(name=name, title=name).pk for name in names}

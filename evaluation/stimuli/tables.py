@@ -3,12 +3,10 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import BinaryIO, cast
 
 from django.core.files import File
-from django.db import transaction
 
 from analysis._wording import listed, quoted
 from analysis.stimuli import (
@@ -19,20 +17,14 @@ from analysis.stimuli import (
     read_pairs,
     read_stimuli,
 )
-from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.audit import COMMAND, Actor
+from evaluation.core.bulk import insert_in_turns
 from evaluation.core.files import file_hash
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, Item, PairList, Project, Stimulus
 from evaluation.stimuli.media.sources import MediaSource
-from evaluation.stimuli.media.store import StagedMedia, describe_media, staged_media
-
-
-@dataclass(frozen=True)
-class StagedTable:
-    filename: str
-    digest: str
-    table: StimulusTable
-    media: StagedMedia
+from evaluation.stimuli.media.store import describe_media, staged_media
+from evaluation.stimuli.sets import StagedSet, staged_set
 
 
 def import_stimuli(
@@ -44,42 +36,40 @@ def import_stimuli(
     actor: Actor = COMMAND,
 ) -> ExplanationSet:
     """A new set. `media` is a zip of the files that the table names."""
-    with staged_table(file, MediaSource(upload=media)) as staged:
-        return store_table(project=project, staged=staged, name=name, actor=actor)
+    source = MediaSource(upload=media)
+    with staged_table(project=project, file=file, source=source, name=name, actor=actor) as staged:
+        return staged.publish()
 
 
 @contextmanager
-def staged_table(file: File, source: MediaSource) -> Iterator[StagedTable]:
-    """The slow half of an import. Enter it before the transaction that calls `store_table`."""
+def staged_table(
+    *, project: Project, file: File, source: MediaSource, name: str = "", actor: Actor = COMMAND
+) -> Iterator[StagedSet]:
+    """The slow half of an import. The same table with the same media is imported only once."""
     filename = PurePath(file.name or "stimuli").name
     table, digest = read_stimuli(cast(BinaryIO, file), name=filename), file_hash(file)
     showable = [column for column in table.columns if column not in HIDDEN_COLUMNS]
     with staged_media(table.frame[showable], source) as media:
-        yield StagedTable(filename, media.digest(digest), table, media)
+        recipe = {
+            "table": media.digest(digest),
+            "columns": table.columns,
+            "unclear": table.unclear,
+            "repeated_rows": table.repeated_rows,
+        }
 
+        def fill(stimuli: ExplanationSet) -> None:
+            _store_rows(stimuli, table)
+            media.save_rows(stimuli)
 
-@transaction.atomic
-def store_table(
-    *, project: Project, staged: StagedTable, name: str = "", actor: Actor = COMMAND
-) -> ExplanationSet:
-    """The same table with the same media is imported only once."""
-    table = staged.table
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-    if known := ExplanationSet.objects.filter(project=project, recipe__table=staged.digest).first():
-        return known
-    recipe = {
-        "table": staged.digest,
-        "columns": table.columns,
-        "unclear": table.unclear,
-        "repeated_rows": table.repeated_rows,
-    }
-    stimuli = ExplanationSet.objects.create(
-        project=project, name=(name or staged.filename)[:200], recipe=recipe | staged.media.recipe
-    )
-    _store_rows(stimuli, table)
-    staged.media.save_rows(stimuli)
-    audit(actor, "Imported the stimuli.", stimuli)
-    return stimuli
+        with staged_set(
+            project=project,
+            fill=fill,
+            same={"recipe__table": recipe["table"]},
+            fields=lambda: {"name": (name or filename)[:200], "recipe": recipe | media.recipe},
+            sentence="Imported the stimuli.",
+            actor=actor,
+        ) as staged:
+            yield staged
 
 
 def _store_rows(stimuli: ExplanationSet, table: StimulusTable) -> None:
@@ -100,19 +90,20 @@ def _store_rows(stimuli: ExplanationSet, table: StimulusTable) -> None:
             true_label=row.get("true_label", ""),
             columns={column: row[column] for column in stored if column in table.shared},
         )
-    Item.objects.bulk_create(items.values(), batch_size=1000)
+    insert_in_turns(items.values())
+    ids = dict(stimuli.items.values_list("key", "pk"))
 
     def stimulus(row: dict) -> Stimulus:
         item = items[row["item"]]
         own = {column: row[column] for column in stored if item.columns.get(column) != row[column]}
         return Stimulus(
-            item=item,
+            item_id=ids[item.key],
             condition=conditions[row["condition"]],
             label=row.get("label", ""),
             content={"columns": own},
         )
 
-    Stimulus.objects.bulk_create(map(stimulus, rows), batch_size=1000)
+    insert_in_turns(map(stimulus, rows))
 
 
 def describe_table(stimuli: ExplanationSet) -> list[str]:
@@ -146,6 +137,13 @@ def table_lines(stimuli: ExplanationSet) -> Iterator[str]:
 
 
 def import_pairs(*, stimuli: ExplanationSet, file: File) -> PairList:
+    pair_list = read_pair_list(stimuli=stimuli, file=file)
+    pair_list.save()
+    return pair_list
+
+
+def read_pair_list(*, stimuli: ExplanationSet, file: File) -> PairList:
+    """Not saved yet."""
     filename = PurePath(file.name or "pairs").name
     frame = read_pairs(cast(BinaryIO, file), name=filename)
     real = Stimulus.objects.filter(item__explanations=stimuli, item__role=REAL)
@@ -161,7 +159,7 @@ def import_pairs(*, stimuli: ExplanationSet, file: File) -> PairList:
                 "Correct the pair, or remove it."
             )
         pairs.append([item, *(names[item, side.casefold()] for side in sides)])
-    return PairList.objects.create(explanations=stimuli, pairs=pairs)
+    return PairList(explanations=stimuli, pairs=pairs)
 
 
 def pair_lines(pair_list: PairList) -> Iterator[str]:

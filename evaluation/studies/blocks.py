@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from evaluation.core.bulk import ROWS_A_TURN, delete_some, execute_with_values
+from evaluation.core.bulk import ROWS_A_TURN, execute_with_values
 from evaluation.models import Block, FrozenDesign, Study, Trial
 from evaluation.studies.planning import PlannedTrial
 
@@ -67,8 +67,11 @@ def discard_some_of_launch(draft: Study) -> bool:
     Needs the study's lock. The frozen design goes first, which stops a launch that is under way.
     """
     had_design, _ = FrozenDesign.objects.filter(study=draft).delete()
-    blocks = max(1, ROWS_A_TURN // 2 // draft.most_trials)
-    return bool(had_design) or delete_some(draft.blocks.all(), blocks)
+    if had_design:
+        return True
+    most = max(1, ROWS_A_TURN // 2 // draft.most_trials)
+    chosen = list(draft.blocks.values_list("pk", flat=True)[:most])
+    return bool(Block.objects.filter(pk__in=chosen).delete()[0])
 
 
 def _columns(trial: PlannedTrial) -> tuple:

@@ -9,7 +9,7 @@ from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.core.bulk import turn
 from evaluation.errors import Refused
 from evaluation.models import ExplanationSet, PairList, Study
-from evaluation.stimuli.tables import import_pairs
+from evaluation.stimuli.tables import read_pair_list
 from evaluation.studies.blocks import discard_some_of_launch
 from evaluation.studies.fitting import check_fit, fitted_design
 from evaluation.studies.materials import Materials, load_materials
@@ -18,36 +18,51 @@ from evaluation.studies.recruiting_settings import export_recruiting, set_recrui
 MAX_ANSWERS = 1_000_000
 
 
-@transaction.atomic
 def create_study(
     *, explanations: ExplanationSet, name: str, actor: Actor = COMMAND, **settings: Any
 ) -> Study:
     """`settings` are those of a `Design`, and `pairs`: a table, a stored list of them, or None."""
-    study = new_draft(explanations, name, settings)
-    audit(actor, "Created the study.", study)
+    study = fitted_draft(explanations, name, settings)
+    with transaction.atomic():
+        save_draft(study)
+        audit(actor, "Created the study.", study)
     return study
 
 
-@transaction.atomic
 def change_study(
     *, study: Study, name: str | None = None, actor: Actor = COMMAND, **settings: Any
 ) -> Study:
-    study = locked_draft(study)
-    before = (study.name, study.settings, study.pair_list)
-    _apply(study, study.name if name is None else name, study.settings | settings)
-    if before != (study.name, study.settings, study.pair_list):
-        audit(actor, "Edited the study.", study)
+    with transaction.atomic():
+        study = locked_draft(study)
+    before = _choices(study)
+    fit_draft(study, study.name if name is None else name, study.settings | settings)
+    with transaction.atomic():
+        current = _choices(locked_draft(study))
+        if current not in (before, _choices(study)):
+            raise Refused("Someone else has just changed this study. Check it, and save again.")
+        save_draft(study)
+        if current != _choices(study):
+            audit(actor, "Edited the study.", study)
     return study
 
 
-@transaction.atomic
+def _choices(study: Study) -> tuple[object, ...]:
+    return study.name, study.settings, study.pair_list
+
+
 def copy_study(*, study: Study, name: str, actor: Actor = COMMAND) -> Study:
+    copy = fitted_copy(study, name)
+    with transaction.atomic():
+        save_draft(copy)
+        set_recruiting(copy, export_recruiting(study), actor=None)
+        audit(actor, "Copied the study.", study, f"as study {copy.pk}")
+    return copy
+
+
+def fitted_copy(study: Study, name: str) -> Study:
     still_there = Study.objects.filter(pk__in=study.design.keep_out).values_list("pk", flat=True)
     settings = study.settings | {"wording": study.design.own_words, "keep_out": sorted(still_there)}
-    copy = new_draft(study.explanations, name[:200], settings | {"pairs": study.pair_list})
-    set_recruiting(copy, export_recruiting(study), actor=None)
-    audit(actor, "Copied the study.", study, f"as study {copy.pk}")
-    return copy
+    return fitted_draft(study.explanations, name[:200], settings | {"pairs": study.pair_list})
 
 
 def delete_draft(*, study: Study, actor: Actor = COMMAND) -> None:
@@ -60,8 +75,11 @@ def delete_draft(*, study: Study, actor: Actor = COMMAND) -> None:
                 return
 
 
-def new_draft(stimuli: ExplanationSet, name: str, settings: dict[str, Any]) -> Study:
-    return _apply(Study(project=stimuli.project, explanations=stimuli), name, settings)
+def fitted_draft(stimuli: ExplanationSet, name: str, settings: dict[str, Any]) -> Study:
+    """Not saved yet. It reads every stimulus, so call it outside of a transaction."""
+    study = Study(project=stimuli.project, explanations=stimuli)
+    fit_draft(study, name, dict(settings))
+    return study
 
 
 def locked_draft(study: Study) -> Study:
@@ -71,11 +89,15 @@ def locked_draft(study: Study) -> Study:
     return study
 
 
-def _apply(study: Study, name: str, settings: dict[str, Any]) -> Study:
-    fit_draft(study, name, settings)
+def save_draft(study: Study) -> None:
+    """Call it in a transaction."""
+    stimuli = ExplanationSet.objects.select_for_update(no_key=True).filter(pk=study.explanations_id)
+    if not stimuli.first():
+        raise Refused("The study's stimuli have just been deleted.")
+    if study.pair_list and not study.pair_list.pk:
+        study.pair_list.save()
     study.save()
     study.conditions.set(study.explanations.conditions.filter(name__in=study.design.conditions))
-    return study
 
 
 def fit_draft(study: Study, name: str, settings: dict[str, Any]) -> Materials:
@@ -88,7 +110,7 @@ def fit_draft(study: Study, name: str, settings: dict[str, Any]) -> Materials:
     if pairs is not None and design.preset.sides != 2:
         raise Refused(f"A {design.task} study shows no pairs, so it takes no list of them.")
     study.pair_list = (
-        import_pairs(stimuli=stimuli, file=pairs) if isinstance(pairs, File) else pairs
+        read_pair_list(stimuli=stimuli, file=pairs) if isinstance(pairs, File) else pairs
     )
     study.baseline = stimuli.conditions.get(name=design.baseline)
     earlier = Study.objects.filter(project=study.project).values_list("pk", flat=True)

@@ -18,12 +18,13 @@ from django.db import transaction
 
 from evaluation.core.audit import COMMAND, Actor, audit
 from evaluation.errors import Refused
-from evaluation.models import ExplanationSet, Project, Study
-from evaluation.stimuli.imported_explanations import explanation_lines, import_explanations
+from evaluation.models import ExplanationSet, PairList, Project, Study
+from evaluation.stimuli.imported_explanations import explanation_lines, staged_explanations
 from evaluation.stimuli.media.sources import MediaSource
 from evaluation.stimuli.media.store import write_media_zip
-from evaluation.stimuli.tables import pair_lines, staged_table, store_table, table_lines
-from evaluation.studies.drafts import new_draft
+from evaluation.stimuli.sets import StagedSet
+from evaluation.stimuli.tables import pair_lines, staged_table, table_lines
+from evaluation.studies.drafts import fitted_draft, save_draft
 from evaluation.studies.recruiting_settings import export_recruiting, set_recruiting
 
 FORMAT = 1
@@ -75,24 +76,31 @@ def create_from_settings(
         raise Refused("recruiting must be a table, under a line that says [recruiting].")
     with ExitStack() as files:
         table = _opened(source, files) if isinstance(source, Path | File) else None
-        staged = None
-        if table and key == "stimuli":
+        if not table:
+            if not (found := ExplanationSet.objects.filter(pk=source).first()):
+                raise Refused(f"There is no explanation set {source}.")
+            staged = StagedSet(found, lambda: found)
+        elif key == "stimuli":
             media = MediaSource(beside=Path(str(table.name)))
-            staged = files.enter_context(staged_table(table, media))
-        files.enter_context(transaction.atomic())
-        if staged:
-            stimuli = store_table(project=project, staged=staged, actor=actor)
-        elif table:
-            stimuli = import_explanations(project=project, file=table, actor=actor)
-        elif found := ExplanationSet.objects.filter(pk=source).first():
-            stimuli = found
+            staged = files.enter_context(
+                staged_table(project=project, file=table, source=media, actor=actor)
+            )
         else:
-            raise Refused(f"There is no explanation set {source}.")
+            staged = files.enter_context(
+                staged_explanations(project=project, file=table, actor=actor)
+            )
         if pairs := design.get("pairs"):
             design["pairs"] = _opened(pairs, files)
-        study = new_draft(stimuli, str(name or stimuli.name), design)
-        set_recruiting(study, recruiting, actor=None)
-        audit(actor, "Created the study.", study)
+        study = fitted_draft(staged.stimuli, str(name or staged.stimuli.name), design)
+        with transaction.atomic():
+            if (stimuli := staged.publish()) != staged.stimuli:
+                equal = study.pair_list and PairList(
+                    explanations=stimuli, pairs=study.pair_list.pairs
+                )
+                study = fitted_draft(stimuli, study.name, design | {"pairs": equal})
+            save_draft(study)
+            set_recruiting(study, recruiting, actor=None)
+            audit(actor, "Created the study.", study)
     return study
 
 

@@ -16,7 +16,7 @@ from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Condition, Corpus, Job
 from evaluation.models.attribution import AttributionRun
-from evaluation.training.explanations import check_draw, mean_measures, store_set
+from evaluation.training.explanations import check_draw, mean_measures, staged_explanation_set
 from modeling.attribution.catalog import METHODS, AttributionSettings
 from modeling.splits import held_out_rows
 
@@ -91,17 +91,18 @@ def run_attribution(running: RunningJob) -> None:
         )
         for method in settings.methods
     ]
-    with running.finishing():
-        run.explanations = store_set(
-            corpus=run.corpus,
-            name=run.name,
-            recipe={"attribution": run.pk, "revision": result["revision"]},
-            items=pd.DataFrame.from_dict(drawn, orient="index"),
-            notes=[_model_note(settings, result["revision"]), result["note"]],
-            conditions=conditions,
-            shown=shown,
-            actor=None,
-        )
+    staging = staged_explanation_set(
+        corpus=run.corpus,
+        name=run.name,
+        recipe={"attribution": run.pk, "revision": result["revision"]},
+        items=pd.DataFrame.from_dict(drawn, orient="index"),
+        notes=[_model_note(settings, result["revision"]), result["note"]],
+        conditions=conditions,
+        shown=shown,
+        actor=None,
+    )
+    with staging as staged, running.finishing():
+        run.explanations = staged.publish()
         run.save(update_fields=["explanations"])
 
 

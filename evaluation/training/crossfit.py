@@ -1,10 +1,9 @@
 """Cross-fitting models on a corpus, and storing what they predict."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,12 +11,13 @@ from typing import Any
 from django.db import transaction
 
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.bulk import Turn, delete_in_turns, insert_in_turns, turn
 from evaluation.core.files import delete_folder
 from evaluation.core.names import unused_name
 from evaluation.corpora.frames import column_fields, corpus_frame
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
-from evaluation.jobs.queue import cancel_job, submit_job
+from evaluation.jobs.queue import cancel_job, submit_job, withdraw_result
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Corpus, Prediction, TrainedModel, Training
 from evaluation.training.model_files import (
@@ -37,7 +37,6 @@ MAX_SEED = 2**31 - 1
 _OPTIONS = ("device", "transformer", "word_vectors", "concept_vectors")
 
 
-@transaction.atomic
 def start_training(
     *,
     corpus: Corpus,
@@ -55,8 +54,6 @@ def start_training(
     plan = Plan(folds=folds, **choices)
     check_settings(corpus, plan, knowledge)
     splits_of(corpus_frame(corpus, split, group), folds=folds, seed=plan.seed)
-    # A double click finds the first click's training.
-    Corpus.objects.select_for_update().get(pk=corpus.pk)
     settings = {
         "preset": plan.preset,
         "folds": folds,
@@ -66,16 +63,21 @@ def start_training(
         "knowledge": asdict(knowledge or Knowledge()),
         **column_fields(corpus, split, group),
     }
-    if known := corpus.trainings.filter(job__state__in=["queued", "running"], **settings).first():
-        return known
-    training = Training.objects.create(
-        project=corpus.project,
-        name=unused_name(Training, corpus.project, describe_plan(corpus, plan, knowledge)),
-        corpus=corpus,
-        job=submit_job(project=corpus.project, kind="train"),
-        **settings,
-    )
-    audit(actor, "Started training models.", training)
+    with transaction.atomic():
+        # A double click finds the first click's training.
+        Corpus.objects.select_for_update().get(pk=corpus.pk)
+        if known := corpus.trainings.filter(
+            job__state__in=["queued", "running"], **settings
+        ).first():
+            return known
+        training = Training.objects.create(
+            project=corpus.project,
+            name=unused_name(Training, corpus.project, describe_plan(corpus, plan, knowledge)),
+            corpus=corpus,
+            job=submit_job(project=corpus.project, kind="train"),
+            **settings,
+        )
+        audit(actor, "Started training models.", training)
     return training
 
 
@@ -135,10 +137,11 @@ def run_training(running: RunningJob) -> None:
         running.report(1, "Saving the models")
         for name in summaries:
             store_folder(Path(scratch, name), f"{stored}/{name}")
-        with running.finishing():
-            for name, summary in summaries.items():
+        _discard_models(training, running.turn)
+        for name, summary in summaries.items():
+            with running.turn():
                 model = training.trained.create(name=name, folder=f"{stored}/{name}", **summary)
-                _store_predictions(model, Path(scratch, f"{name}.jsonl"), ids)
+            insert_in_turns(_predictions(model, Path(scratch, f"{name}.jsonl"), ids), running.turn)
 
 
 def try_text(training: Training, text: str) -> dict[str, Reading]:
@@ -154,22 +157,35 @@ def try_text(training: Training, text: str) -> dict[str, Reading]:
         return readings
 
 
-@transaction.atomic
 def delete_training(*, training: Training, actor: Actor = COMMAND) -> None:
+    with transaction.atomic():
+        _check_unused(training)
+        withdraw_result(training.job)
+    _discard_models(training, turn)
+    with transaction.atomic():
+        _check_unused(training)
+        audit(actor, "Deleted the models.", training)
+        cancel_job(job=training.job, actor=None)
+        training.delete()
+
+
+def _check_unused(training: Training) -> None:
     if training.explanation_sets.exists():
         raise Refused("Explanations were built from these models. Delete them first.")
+
+
+def _discard_models(training: Training, each_turn: Turn) -> None:
+    """Those of a training that is not done: being deleted, or left by an earlier attempt."""
     for model in training.trained.all():
-        transaction.on_commit(partial(delete_folder, model.folder))
-    audit(actor, "Deleted the models.", training)
-    cancel_job(job=training.job, actor=None)
-    training.delete()
+        delete_in_turns(model.predictions.all(), each_turn)
+        with each_turn():
+            transaction.on_commit(partial(delete_folder, model.folder))
+            model.delete()
 
 
-def _store_predictions(model: TrainedModel, path: Path, document_ids: Sequence[int]) -> None:
+def _predictions(
+    model: TrainedModel, path: Path, document_ids: Sequence[int]
+) -> Iterator[Prediction]:
     with path.open() as lines:
-        rows = (
-            Prediction(model=model, document_id=document_ids[found.pop("row")], **found)
-            for found in map(json.loads, lines)
-        )
-        while batch := list(islice(rows, 500)):
-            Prediction.objects.bulk_create(batch)
+        for found in map(json.loads, lines):
+            yield Prediction(model=model, document_id=document_ids[found.pop("row")], **found)

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from itertools import product
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
-from django.db import transaction
 from django.db.models import Count, F, Min, Q
 
-from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.audit import COMMAND, Actor
+from evaluation.core.bulk import insert_in_turns
 from evaluation.core.names import unused_name
 from evaluation.errors import Refused
 from evaluation.models import (
@@ -23,7 +24,7 @@ from evaluation.models import (
     Training,
 )
 from evaluation.models.explanations import stimulus_text
-from evaluation.stimuli.media.store import free_media
+from evaluation.stimuli.sets import StagedSet, staged_set
 from evaluation.training.crossfit import check_seed
 from modeling.diagnostics import balance_summary
 from modeling.explanations import CONTROLS, KINDS, WORDINGS, all_differ, explain, kinds_of
@@ -89,7 +90,7 @@ def build_explanations(
             shown[prediction.document_id, name] = prediction.label, {"keywords": terms}
         for name, measured in prediction.faithfulness.items():
             measures[name].append(measured)
-    return store_set(
+    with staged_explanation_set(
         corpus=training.corpus,
         training=training,
         name=f"{training.corpus.name[:160]}, {items} items" + ", with controls" * controls,
@@ -104,7 +105,8 @@ def build_explanations(
         ],
         shown=shown,
         actor=actor,
-    )
+    ) as staged:
+        return staged.publish()
 
 
 def _explained(
@@ -158,8 +160,7 @@ def check_draw(items: int | None, seed: int) -> None:
     check_seed(seed)
 
 
-@transaction.atomic
-def store_set(
+def staged_explanation_set(
     *,
     corpus: Corpus,
     training: Training | None = None,
@@ -170,43 +171,49 @@ def store_set(
     conditions: list[Condition],
     shown: Shown,
     actor: Actor = COMMAND,
-) -> ExplanationSet:
-    """Store a generated set, or find the one that this recipe gave before.
+) -> AbstractContextManager[StagedSet]:
+    """A generated set, or the one that this recipe gave before.
 
     `items` is indexed by document id, with `number`, `text`, the true `label`, `probability` and
     `band`. The conditions are unsaved.
     """
-    Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
-    same = {"project": corpus.project, "training": training, "recipe": recipe}
-    if known := ExplanationSet.objects.filter(**same).first():
-        return known
-    explanations = ExplanationSet.objects.create(
-        name=unused_name(ExplanationSet, corpus.project, name),
-        notes=[note for note in [corpus.note, *notes] if note],
-        **same,
-    )
-    for condition in conditions:
-        condition.explanations = explanations
-        condition.save()
-    drawn = Item.objects.bulk_create(
-        Item(
-            explanations=explanations,
-            document_id=row["document_id"],
-            key=str(row["number"]),
-            text=row["text"],
-            true_label=row["label"],
-            probability=row["probability"],
-            band=row["band"],
+
+    def fill(explanations: ExplanationSet) -> None:
+        for condition in conditions:
+            condition.explanations = explanations
+            condition.save()
+        insert_in_turns(
+            Item(
+                explanations=explanations,
+                document_id=row["document_id"],
+                key=str(row["number"]),
+                text=row["text"],
+                true_label=row["label"],
+                probability=row["probability"],
+                band=row["band"],
+            )
+            for row in items.sort_index().reset_index(names="document_id").to_dict("records")
         )
-        for row in items.sort_index().reset_index(names="document_id").to_dict("records")
+        drawn = explanations.items.values_list("pk", "document")
+        insert_in_turns(
+            Stimulus(item_id=item, condition=condition, label=label, content=content)
+            for (item, document), condition in product(drawn, conditions)
+            for label, content in [shown[document, condition.name]]
+        )
+
+    same = {"training": training, "recipe": recipe}
+    return staged_set(
+        project=corpus.project,
+        fill=fill,
+        same=same,
+        fields=lambda: {
+            "name": unused_name(ExplanationSet, corpus.project, name),
+            "notes": [note for note in [corpus.note, *notes] if note],
+            **same,
+        },
+        sentence="Built the explanations.",
+        actor=actor,
     )
-    stimuli = []
-    for item, condition in product(drawn, conditions):
-        label, content = shown[item.document_id, condition.name]
-        stimuli.append(Stimulus(item=item, condition=condition, label=label, content=content))
-    Stimulus.objects.bulk_create(stimuli, batch_size=1000)
-    audit(actor, "Built the explanations.", explanations)
-    return explanations
 
 
 def mean_measures(rows: list[dict[str, float]]) -> dict[str, float] | None:
@@ -222,15 +229,6 @@ def held_out_readings(
         (document_id, model): Reading.from_json(reading)
         for document_id, model, reading in rows.values_list("document_id", "model__name", "reading")
     }
-
-
-@transaction.atomic
-def delete_explanations(*, explanations: ExplanationSet, actor: Actor = COMMAND) -> None:
-    if explanations.studies.exists():
-        raise Refused("A study uses these explanations, so they stay.")
-    audit(actor, "Deleted the set.", explanations)
-    free_media(explanations)
-    explanations.delete()
 
 
 def candidates_of(training: Training) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from evaluation.jobs.queue import submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Job, Study
 from evaluation.recruiting.launching import prepare_for_recruiter
-from evaluation.studies.drafts import copy_study
+from evaluation.studies.drafts import fitted_copy, save_draft
 from evaluation.studies.launch import close_study, finish_launch, prepare_launch
 from evaluation.studies.progress import study_progress
 from evaluation.studies.recruiting_settings import recruiting_of, set_recruiting
@@ -20,29 +20,27 @@ from evaluation.workflows.paid_rehearsal import rehearsal_recruiting, run_on_sim
 from evaluation.workflows.simulated_crowd import Crowd, simulated_crowd
 
 
-@transaction.atomic
 def start_rehearsal(*, study: Study, recruiter: str = "", actor: Actor = COMMAND) -> Study:
     """Returns the copy, which goes through the study's own recruiter unless another is named.
 
     The study itself is untouched, and can still be launched.
     """
-    study = Study.objects.select_for_update().get(pk=study.pk)
+    study = Study.objects.get(pk=study.pk)
     if study.simulated:
         raise Refused("This study is itself a rehearsal. Rehearse the original, or a copy.")
-    if under_way := study.rehearsals.filter(rehearsal_job__state__in=Job.UNFINISHED).first():
-        return under_way
-    rehearsal = copy_study(study=study, name=f"{study.name[:180]} (simulated)", actor=None)
-    rehearsal.simulated, rehearsal.rehearsal_of = True, study
-    rehearsal.rehearsal_job = submit_job(project=study.project, kind="rehearse")
-    rehearsal.save()
-    set_recruiting(
-        rehearsal,
-        rehearsal_recruiting(study, recruiter or recruiting_of(study).recruiter),
-        actor=None,
-    )
-    audit(actor, "Started a rehearsal.", study, f"as study {rehearsal.pk}")
-    # The job launches a large copy, so that this transaction stays short.
-    return _launched(rehearsal) if rehearsal.planned_answers <= ROWS_A_TURN else rehearsal
+    rehearsal = fitted_copy(study, f"{study.name[:180]} (simulated)")
+    recruiting = rehearsal_recruiting(study, recruiter or recruiting_of(study).recruiter)
+    with transaction.atomic():
+        Study.objects.select_for_update().get(pk=study.pk)
+        if under_way := study.rehearsals.filter(rehearsal_job__state__in=Job.UNFINISHED).first():
+            return under_way
+        rehearsal.simulated, rehearsal.rehearsal_of = True, study
+        rehearsal.rehearsal_job = submit_job(project=study.project, kind="rehearse")
+        save_draft(rehearsal)
+        set_recruiting(rehearsal, recruiting, actor=None)
+        audit(actor, "Started a rehearsal.", study, f"as study {rehearsal.pk}")
+        # The job launches a large copy, so that this transaction stays short.
+        return _launched(rehearsal) if rehearsal.planned_answers <= ROWS_A_TURN else rehearsal
 
 
 def _launched(rehearsal: Study) -> Study:

@@ -3,10 +3,25 @@
 import json
 
 import pytest
+from django.core.files.base import ContentFile
 
 from evaluation.collection.claims import NoPlace, claim_block
+from evaluation.core import bulk
+from evaluation.core.projects import project_named
+from evaluation.corpora.uploads import delete_corpus, import_documents, upload_corpus
 from evaluation.errors import Refused
-from evaluation.models import Block, FrozenDesign, Study, Trial
+from evaluation.models import (
+    Block,
+    Corpus,
+    ExplanationSet,
+    FrozenDesign,
+    Item,
+    Stimulus,
+    Study,
+    Trial,
+)
+from evaluation.stimuli import sets
+from evaluation.stimuli.tables import import_stimuli
 from evaluation.studies import blocks, launch
 from evaluation.studies.drafts import change_study, delete_draft
 from evaluation.studies.launch import finish_launch, launch_study, prepare_launch
@@ -80,3 +95,61 @@ def test_two_launches_at_once_open_the_study_once():
     first, second = prepare_launch(draft), prepare_launch(draft)
     assert finish_launch(first).launched_at == finish_launch(second).launched_at
     assert_blocks_are_the_frozen_ones(Study.objects.get(pk=draft.pk))
+
+
+def table():
+    rows = [f"{item},{name},Output {item} of {name}" for item in range(4) for name in "ab"]
+    return ContentFile("\n".join(["item,condition,output", *rows]).encode(), name="outputs.csv")
+
+
+def kill_at(patched, turn):
+    """Two rows go in a turn. A process that is killed cleans nothing up."""
+    turns = iter(range(turn - 1))
+
+    def counted(statement, rows, execute=bulk.execute_with_values):
+        if next(turns, None) is None:
+            raise Killed
+        execute(statement, rows)
+
+    patched.setattr(bulk, "ROWS_A_TURN", 2)
+    patched.setattr(bulk, "execute_with_values", counted)
+    patched.setattr(sets, "_purge", lambda pk: None)
+
+
+def test_a_killed_import_shows_no_set_and_is_purged_later(monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(Killed):
+        kill_at(patched, turn=4)
+        import_stimuli(project=project_named(), file=table())
+    assert (ExplanationSet.objects.count(), Stimulus.objects.count()) == (0, 2)
+
+    stimuli = import_stimuli(project=project_named(), file=table())
+    sets.purge_abandoned_sets()  # The first import may still be running.
+    assert Stimulus.objects.count() == 10
+    monkeypatch.setattr("time.time", lambda: 2.0**32)
+    sets.purge_abandoned_sets()
+    assert (Item.objects.count(), Stimulus.objects.count()) == (4, 8)
+    assert list(ExplanationSet.objects.all()) == [stimuli] and not ExplanationSet.hidden.exists()
+
+
+def test_a_killed_deletion_shows_no_set_and_is_finished_by_the_sweep(monkeypatch):
+    stimuli = import_stimuli(project=project_named(), file=table())
+    with monkeypatch.context() as patched:
+        patched.setattr(sets, "_purge", lambda pk: None)
+        sets.delete_explanations(explanations=stimuli)
+    assert not ExplanationSet.objects.exists()
+    sets.purge_abandoned_sets()
+    assert not (Item.objects.exists() or ExplanationSet.hidden.exists())
+
+
+def test_a_corpus_whose_import_was_killed_is_imported_again_from_its_start(monkeypatch):
+    corpus = upload_corpus(project=project_named(), file=table())
+    with monkeypatch.context() as patched, pytest.raises(Killed):
+        kill_at(patched, turn=2)
+        import_documents(corpus=corpus, text_column="item", label_column="")
+    assert corpus.documents.count() == 3 and not Corpus.objects.get().imported
+
+    corpus = import_documents(corpus=corpus, text_column="output", label_column="")
+    texts = list(corpus.documents.order_by("number").values_list("text", flat=True))
+    assert texts == [f"Output {item} of {name}" for item in range(4) for name in "ab"]
+    delete_corpus(corpus=corpus)
+    assert not Corpus.objects.exists()

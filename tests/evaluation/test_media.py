@@ -19,11 +19,11 @@ from evaluation.errors import Refused
 from evaluation.models import Asset, ExplanationSet, Participation, Study
 from evaluation.reports.downloads import StudyReport
 from evaluation.stimuli.media import sources, store
+from evaluation.stimuli.sets import delete_explanations
 from evaluation.stimuli.tables import import_stimuli
 from evaluation.studies.checks import launch_warnings
 from evaluation.studies.launch import launch_study
 from evaluation.studies.study_file import create_from_settings, read_study_file
-from evaluation.training.explanations import delete_explanations
 from tests.evaluation.test_screens import exported
 from tests.support.media import media_study, picture, shown, write_files, zipped
 from tests.support.samples import Person, hidden_fields, soup, table_study

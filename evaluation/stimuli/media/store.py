@@ -19,6 +19,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from analysis._wording import listed
+from evaluation.core.bulk import insert_in_turns
 from evaluation.core.files import delete_folder
 from evaluation.design.formats import MEDIA_FORMATS
 from evaluation.design.formats.media import media_path
@@ -76,7 +77,7 @@ class StagedMedia:
     def save_rows(self, stimuli: ExplanationSet) -> None:
         for asset in self.assets:
             asset.explanations = stimuli
-        Asset.objects.bulk_create(self.assets, batch_size=1000)
+        insert_in_turns(self.assets)
 
     def add(self, path: str, kind: str, found: FoundFile) -> Asset | None:
         try:

@@ -9,7 +9,7 @@ from evaluation.errors import Refused
 from evaluation.models import Condition, ExplanationSet, Prediction, Training
 from evaluation.models.ksat import KsatRun
 from evaluation.training.crossfit import start_training
-from evaluation.training.explanations import Shown, check_draw, size_to_draw, store_set
+from evaluation.training.explanations import Shown, check_draw, size_to_draw, staged_explanation_set
 from modeling import explanations as keywords
 from modeling.ksat import readings
 from modeling.ksat.scheme import Scheme
@@ -89,22 +89,23 @@ def build_with_attn(
     description, note = _described(list(reasoned.values()), run.scheme)
     recipe = {"ksat": run.pk, "items": items, "fallback": fallback, "seed": seed}
     attn_description = keywords.KINDS[_ATTN_KIND].description
-    with transaction.atomic():
-        KsatRun.objects.select_for_update().get(pk=run.pk)
-        return store_set(
-            corpus=run.corpus,
-            training=training,
-            name=f"{run.corpus.name[:160]}, ATTN and KSAT, {items} items",
-            recipe=recipe | {"mistakes": float(mistakes)},
-            items=sample.items,
-            notes=[*notes, *sample.notes, note],
-            conditions=[
-                Condition(name=_ATTN, title="ATTN", description=attn_description),
-                Condition(name="ksat", title="KSAT", description=description),
-            ],
-            shown=shown,
-            actor=actor,
-        )
+    staging = staged_explanation_set(
+        corpus=run.corpus,
+        training=training,
+        name=f"{run.corpus.name[:160]}, ATTN and KSAT, {items} items",
+        recipe=recipe | {"mistakes": float(mistakes)},
+        items=sample.items,
+        notes=[*notes, *sample.notes, note],
+        conditions=[
+            Condition(name=_ATTN, title="ATTN", description=attn_description),
+            Condition(name="ksat", title="KSAT", description=description),
+        ],
+        shown=shown,
+        actor=actor,
+    )
+    with staging as staged, transaction.atomic():
+        check_finished(KsatRun.objects.select_for_update().get(pk=run.pk))
+        return staged.publish()
 
 
 def _described(shown: list[readings.Reading], scheme: Scheme) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from base64 import b64decode
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from evaluation.core.bulk import delete_in_turns, insert_in_turns
 from evaluation.corpora.frames import corpus_frame
 from evaluation.jobs.child import TorchProcess
 from evaluation.jobs.runner import RunningJob
@@ -46,6 +47,7 @@ def run(running: RunningJob) -> None:
                 vectors=b64decode(found["vectors"]),
             )
         )
+    delete_in_turns(record.predictions.all(), running.turn)  # An earlier attempt's.
+    insert_in_turns(predictions, running.turn)
     with running.finishing():
-        KsatPrediction.objects.bulk_create(predictions, batch_size=500)
         KsatRun.objects.filter(pk=record.pk).update(result=result, folder=stored)

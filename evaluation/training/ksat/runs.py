@@ -9,13 +9,14 @@ from tempfile import TemporaryDirectory
 from django.db import transaction
 
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.bulk import delete_in_turns
 from evaluation.core.files import delete_folder
 from evaluation.core.names import unused_name
 from evaluation.corpora.frames import column_fields, corpus_frame
 from evaluation.corpora.uploads import mark_sensitive
 from evaluation.errors import Refused
 from evaluation.jobs.child import TorchProcess
-from evaluation.jobs.queue import cancel_job, submit_job
+from evaluation.jobs.queue import cancel_job, submit_job, withdraw_result
 from evaluation.models import Corpus, Job
 from evaluation.models.ksat import KsatRun
 from evaluation.training.ksat.explanations import check_finished, sets_of
@@ -82,12 +83,17 @@ def try_text(run: KsatRun, text: str) -> tuple[Reading, bytes]:
     return Reading(**found["reading"]), b64decode(found["vectors"])
 
 
-@transaction.atomic
 def delete_run(*, run: KsatRun, actor: Actor = COMMAND) -> None:
-    if sets_of(run).exists():
-        raise Refused("Explanations were built from this run. Delete them first.")
-    if run.folder:
-        transaction.on_commit(partial(delete_folder, run.folder))
-    audit(actor, "Deleted the KSAT run.", run)
-    cancel_job(job=run.job, actor=None)
-    run.delete()
+    with transaction.atomic():
+        run = KsatRun.objects.select_for_update().get(pk=run.pk)
+        if sets_of(run).exists():
+            raise Refused("Explanations were built from this run. Delete them first.")
+        if run.folder:
+            transaction.on_commit(partial(delete_folder, run.folder))
+        withdraw_result(run.job)
+        KsatRun.objects.filter(pk=run.pk).update(result=None, folder="")
+    delete_in_turns(run.predictions.all())
+    with transaction.atomic():
+        audit(actor, "Deleted the KSAT run.", run)
+        cancel_job(job=run.job, actor=None)
+        run.delete()
