@@ -98,6 +98,7 @@ def create_from_settings(
                     explanations=stimuli, pairs=study.pair_list.pairs
                 )
                 study = fitted_draft(stimuli, study.name, design | {"pairs": equal})
+            study.explanations = stimuli
             save_draft(study)
             set_recruiting(study, recruiting, actor=None)
             audit(actor, "Created the study.", study)
