@@ -9,7 +9,7 @@ from evaluation.collection.accuracy import earned_bonus
 from evaluation.collection.claims import lease_end, lock_study, retake_block
 from evaluation.collection.clocks import Measures
 from evaluation.collection.flags import raised_flags
-from evaluation.collection.forms import passes_comprehension
+from evaluation.collection.forms import SKIPPED, passes_comprehension
 from evaluation.collection.quality import apply_rules, locked, refill
 from evaluation.collection.scores import fails_pass_mark
 from evaluation.collection.sittings import Sitting
@@ -22,6 +22,8 @@ State, Stage = Participation.State, Participation.Stage
 def following_step(sitting: Sitting, place: int, values: dict[str, Any]) -> int | None:
     """Where a page leads. None when it was the last try at the comprehension check, and failed."""
     step = sitting.steps[place]
+    if SKIPPED in values:
+        return step.skips_to
     if step.page != "comprehension":
         return place + 1
     if passes_comprehension(sitting.study, values):
@@ -43,7 +45,7 @@ def record_step(
     if may_change_holder:
         lock_study(participation.study_id)
 
-    trials = step.trials if step.page == "trial" else ()
+    trials = step.trials if step.page == "trial" and SKIPPED not in values else ()
     move = Move(
         step=following or place + 1,
         stage=Stage.FINISHED if last else sitting.steps[following or place].stage,

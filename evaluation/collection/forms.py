@@ -15,6 +15,9 @@ from evaluation.design.questions.choice import Choice
 from evaluation.design.screens import by_field
 from evaluation.models import Study
 
+# The one value of a page on which someone skipped the rest of a phase.
+SKIPPED = "skipped"
+
 
 class AskedQuestion(NamedTuple):
     prompt: Prompt
@@ -29,6 +32,9 @@ class StepForm:
         self.values: dict[str, Any] = {}
         self.errors: dict[str, str] = {}
         if posted is None:
+            return
+        if step.skips_to and posted.get(SKIPPED):
+            self.values[SKIPPED] = True
             return
         for prompt in chain(*self._groups):
             try:

@@ -82,6 +82,7 @@ class Pages:
             together=zip(step.prefixes, step.trials, groups, feedback, strict=False),
             refused=bool(form.errors),
             trial=step.trial,
+            may_skip=bool(step.skips_to),
             has_files=bool(step.files),
             legends=dict.fromkeys(text for trial in step.trials for text in trial.legends),
             judged=step.page == "feedback",

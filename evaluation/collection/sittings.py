@@ -32,6 +32,8 @@ class Step:
     questionnaire: QuestionnairePage | None = None
     # On the last page of a phase that has one.
     pass_mark: int = 0
+    # On the trials of a phase that may be skipped: the place of the first step after it.
+    skips_to: int = 0
 
     @property
     def trial(self) -> ShownTrial | None:
@@ -108,7 +110,9 @@ def make_sitting(
         if text := phase.instructions:
             steps.append(Step(Stage.TRIALS, "instructions", instructions=text))
         own = [trial for trial in shown[len(practice) :] if trial.phase in run]
-        steps += _trial_steps(design, Stage.TRIALS, own, run)
+        added = _trial_steps(design, Stage.TRIALS, own, run)
+        end = len(steps) + len(added)
+        steps += [replace(step, skips_to=end) for step in added] if phase.may_skip else added
         steps[-1] = replace(steps[-1], pass_mark=design.all_phases[run[-1]].pass_mark)
     steps += _page_steps(Stage.QUESTIONNAIRE, pages_for(design, condition))
     return Sitting(study, steps)

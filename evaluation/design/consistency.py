@@ -63,6 +63,8 @@ def _check_phases(design: "Design") -> None:
         same_items = before and (before.items, before.trials) == (phase.items, phase.trials)
         if phase.follows and before and before.pass_mark:
             raise ValueError(f"Move the pass mark to {phase.name}, which follows its phase")
+        if phase.follows and phase.pass_mark and before and before.may_skip:
+            raise ValueError(f"The phase {phase.name} has a pass mark, so it cannot be skipped")
         if phase.follows and not same_items:
             raise ValueError(f"The phase {phase.name} can only follow one on the same items")
         if phase.follows and before and (phase.shares_pages or before.shares_pages):

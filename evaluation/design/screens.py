@@ -78,6 +78,7 @@ class Phase(Settings):
     task_question: bool = sparse(True, title="Ask the task's own question too")
     pass_mark: int = sparse(0, ge=0, le=200, title="Right answers needed to go on")
     until_right: bool = sparse(False, title="Go on only once the answers are right")
+    may_skip: bool = sparse(False, title="People may skip it")
     per_page: Text | int = sparse(
         1,
         title="Trials on one page",
@@ -114,6 +115,11 @@ class Phase(Settings):
             raise ValueError(
                 "until_right needs a phase that asks about other items than the block, and has no "
                 "pass mark"
+            )
+        if self.may_skip and (self.pass_mark or self.follows or not self.items):
+            raise ValueError(
+                "may_skip needs a phase on other items than the block, which has no pass mark and "
+                "follows no other"
             )
         if self.pass_mark > self.trials > 0:
             raise ValueError(f"nobody can get {self.pass_mark} of {self.trials} trials right")

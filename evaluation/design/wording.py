@@ -92,6 +92,7 @@ LATER_WORDING = {
     "bonus_earned": "Your right answers have earned a bonus of {amount}.",
     "not_yet_right": "This is not right yet. Please look again, and change your answer.",
     "page_not_saved": "This page is not saved yet. Please complete the marked questions.",
+    "skip": "I have done this before. Skip this part",
     "cannot_say": "Cannot say",
     "tick_all": "Tick all that apply.",
     "tick_one": "Tick at least one of these to continue.",

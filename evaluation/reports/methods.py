@@ -113,6 +113,7 @@ def _phase(phase: Phase, screen: Screen) -> str:
         *[f"asking “{question.text}”" for question in phase.questions],
         *["only to be read"] * (not phase.asks),
         *["with feedback"] * phase.feedback,
+        *["which could be skipped"] * phase.may_skip,
         *["repeated until right"] * phase.until_right,
         *[f"one page for each {column}" if column else f"up to {phase.per_page} on a page"]
         * phase.shares_pages,

@@ -4,12 +4,15 @@ import csv
 import json
 from io import StringIO
 from pathlib import Path
+from random import Random
 
 import pytest
 from django.core.management import call_command
 from django.urls import reverse
+from markupsafe import Markup
 
 from evaluation.core.projects import project_named
+from evaluation.design.questions.base import Prompt
 from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.reports.answer_frame import questionnaire_frame
@@ -149,19 +152,48 @@ def test_pages_stand_between_phases_tell_the_score_and_are_exported_together(cli
 
 def test_a_phase_can_ask_only_its_own_question(client):
     study, person = started(client, "simulatability")
-    for _ in range(1 + 8 + 1 + 12 + 1):
-        person.answer(label="Positive")
-    assert {each["name"] for each in soup(person.page).select("fieldset input")} == {"q_explains"}
-    person.answer(q_explains=6)
-    assert other_answer_frame(study)[["phase", "answer"]].values.tolist() == [["explain", 6]]
+    for _ in range(5):
+        person.answer()
+    names = {each["name"] for each in soup(person.page).select("fieldset input")}
+    assert names == {f"t{number}-q_explains" for number in range(1, 9)}
+    person.answer(**dict.fromkeys(names, 6))
+    assert other_answer_frame(study)[["phase", "answer"]].values.tolist() == [["explain", 6]] * 8
+
+
+def test_a_tutorial_refuses_extra_or_overlong_marks_and_can_be_skipped(client):
+    study, person = started(client, "error-spans")
+    scores = {f"t{number}-q_score": 90 for number in (1, 2, 3)}
+    marks = {"t2-q_errors.1": "unlocks\nshop", "t3-q_errors.2": "sells the"}
+    refused = soup(person.answer(**scores, **marks).page).select(".trial:has(.error) h2")
+    assert [each.text for each in refused] == ["2", "3"]
+    person.answer(**scores, **{"t2-q_errors.1": "unlocks", "t3-q_errors.2": "sells th"})
+    assert soup(person.page).h1.text == "4–6 of 6"
+    assert soup(person.answer(skipped="yes").page).h1.text == "1–2 of 22"
+    assert person.answer(skipped="yes").page.status_code == 400
+    assert study.participations.get().answers.count() == 3
+
+
+def test_simulated_magnitude_estimates_lie_around_the_reference():
+    design = draft("rankme").design
+    [question] = design.questions
+    prompt = Prompt("q", question, Markup(), design.words, sides="ABC")
+    assert question.simulate(prompt, [0, 0.5, 1], Random()) == {
+        "q.A": "1",
+        "q.B": "101",
+        "q.C": "200",
+    }
 
 
 @pytest.mark.parametrize(("limit", "state"), [(1, "excluded"), (2, "completed")])
 def test_one_failed_check_of_two_excludes_only_if_the_study_says_so(client, limit, state):
     study, person = started(client, "paraphrases", checks_to_fail=limit, block_size=2)
-    while not person.code:
-        sides = [each.text for each in soup(person.page).select(".side")]
-        person.answer(side="second" if sides and "lighthouse" in sides[1] else "first")
+    for _ in ("examples", "task"):
+        choices = {}
+        for trial in soup(person.page).select(".trial"):
+            second = trial.select(".side")[1].text
+            is_chosen = any(words in second for words in ("lighthouse", "cause of", "freezing"))
+            choices[trial["data-prefix"] + "side"] = "second" if is_chosen else "first"
+        person.answer(**choices)
     assert study.participations.get().state == state
 
 

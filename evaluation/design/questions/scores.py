@@ -83,8 +83,12 @@ class Scores(PerOutput):
 
     def simulate(self, prompt: Prompt, liking: Sequence[float], chance: random.Random) -> Fields:
         fields: Fields = {}
+        single = self._single
+        if self.scale == "number" and self.reference and self.reference > 0:
+            # Magnitude estimates lie around the reference, however much the box would take.
+            single = single.model_copy(update={"max": min(2 * self.reference, self.max or LARGEST)})
         for each, own in zip(self._prompts(prompt), liking, strict=True):
-            fields |= self._single.simulate(each, [own], chance)
+            fields |= single.simulate(each, [own], chance)
         return fields
 
     @property

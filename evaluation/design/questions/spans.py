@@ -30,13 +30,15 @@ from evaluation.design.questions.base import (
 )
 from evaluation.design.questions.controls import Option, option_list
 from evaluation.design.questions.number import plain_number
-from evaluation.design.questions.passages import occurrences
+from evaluation.design.questions.passages import Stretch, occurrences
 from evaluation.design.questions.per_output import part_of
 from evaluation.design.settings import Column, Line, Text, sparse
 from evaluation.design.wording import fill
 
 MOST_SPANS = 200
 _MOST_SIMULATED = 5
+# How many characters each end of a mark may be off, where a passage must be marked exactly.
+_SLACK = 3
 # A start, an end, the category's place, and the text as the browser cut it out.
 _SENT = TypeAdapter(list[tuple[StrictInt, StrictInt, StrictInt, str]])
 _NUMBERED = re.compile(r"(.+?)\s+#(\d{1,5})")
@@ -137,8 +139,8 @@ class Spans(Question):
         return None if self.missing and words.casefold() == "missing" else words, allowed
 
     def _passages(self, cell: str) -> list[tuple[str | None, list[str]]]:
-        is_none = cell.strip().casefold() == "none"
-        return [] if is_none else [self._passage(each) for each in alternatives(cell, "|")]
+        written = alternatives(cell, "|")
+        return [self._passage(each) for each in written if not _forbids_others(cell, each)]
 
     def _written(self, prompt: Prompt, cell: str) -> dict[str, str]:
         """The passages of a cell, as a rater without JavaScript would send them."""
@@ -257,14 +259,21 @@ class Spans(Question):
         return {**self._written(prompt, accepted)}
 
     def accepts(self, prompt: Prompt, accepted: str) -> Callable[[Any], bool]:
-        """`none`, or passages with | between them, each of which a mark must touch."""
-        if accepted.strip().casefold() == "none":
-            return lambda spans: not spans
-        tests = [self._finds(prompt, *each) for each in self._passages(accepted)]
-        return lambda spans: all(any(map(test, spans)) for test in tests)
+        """Passages with | between them, each of which a mark must touch, or `none`."""
+        passages = self._passages(accepted)
+        is_exact = len(passages) < len(alternatives(accepted, "|"))
+        tests = [
+            self._finds(prompt, *each, _is_near if is_exact else _touches) for each in passages
+        ]
+        most = len(tests) if is_exact else MOST_SPANS + 1
+        return lambda spans: len(spans) <= most and all(any(map(test, spans)) for test in tests)
 
     def _finds(
-        self, prompt: Prompt, words: str | None, allowed: list[str]
+        self,
+        prompt: Prompt,
+        words: str | None,
+        allowed: list[str],
+        fits: Callable[[Span, Stretch], bool],
     ) -> Callable[[Span], bool]:
         if words is None:
             return lambda span: span["category"] in allowed and span["start"] is None
@@ -273,11 +282,24 @@ class Spans(Question):
         return lambda span: (
             span["category"] in allowed
             and span["start"] is not None
-            and any(span["start"] < end and start < span["end"] for start, end in places)
+            and any(fits(span, place) for place in places)
         )
 
     def spoken(self, prompt: Prompt, accepted: str) -> str:
         return prompt.words["mark_nothing"] if accepted.strip().casefold() == "none" else accepted
+
+
+def _touches(span: Span, place: Stretch) -> bool:
+    return bool(span["start"] < place[1] and place[0] < span["end"])
+
+
+def _is_near(span: Span, place: Stretch) -> bool:
+    distance = max(abs(span["start"] - place[0]), abs(span["end"] - place[1]))
+    return _touches(span, place) and distance <= _SLACK
+
+
+def _forbids_others(cell: str, passage: str) -> bool:
+    return cell.strip().casefold() == "none" or passage.casefold() == "nothing else"
 
 
 def _only_place(line: str, prompt: Prompt) -> tuple[int, int]:
