@@ -46,7 +46,7 @@ _NUMBERS = {
     "time": "Seconds, measured in the page. Empty without JavaScript.",
     "server_time": "Seconds, measured by the server. Never pooled with `time`.",
     "trials_on_page": "How many trials shared the page, whose times are divided by this.",
-    "hidden": "1 if the tab was hidden during the trial.",
+    "hidden": "1 if the tab was hidden during the trial's page.",
     "pred": "1 for Yes, 0 for No.",
     "foil": "1 if the topic shown was false.",
     "correct": "1 if the answer was right.",

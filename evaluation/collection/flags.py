@@ -28,6 +28,7 @@ def raised_flags(
     answers: list[Any] = list(participation.answers.values_list(*_COLUMNS, named=True))
     real = [each for each in answers if each.trial__role == Trial.Role.REAL]
     seen = {*signals, *participation.signals}.union(*(each.signals for each in answers))
+    real = _signals_once_a_page(sitting, real)
     raised = dict(_careless_answers(sitting, answers, real))
     if (hidden := _trials_with("hidden", real)) > OFTEN * len(real):
         raised["hidden_tab"] = f"The page was out of view during {hidden} of {len(real)} trials."
@@ -40,6 +41,13 @@ def raised_flags(
         raised.update(_impossible_times(participation, answers))
         raised.update(_signs_on_pages(answers, real, seen))
     return raised
+
+
+def _signals_once_a_page(sitting: Sitting, real: list[Any]) -> list[Any]:
+    """What happened on a page of several trials is known to have happened during only one."""
+    pages = ([t.id for t in step.trials if t.role == Trial.Role.REAL] for step in sitting.steps)
+    later = {trial for page in pages for trial in page[1:]}
+    return [each._replace(signals=[]) if each.trial in later else each for each in real]
 
 
 def _careless_answers(sitting: Sitting, answers: list[Any], real: list[Any]) -> Evidence:

@@ -103,6 +103,12 @@ def test_checks_feedback_and_plays_belong_to_their_own_trial(client, tmp_path):
     assert "failed_checks" in study.participations.get().flags
 
 
+def test_leaving_a_long_page_once_is_no_habit(client, tmp_path):
+    study = paged_study(tmp_path, per_page=5)
+    assert Person(client, study).start().answer(signals="hidden away copied").code
+    assert not {"hidden_tab", "away", "copied"} & set(study.participations.get().flags)
+
+
 def in_stories(stories="aabbbc"):
     return [row | {"story": stories[int(row["item"][-1])]} for row in stimulus_rows(len(stories))]
 

@@ -64,6 +64,8 @@ function resumeDraft() {
     for (const field of trialFields()) {
       if (field.matches("[type=radio], [type=checkbox]")) field.checked = kept.getAll(field.name).includes(field.value);
       else field.value = kept.get(field.name) ?? "";
+      // Text that came back this way must not look as if a program had filled the box.
+      if (field.matches("textarea")) field.defaultValue = field.value;
     }
   } catch {
     // Storage is blocked.
