@@ -1,25 +1,35 @@
 """Prolific, through its REST API."""
 
 import base64
+import csv
 import hmac
 import html
+import io
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from hits.link import Arrival, BadArrival
 from hits.money import to_decimal
 from hits.prolific_api import ProlificApi
+from hits.prolific_filters import Filter, chosen_filters, described
 from hits.recruiter import (
+    DEVICES,
     Audience,
     Balance,
     Bonus,
     Declined,
     Exit,
+    KnownFilter,
     Listing,
+    Message,
     NotFound,
     Offer,
     OutcomeUnknown,
+    Reach,
     Recruiter,
     RecruiterError,
     RetryPolicy,
@@ -45,7 +55,19 @@ _STATUSES = {
 }
 _HOLDING = ("RESERVED", "ACTIVE", "AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED")
 _RECRUITING, _ENDED = ("ACTIVE", "PUBLISHING", "SCHEDULED"), ("AWAITING REVIEW", "COMPLETED")
-_COUNTRIES = {"us": "united states", "gb": "united kingdom", "uk": "united kingdom"}
+# The export's columns that are kept, and what they are called here.
+_TRAITS = {
+    "age": "Age",
+    "sex": "Sex",
+    "ethnicity simplified": "Ethnicity",
+    "country of residence": "Country of residence",
+    "language": "First language",
+    "student status": "Student",
+    "employment status": "Employment",
+}
+_WITHHELD = ("", "CONSENT_REVOKED", "DATA_EXPIRED")
+# Prolific lists messages for 30 days. The hour allows for clocks that differ.
+_MESSAGES_KEPT = timedelta(days=30, hours=-1)
 # No completion code approves automatically: all share it, so anyone who learnt it would be paid.
 _CODES = {
     "finished": ("COMPLETED", ""),
@@ -72,6 +94,9 @@ class Prolific(Recruiter):
     refills_rejected = True
     filters_by_study = True
     knows_unsubmitted = True
+    has_own_filters = True
+    carries_messages = True
+    has_demographics = True
 
     def __init__(self, environment: Mapping[str, str], retry_policy: RetryPolicy) -> None:
         token, self._workspace, self._project = required(environment, *self.variables)
@@ -128,9 +153,12 @@ class Prolific(Recruiter):
             "reward": offer.reward,
             "estimated_completion_time": offer.minutes,
             "maximum_allowed_time": offer.time_limit_minutes,
-            "device_compatibility": ["desktop", "tablet", "mobile"],
+            "device_compatibility": list(offer.audience.devices or DEVICES),
             "filters": self._filters(offer.audience),
-            "submissions_config": {"max_submissions_per_participant": -1 if offer.repeat else 1},
+            "submissions_config": {
+                "max_submissions_per_participant": -1 if offer.repeat else 1,
+                "max_concurrent_submissions": offer.simultaneous or -1,
+            },
         }
         if offer.content_warning or offer.explicit:
             study["content_warnings"] = ["explicit" if offer.explicit else "sensitive"]
@@ -183,7 +211,8 @@ class Prolific(Recruiter):
 
     def submission(self, submission: str) -> Submission:
         found = self._api.get(f"/submissions/{submission}/")
-        return Submission(found["id"], found["participant"], _status(found))
+        asked = bool(found.get("return_requested"))
+        return Submission(found["id"], found["participant"], _status(found), asked)
 
     def approve(self, submission: str) -> None:
         self._decide(submission, Status.APPROVED, action="APPROVE")
@@ -209,6 +238,60 @@ class Prolific(Recruiter):
     def bonuses_paid(self, submission: str) -> int:
         return round(sum(self._api.get(f"/submissions/{submission}/").get("bonus_payments") or []))
 
+    def reach(self, audience: Audience) -> Reach:
+        if audience.filter_set:
+            found = self._filter_set(audience)
+            audience = replace(
+                audience, filter_set_name=found["name"], filter_set_version=found["version"]
+            )
+        order = {"filters": self._filters(audience), "workspace_id": self._workspace}
+        counted = self._api.call("POST", "/eligibility-count/", json=order, harmless=True)
+        return Reach(audience, int(counted["count"]))
+
+    def known_filters(self) -> list[KnownFilter]:
+        return [described(each) for each in self._known_filters()]
+
+    def total_cost(self, listing: str) -> int:
+        found = self._api.get(f"/studies/{listing}/cost/")
+        return round(
+            sum(
+                ((found.get(kind) or {}).get(part) or {}).get("amount") or 0
+                for kind in ("rewards", "bonuses")
+                for part in ("rewards", "fees", "tax")
+            )
+        )
+
+    def demographics(self, listing: str) -> dict[str, dict[str, str]]:
+        # Without filters, an export may be repeated any number of times.
+        sent = self._api.download(f"/studies/{listing}/demographic-export/", json={"filters": []})
+        rows = csv.reader(io.StringIO(sent.decode("utf-8-sig", "replace").replace("\0", "")))
+        header = [name.strip().casefold() for name in next(rows, [])]
+        if "submission id" not in header:
+            raise Declined("Prolific's export has no column of submission ids.")
+        people = [dict(zip(header, map(str.strip, row), strict=False)) for row in rows]
+        return {
+            person.get("submission id", ""): {
+                trait: person[column]
+                for column, trait in _TRAITS.items()
+                if person.get(column, "") not in _WITHHELD
+            }
+            for person in people
+        }
+
+    def recent_messages(self, listing: str) -> list[Message]:
+        since = datetime.now(UTC) - _MESSAGES_KEPT
+        return self._messages(listing, created_after=f"{since:%Y-%m-%dT%H:%M:%SZ}")
+
+    def send_message(self, listing: str, person: str, text: str) -> None:
+        earlier = self._messages(listing, user_id=person)
+        if not any(each.sender != person and _bare(each.text) == _bare(text) for each in earlier):
+            message = {"recipient_id": person, "body": text, "study_id": listing}
+            self._api.call("POST", "/messages/", json=message)
+
+    def request_return(self, submission: str, reason: str) -> None:
+        reasons = {"request_return_reasons": [reason]}
+        self._api.call("POST", f"/submissions/{submission}/request-return/", json=reasons)
+
     def subscribe(self, url: str) -> None:
         if not self._can_hear:
             raise Declined("Set PROLIFIC_WEBHOOK_SECRET first, or every delivery would be refused.")
@@ -232,30 +315,32 @@ class Prolific(Recruiter):
         given = headers.get("X-Prolific-Request-Signature", "").encode()
         return hmac.compare_digest(expected, given)
 
-    def _filters(self, audience: Audience) -> list[dict[str, Any]]:
+    def _filters(self, audience: Audience) -> list[Filter]:
         if audience.masters:
             raise Declined("Prolific has no Masters. Use the approval rate instead.")
-        named = {
-            "current-country-of-residence": audience.countries,
-            "fluent-languages": audience.languages,
-        }
-        filters: list[dict[str, Any]] = []
-        known = self._api.get("/filters/")["results"] if any(named.values()) else []
-        for name, labels in named.items():
-            if labels:
-                choices: dict[str, str] = next(
-                    (f["choices"] for f in known if f["filter_id"] == name), {}
-                )
-                chosen = [_choice(label, choices) for label in labels]
-                filters.append({"filter_id": name, "selected_values": chosen})
-        if lower := audience.min_approval_rate:
-            span = {"lower": lower, "upper": 100}
-            filters.append({"filter_id": "approval_rate", "selected_range": span})
-        if lower := audience.min_approved:
-            filters.append({"filter_id": "approval_numbers", "selected_range": {"lower": lower}})
-        if studies := list(audience.not_in_studies):
-            filters.append({"filter_id": "previous_studies_blocklist", "selected_values": studies})
-        return filters
+        is_named = audience.countries or audience.languages or audience.filters
+        of_set = self._filter_set(audience)["filters"] if audience.filter_set else []
+        return chosen_filters(audience, self._known_filters() if is_named else [], of_set)
+
+    def _known_filters(self) -> list[Filter]:
+        return list(self._api.get("/filters/", workspace_id=self._workspace)["results"])
+
+    def _filter_set(self, audience: Audience) -> dict[str, Any]:
+        version = audience.filter_set_version
+        query = {"version_number": version} if version else {}
+        with suppress(NotFound):
+            found = self._api.get(f"/filter-sets/{audience.filter_set}/", **query)
+            if not found.get("is_deleted"):
+                return dict(found)
+        raise Declined(f"Prolific has no filter set {audience.filter_set}. Copy its id again.")
+
+    def _messages(self, listing: str, **query: str) -> list[Message]:
+        """The account's other studies may belong to other people, so theirs are left out."""
+        return [
+            Message(row["sender_id"], html.unescape(row["body"]), _moment(row["sent_at"]))
+            for row in self._api.get("/messages/", **query)["results"]
+            if (row.get("data") or {}).get("study_id") == listing
+        ]
 
     def _places_taken(self, listing: str) -> int:
         counts = self._api.get(f"/studies/{listing}/submissions/counts/")
@@ -294,10 +379,11 @@ def _code(outcome: str, code: str) -> dict[str, Any]:
     return {"code": code, "code_type": kind, "actions": [action]}
 
 
-def _choice(label: str, choices: Mapping[str, str]) -> str:
-    wanted = _COUNTRIES.get(label.casefold(), label.casefold())
-    for value, known in choices.items():
-        if known.casefold() == wanted:
-            return value
-    examples = ", ".join(list(choices.values())[:3])
-    raise Declined(f"Prolific has no choice {label!r}. Write it as Prolific does: {examples}…")
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _bare(text: str) -> str:
+    """What is sure to be left of a message once Prolific has sanitised it."""
+    return re.sub(r"<[^>]*>|\s", "", text)

@@ -49,11 +49,17 @@ class ProlificApi:
         def once() -> Any:
             reply = self.request(method, path, **request)
             try:
-                return {} if reply.status_code == 202 else reply.json()
+                return {} if reply.status_code in (202, 204) else reply.json()
             except ValueError:
                 raise OutcomeUnknown("Prolific's reply could not be read.") from None
 
         return self._retry_policy.call(once, harmless=harmless)
+
+    def download(self, path: str, **request: Any) -> bytes:
+        """A POST that only makes a file."""
+        return self._retry_policy.call(
+            lambda: self.request("POST", path, **request).content, harmless=True
+        )
 
     def request(self, method: str, path: str, **request: Any) -> httpx.Response:
         try:

@@ -1,14 +1,15 @@
 """What every paying recruiter offers, and the three ways in which a call can fail.
 
-Every write but `pay_bonus` reads the recruiter's records first or names its end state, so a
-repeat changes nothing. `pay_bonus` is safe to repeat only within `bonus_key_lifetime`.
+Every write but `pay_bonus` and `request_return` reads the recruiter's records first or names its
+end state, so a repeat changes nothing. `pay_bonus` is safe to repeat only within
+`bonus_key_lifetime`.
 """
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import ClassVar, TypeVar
@@ -18,6 +19,7 @@ from hits.link import Arrival
 
 ResultT = TypeVar("ResultT")
 OUTCOMES = ("finished", "declined", "screened_out", "turned_away")
+DEVICES = ("desktop", "tablet", "mobile")
 LONGEST_RETRY_AFTER = 3600
 
 
@@ -63,6 +65,46 @@ class Audience:
     min_approved: int = 0
     masters: bool = False
     not_in_studies: tuple[str, ...] = ()
+    # The recruiter's own filters, by name: the choices that are admitted, or one range.
+    filters: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # A set's version is fixed at launch, so that a later edit changes nothing.
+    filter_set: str = ""
+    filter_set_name: str = ""
+    filter_set_version: int = 0
+    devices: tuple[str, ...] = ()
+
+    @property
+    def further_terms(self) -> list[str]:
+        """The recruiter's own filters and the devices, in words."""
+        terms = [f"{name} = {' | '.join(values)}" for name, values in sorted(self.filters.items())]
+        if self.filter_set:
+            version = f", version {self.filter_set_version}" * bool(self.filter_set_version)
+            terms.append(f"the filter set “{self.filter_set_name or self.filter_set}”{version}")
+        return terms + [f"a {' or '.join(self.devices)} device"] * bool(self.devices)
+
+
+@dataclass(frozen=True)
+class KnownFilter:
+    name: str
+    title: str
+    question: str
+    # Its choices, or its widest range. Empty if it takes ids.
+    values: list[str]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """`audience` has its filter set's name and version. `people` is 0 if too few to be told."""
+
+    audience: Audience
+    people: int
+
+
+@dataclass(frozen=True)
+class Message:
+    sender: str
+    text: str
+    sent_at: datetime
 
 
 @dataclass(frozen=True)
@@ -81,6 +123,8 @@ class Offer:
     repeat: bool = False
     content_warning: str = ""
     explicit: bool = False
+    # How many people may work at once. 0 sets no limit.
+    simultaneous: int = 0
 
 
 @dataclass(frozen=True)
@@ -105,6 +149,7 @@ class Submission:
     id: str
     person: str
     status: Status
+    asked_to_return: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -168,6 +213,11 @@ class Recruiter(ABC):
     filters_by_study: ClassVar[bool] = False
     # Whether it lists people who ran out of time or returned their place, and can pay them.
     knows_unsubmitted: ClassVar[bool] = False
+    # Whether it takes filters of its own, devices and a limit on simultaneous raters.
+    has_own_filters: ClassVar[bool] = False
+    # Whether it carries messages and requests for a return.
+    carries_messages: ClassVar[bool] = False
+    has_demographics: ClassVar[bool] = False
     bonus_key_lifetime: ClassVar[timedelta] = timedelta(0)
     # A warning that is always shown before launch.
     notice: str = ""
@@ -248,6 +298,31 @@ class Recruiter(ABC):
     @abstractmethod
     def bonuses_paid(self, submission: str) -> int:
         """The total on the recruiter's record, which may be minutes behind."""
+
+    def reach(self, audience: Audience) -> Reach | None:
+        """None if it does not count who is eligible."""
+        return None
+
+    def known_filters(self) -> list[KnownFilter]:
+        return []
+
+    def total_cost(self, listing: str) -> int | None:
+        """Rewards, bonuses, fees and tax so far, by its own account. None if it does not say."""
+        return None
+
+    def demographics(self, listing: str) -> dict[str, dict[str, str]]:
+        """By submission, each trait that the person has told the recruiter."""
+        return {}
+
+    def recent_messages(self, listing: str) -> list[Message]:
+        return []
+
+    def send_message(self, listing: str, person: str, text: str) -> None:
+        raise Declined(f"{self.label} carries no messages.")
+
+    def request_return(self, submission: str, reason: str) -> None:
+        """A repeat asks again, so read `asked_to_return` first if in doubt."""
+        raise Declined(f"{self.label} carries no messages.")
 
     def subscribe(self, url: str) -> None:
         raise Declined(f"{self.label} has no webhooks. Its records are polled.")

@@ -2,9 +2,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.utils.safestring import mark_safe
 
 from evaluation.design.recruiting import APPROVAL_RULES, LINK
 from hits.catalog import RECRUITERS
+from hits.recruiter import DEVICES
 
 
 class NamesField(forms.CharField):
@@ -13,6 +15,15 @@ class NamesField(forms.CharField):
 
     def clean(self, value: Any) -> list[str]:
         return [name.strip() for name in super().clean(value).split(",") if name.strip()]
+
+
+class FiltersField(forms.CharField):
+    widget = forms.Textarea({"rows": 3, "placeholder": "age = 25..60"})
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return "\n".join(f"{name} = {' | '.join(each)}" for name, each in sorted(value.items()))
 
 
 def amount_field(label: str, help_text: str = "", *, required: bool = True) -> forms.CharField:
@@ -86,6 +97,34 @@ class ProlificForm(PaidForm):
         help_text="Their ids. Studies that the design keeps out are added for you.",
         required=False,
     )
+    filters = FiltersField(
+        label="Other filters",
+        # The address is relative to this form's page.
+        help_text=mark_safe(
+            "One on each line, like age = 25..60 or sex = Female | Male. "
+            '<a href="../../filters/" target="_blank">Look up Prolific\'s filters</a>.'
+        ),
+        required=False,
+    )
+    filter_set = forms.CharField(
+        help_text="The id of one that you saved on Prolific. It adds to the filters above.",
+        required=False,
+    )
+    devices = forms.MultipleChoiceField(
+        choices=[(name, name.title()) for name in DEVICES],
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none ticked, any device will do.",
+        required=False,
+    )
+    simultaneous = forms.IntegerField(
+        label="Most people working at once",
+        help_text="0 sets no limit.",
+        min_value=0,
+        required=False,
+    )
+
+    def clean_simultaneous(self) -> int:
+        return int(self.cleaned_data["simultaneous"] or 0)
 
 
 class MTurkForm(PaidForm):
@@ -116,6 +155,14 @@ def recruiting_form(recruiter: str, data: Any, initial: dict[str, Any]) -> forms
 class BonusForm(forms.Form):
     amount = amount_field("Amount for each person", "Like 0.50.")
     reason = forms.CharField(help_text="A person gets one bonus for one reason, never two.")
+
+
+class MessageForm(forms.Form):
+    text = forms.CharField(
+        label="Message",
+        widget=forms.Textarea({"rows": 4}),
+        help_text="It goes in the ledger. Nobody gets the same message twice.",
+    )
 
 
 class ReasonForm(forms.Form):

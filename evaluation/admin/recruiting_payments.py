@@ -34,13 +34,14 @@ from evaluation.recruiting.attention import needs_attention
 from evaluation.recruiting.launching import set_approval_rule, set_budget
 from evaluation.recruiting.ledger import ledger_actions, ledger_csv
 from evaluation.recruiting.listing import reopen
+from evaluation.recruiting.messages import may_be_asked_to_return
 from evaluation.studies.recruiting_settings import parse_amount, require_paid
 from hits.recruiter import Status
 
 _SHOWN = ("awaiting", "paid", "everyone")
 
 
-def _recruitment(request: HttpRequest, pk: int, *, for_work_done: bool = False) -> Recruitment:
+def recruitment_for(request: HttpRequest, pk: int, *, for_work_done: bool = False) -> Recruitment:
     """Every change on these pages decides where money goes."""
     study = fetch(request, Study, pk)
     if request.method == "POST":
@@ -50,7 +51,7 @@ def _recruitment(request: HttpRequest, pk: int, *, for_work_done: bool = False) 
     return require_paid(study)
 
 
-def _may_repeat(view: View) -> View:
+def may_repeat(view: View) -> View:
     """Answer the second request of a double click with a success message, not an error."""
 
     @wraps(view)
@@ -58,25 +59,25 @@ def _may_repeat(view: View) -> View:
         try:
             return view(request, pk=pk, **arguments)
         except AlreadyDone as repeat:
-            return _done(request, pk, str(repeat))
+            return done(request, pk, str(repeat))
 
     return guarded
 
 
-def _numbers(given: list[str]) -> list[int]:
+def numbers(given: list[str]) -> list[int]:
     if not all(each.isascii() and each.isdigit() and len(each) < 18 for each in given):
         raise Http404
     return [int(each) for each in given]
 
 
-def _done(request: HttpRequest, pk: int, message: str) -> HttpResponse:
+def done(request: HttpRequest, pk: int, message: str) -> HttpResponse:
     messages.success(request, message)
     return redirect("study-payments", pk)
 
 
 @explains_refusals
 def payments(request: HttpRequest, pk: int) -> HttpResponse:
-    recruitment = _recruitment(request, pk)
+    recruitment = recruitment_for(request, pk)
     awaiting, paid = review.awaiting_review(recruitment), paid_people(recruitment)
     groups = dict(zip(_SHOWN, (awaiting, paid, recruitment.submissions.all()), strict=True))
     if (shown := request.GET.get("show", "")) not in groups:
@@ -99,13 +100,21 @@ def payments(request: HttpRequest, pk: int) -> HttpResponse:
         finished=finished,
         unchecked=recruitment.submissions.exclude(check_due=None).count(),
         rules=APPROVAL_RULES,
+        # A template would call the recruiter's class.
+        offers={
+            "carries_messages": recruitment.recruiter.carries_messages,
+            "has_demographics": recruitment.recruiter.has_demographics,
+        },
+        returnable=set(may_be_asked_to_return(recruitment).values_list("pk", flat=True)),
+        demographics=recruitment.actions.filter(kind=Action.Kind.DEMOGRAPHICS).last(),
     )
 
 
 def _row(person: Submission) -> dict[str, object]:
     participation, actions = person.participation, list(person.actions.all())
     duration = participation.duration if participation else None
-    live = [each for each in actions if each.state in Action.LIVE]
+    asked = [each for each in actions if each.state in Action.LIVE]
+    live = [each for each in asked if each.kind not in Action.TO_A_PERSON]
     return {
         "person": person,
         "minutes": duration and duration.total_seconds() / 60,
@@ -113,14 +122,15 @@ def _row(person: Submission) -> dict[str, object]:
         "paid": sum(each.amount for each in live if each.state == Action.State.CONFIRMED),
         "on_its_way": any(each.state in Action.UNFINISHED for each in live),
         "undecided": person.status == Status.SUBMITTED and not live,
+        "asked_to_return": any(each.purpose == Action.RETURN for each in asked),
     }
 
 
 @action
-@_may_repeat
+@may_repeat
 def approve(request: HttpRequest, pk: int) -> HttpResponse:
-    recruitment = _recruitment(request, pk, for_work_done=True)
-    people = _numbers(request.POST.getlist("person"))
+    recruitment = recruitment_for(request, pk, for_work_done=True)
+    people = numbers(request.POST.getlist("person"))
     if "finished" in request.POST:
         people = review.finished_and_waiting(recruitment)
     elif not people:
@@ -128,15 +138,15 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
     count = review.approve(recruitment=recruitment, people=people, actor=actor_of(request))
     if not count:
         raise AlreadyDone("Their submissions are already decided.")
-    return _done(request, pk, f"{count:,} more will be paid in a moment.")
+    return done(request, pk, f"{count:,} more will be paid in a moment.")
 
 
 @explains_refusals
-@_may_repeat
+@may_repeat
 def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpResponse:
     """Rejecting someone, or recording that they were dealt with in another way."""
     # A rejected person's place is bought again.
-    recruitment = _recruitment(request, pk, for_work_done=name == "settle")
+    recruitment = recruitment_for(request, pk, for_work_done=name == "settle")
     actor = actor_of(request)
     row = get_object_or_404(recruitment.submissions, pk=person)
     categories = recruitment.recruiter.rejection_categories if name == "reject" else {}
@@ -154,7 +164,7 @@ def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpRespons
                 review.settle_outside(
                     recruitment=recruitment, person=person, note=reason, actor=actor
                 )
-            return _done(request, pk, f"The decision about {row} is in the ledger.")
+            return done(request, pk, f"The decision about {row} is in the ledger.")
     context = {
         "study": recruitment.study,
         "recruiter": recruitment.recruiter,
@@ -166,12 +176,12 @@ def decide(request: HttpRequest, pk: int, person: int, name: str) -> HttpRespons
 
 
 @explains_refusals
-@_may_repeat
+@may_repeat
 def bonus(request: HttpRequest, pk: int) -> HttpResponse:
     """The first POST shows the total. Only one that carries that total back pays."""
-    recruitment, quote = _recruitment(request, pk), None
+    recruitment, quote = recruitment_for(request, pk), None
     form = BonusForm(posted(request))
-    chosen = _numbers(request.GET.getlist("person"))
+    chosen = numbers(request.GET.getlist("person"))
     if form.is_valid():
         with refusals_on(form):
             amount, reason = parse_amount(form.cleaned_data["amount"]), form.cleaned_data["reason"]
@@ -192,68 +202,68 @@ def bonus(request: HttpRequest, pk: int) -> HttpResponse:
                     reason=reason,
                     actor=actor,
                 )
-                return _done(request, pk, f"{len(quote.people):,} will get the bonus in a moment.")
+                return done(request, pk, f"{len(quote.people):,} will get the bonus in a moment.")
     context = {"recruitment": recruitment, "form": form, "quote": quote, "chosen": len(chosen)}
     return page(request, "recruiting/bonus", "Pay a bonus", study=recruitment.study, **context)
 
 
 @action
-@_may_repeat
+@may_repeat
 def top_up(request: HttpRequest, pk: int) -> HttpResponse:
-    recruitment, total = _recruitment(request, pk), parse_amount(request.POST.get("total", ""))
+    recruitment, total = recruitment_for(request, pk), parse_amount(request.POST.get("total", ""))
     count = bonuses.top_up(recruitment=recruitment, confirmed=total, actor=actor_of(request))
-    return _done(request, pk, f"{count:,} will get the top-up in a moment.")
+    return done(request, pk, f"{count:,} will get the top-up in a moment.")
 
 
 @action
-@_may_repeat
+@may_repeat
 def resolve(request: HttpRequest, pk: int, action_id: int) -> HttpResponse:
-    recruitment = _recruitment(request, pk, for_work_done=True)
+    recruitment = recruitment_for(request, pk, for_work_done=True)
     decision = request.POST.get("decision", "")
     reconciliation.resolve(
         recruitment=recruitment, action_id=action_id, decision=decision, actor=actor_of(request)
     )
-    return _done(request, pk, "Your decision is in the ledger.")
+    return done(request, pk, "Your decision is in the ledger.")
 
 
 @action
 def budget(request: HttpRequest, pk: int) -> HttpResponse:
-    recruitment = _recruitment(request, pk)
+    recruitment = recruitment_for(request, pk)
     set_budget(
         recruitment=recruitment,
         budget=parse_amount(request.POST.get("budget", "")),
         actor=actor_of(request),
     )
-    return _done(request, pk, f"The budget is {recruitment.money(recruitment.budget)}.")
+    return done(request, pk, f"The budget is {recruitment.money(recruitment.budget)}.")
 
 
 @action
 def rule(request: HttpRequest, pk: int) -> HttpResponse:
     set_approval_rule(
-        recruitment=_recruitment(request, pk),
+        recruitment=recruitment_for(request, pk),
         rule=request.POST.get("rule", ""),
         actor=actor_of(request),
     )
-    return _done(request, pk, "The rule is saved.")
+    return done(request, pk, "The rule is saved.")
 
 
 @action
 def check(request: HttpRequest, pk: int) -> HttpResponse:
     reconciliation.request_check(
-        recruitment=_recruitment(request, pk, for_work_done=True), actor=actor_of(request)
+        recruitment=recruitment_for(request, pk, for_work_done=True), actor=actor_of(request)
     )
-    return _done(request, pk, "The ledger is being compared. Any difference will be listed here.")
+    return done(request, pk, "The ledger is being compared. Any difference will be listed here.")
 
 
 @action
 def open_again(request: HttpRequest, pk: int) -> HttpResponse:
-    reopen(recruitment=_recruitment(request, pk), actor=actor_of(request))
-    return _done(request, pk, "The study will be reopened in a moment.")
+    reopen(recruitment=recruitment_for(request, pk), actor=actor_of(request))
+    return done(request, pk, "The study will be reopened in a moment.")
 
 
 @explains_refusals
 def ledger(request: HttpRequest, pk: int) -> HttpResponse:
-    recruitment = _recruitment(request, pk)
+    recruitment = recruitment_for(request, pk)
     records = paged(request, ledger_actions(recruitment).reverse(), size=100)
     context = {"study": recruitment.study, "recruitment": recruitment, "records": records}
     return page(request, "recruiting/ledger", f"Ledger of {recruitment.study}", **context)
@@ -261,7 +271,7 @@ def ledger(request: HttpRequest, pk: int) -> HttpResponse:
 
 @explains_refusals
 def ledger_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
-    recruitment = _recruitment(request, pk)
+    recruitment = recruitment_for(request, pk)
     rows = ledger_csv(recruitment, with_ids=sees_ids(request, recruitment.study.project))
     return logged_download(request, recruitment.study, rows, f"ledger-{pk}.csv", "text/csv")
 

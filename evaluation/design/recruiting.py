@@ -1,14 +1,15 @@
 """What a researcher chooses about recruiting: the [recruiting] table of study.toml."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urljoin, urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from hits.catalog import RECRUITERS
 from hits.link import completion_address
 from hits.money import to_cents, to_decimal
-from hits.recruiter import Audience, Exit, Recruiter
+from hits.recruiter import DEVICES, Audience, Exit, Recruiter
 
 LINK = "link"
 LINK_SETTINGS = (
@@ -19,6 +20,7 @@ LINK_SETTINGS = (
     "screened_out_url",
     "invitations",
 )
+OWN_FILTER_SETTINGS = ("filters", "filter_set", "devices", "simultaneous")
 APPROVAL_RULES = {
     "finished": "Everyone who finishes",
     "unflagged": "Everyone who finishes without a quality flag; I review the others",
@@ -28,6 +30,7 @@ APPROVAL_RULES = {
 Amount = Annotated[str, BeforeValidator(lambda v: to_decimal(to_cents(str(v))) if v != "" else "")]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Names = Annotated[list[Annotated[Text, Field(min_length=1, max_length=100)]], Field(max_length=200)]
+Choices = Annotated[list[Annotated[Text, Field(max_length=500)]], Field(max_length=300)]
 
 
 class RecruitingSettings(BaseModel):
@@ -59,6 +62,50 @@ class RecruitingSettings(BaseModel):
     min_approved: int = Field(default=0, ge=0, le=100_000)
     masters: bool = False
     not_in_studies: Names = []
+    filters: dict[Annotated[str, Field(pattern=r"^[\w.-]{1,200}$")], Choices] = {}
+    filter_set: str = ""
+    devices: Names = []
+    simultaneous: int = Field(default=0, ge=0, le=100_000)
+
+    @field_validator("filters", mode="before")
+    @classmethod
+    def _read_filters(cls, given: Any) -> Any:
+        """The form and the command give lines like `sex = Female | Male`, and the file a table."""
+        if isinstance(given, str | list):
+            lines = given.splitlines() if isinstance(given, str) else map(str, given)
+            pairs = [line.partition("=") for line in lines if line.strip()]
+            given = {name.strip().lower(): values for name, _, values in pairs}
+            if len(given) < len(pairs):
+                raise ValueError("give each filter once, with | between its values")
+        if not isinstance(given, dict):
+            return given
+        chosen = {}
+        for name, values in given.items():
+            parts = values if isinstance(values, list) else str(values).split("|")
+            chosen[name] = [text for each in parts if (text := str(each).strip())]
+            if not chosen[name]:
+                raise ValueError(f"{name!r} has no values. Write a filter like age = 25..60")
+            if name in ("custom_allowlist", "custom_blocklist"):
+                raise ValueError(
+                    f"{name} would keep people's ids here, where they cannot be erased. Put it in "
+                    "a filter set on Prolific, and give that set's id"
+                )
+        return chosen
+
+    @field_validator("filter_set")
+    @classmethod
+    def _is_an_id(cls, given: str) -> str:
+        if not re.fullmatch(r"[0-9A-Za-z]{0,64}", given):
+            raise ValueError("give the set's id, which has only letters and digits")
+        return given
+
+    @field_validator("devices")
+    @classmethod
+    def _are_devices(cls, given: list[str]) -> list[str]:
+        named = {name.lower() for name in given}
+        if unknown := sorted(named - set(DEVICES)):
+            raise ValueError(f"{unknown[0]!r} is not one of {', '.join(DEVICES)}")
+        return [name for name in DEVICES if name in named]
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -70,6 +117,8 @@ class RecruitingSettings(BaseModel):
             if not self.paid
             else set(RecruitingSettings.model_fields) - set(LINK_SETTINGS)
         )
+        if self.paid and not self.client.has_own_filters:
+            own = set(own) - set(OWN_FILTER_SETTINGS)
         if foreign := sorted(set(self.chosen) - {"recruiter", *own}):
             raise ValueError(f"{foreign[0]} does not apply when the recruiter is {self.recruiter}")
         addresses = {"completion": self.completion_url, "screen-out": self.screened_out_url}
@@ -127,4 +176,7 @@ class RecruitingSettings(BaseModel):
             min_approved=self.min_approved or preset.min_approved,
             masters=self.masters or preset.masters,
             not_in_studies=tuple(self.not_in_studies),
+            filters=self.filters,
+            filter_set=self.filter_set,
+            devices=tuple(self.devices),
         )

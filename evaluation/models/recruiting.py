@@ -45,6 +45,7 @@ class Recruitment(models.Model):
     in_use = models.PositiveIntegerField(default=0)
     listing_open = models.BooleanField(default=False)
     told = models.CharField(max_length=20, choices=Told, blank=True)
+    final_cost = models.PositiveBigIntegerField(null=True, help_text="Once all is settled.")
     problem = models.TextField(blank=True)
     synced_at = models.DateTimeField(null=True)
     sync_due = models.DateTimeField(default=timezone.now)
@@ -145,6 +146,9 @@ class Action(models.Model):
         REJECT = "reject"
         BONUS = "bonus"
         OUTSIDE = "outside", "Settled another way"
+        MESSAGE = "message", "Message to"
+        RETURN = "ask_to_return", "Ask for a return from"
+        DEMOGRAPHICS = "demographics", "Fetch demographics"
 
     class State(models.TextChoices):
         PLANNED = "planned"
@@ -153,13 +157,15 @@ class Action(models.Model):
         FAILED = "failed"
         UNKNOWN = "unknown"
 
+    OF_THE_LISTING = (Kind.PUBLISH, Kind.ADD_PLACES, Kind.PAUSE, Kind.RESUME, Kind.STOP)
+    TO_A_PERSON = (Kind.MESSAGE, Kind.RETURN)
     UNFINISHED = (State.PLANNED, State.SENDING, State.UNKNOWN)
     # These may have cost money, or may yet.
     LIVE = (*UNFINISHED, State.CONFIRMED)
     # The ways to settle someone's reward. Only one of them is ever live for a person.
     APPROVAL, REJECTION, LATE_REWARD, OUTSIDE = "approval", "rejection", "late reward", "outside"
     REWARD_PURPOSES = (APPROVAL, REJECTION, LATE_REWARD, OUTSIDE)
-    ACCURACY = "accuracy"
+    ACCURACY, RETURN = "accuracy", "return"
 
     recruitment = models.ForeignKey(Recruitment, models.PROTECT, related_name="actions")
     submission = models.ForeignKey(Submission, models.PROTECT, null=True, related_name="actions")

@@ -93,7 +93,15 @@ def owed(recruitment: Recruitment) -> QuerySet[Submission]:
     """Everyone who reached the end and is not yet paid, whether or not their answers count."""
     finished = recruitment.submissions.filter(participation__finished_at__isnull=False)
     undecided = finished.exclude(status__in=[Status.APPROVED, Status.REJECTED])
-    return undecided.exclude(reward_actions(Action.State.CONFIRMED))
+    return undecided.exclude(reward_actions(Action.State.CONFIRMED)).exclude(returned_when_asked())
+
+
+def returned_when_asked() -> Q:
+    """They agreed to give up their pay. Anyone else who finished is owed it."""
+    asked = Action.objects.filter(
+        submission=OuterRef("pk"), purpose=Action.RETURN, state=Action.State.CONFIRMED
+    )
+    return Q(Exists(asked), status=Status.RETURNED)
 
 
 def median_seconds(study: Study) -> float | None:
@@ -123,6 +131,8 @@ class MoneySummary:
     fees: Money
     reserved: Money
     owed_people: int
+    # By the recruiter's own account, once everything is settled.
+    final_cost: Money | None = None
 
     @property
     def spent(self) -> Money:
@@ -142,6 +152,7 @@ class MoneySummary:
             "Fees": self.fees,
             "Reserved": self.reserved,
             "Budget": self.budget,
+            f"Final cost on {self.recruiter}": self.final_cost,
             "Median hourly pay": self.hourly,
         }
         return [(name, str(amount)) for name, amount in amounts.items() if amount]
@@ -177,6 +188,7 @@ def money_summary(study: Study) -> MoneySummary | None:
     # A rehearsal that was cut short has lost its simulator, so nothing more can be spent.
     is_cut_short = job is not None and not (job.unfinished or job.done)
     reserved = 0 if is_cut_short else max(0, committed(recruitment) - paid - fees)
+    final = recruitment.final_cost
     return MoneySummary(
         recruiter=recruitment.recruiter.label,
         simulated=study.simulated,
@@ -188,4 +200,5 @@ def money_summary(study: Study) -> MoneySummary | None:
         fees=Money(fees, currency),
         reserved=Money(reserved, currency),
         owed_people=owed(recruitment).count(),
+        final_cost=None if final is None else Money(final, currency),
     )

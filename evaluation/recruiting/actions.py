@@ -20,16 +20,18 @@ def plan_action(row: Submission, purpose: str, **fields: object) -> None:
         replaced.update(dismissed=True)
 
 
-def sendable_reason(recruitment: Recruitment, reason: str, shortest: int = 1) -> str:
+def sendable_reason(
+    recruitment: Recruitment, reason: str, shortest: int = 1, noun: str = "reason"
+) -> str:
     if problem := recruitment.recruiter.text_problem(reason):
         raise Refused(problem)
-    return checked_reason(reason, shortest)
+    return checked_reason(reason, shortest, noun)
 
 
-def checked_reason(reason: str, shortest: int = 1) -> str:
+def checked_reason(reason: str, shortest: int = 1, noun: str = "reason") -> str:
     reason = reason.strip()
     if not shortest <= len(reason) <= MAX_REASON or "\0" in reason:
         raise Refused(
-            f"Give a reason of {shortest} to {MAX_REASON:,} characters. This has {len(reason):,}."
+            f"Give a {noun} of {shortest} to {MAX_REASON:,} characters. This has {len(reason):,}."
         )
     return reason

@@ -10,6 +10,7 @@ from evaluation.models.recruiting import Action, Recruitment, Submission
 from evaluation.recruiting.accounts import (
     committed,
     median_seconds,
+    money_summary,
     owed,
     reward_actions,
     unreserved,
@@ -43,7 +44,7 @@ class Alert:
 
 
 def needs_attention(recruitment: Recruitment) -> list[Alert]:
-    parts = (_contact, _actions, _people, _places, _pay)
+    parts = (_contact, _actions, _people, _places, _pay, _final_cost)
     return [alert for part in parts for alert in part(recruitment)]
 
 
@@ -94,6 +95,7 @@ def _people(recruitment: Recruitment) -> Iterator[Alert]:
     listed = recruitment.actions.filter(state=State.FAILED, dismissed=False).exclude(
         submission=None
     )
+    listed = listed.exclude(kind__in=Action.TO_A_PERSON)
     waiting = waiting.exclude(pk__in=in_hand).exclude(pk__in=listed.values("submission"))
     if people := list(waiting.filter(participation__finished_at__isnull=False)):
         advice = "They finished and are not paid yet. Approve them, or reject one with a reason."
@@ -185,3 +187,17 @@ def _pay(recruitment: Recruitment) -> Iterator[Alert]:
             f"rate that you offered. People who lack it: {len(due):,}."
         )
         yield Alert("top_up", "Pay fell short", advice, cost=most_for(recruitment, due.values()))
+
+
+def _final_cost(recruitment: Recruitment) -> Iterator[Alert]:
+    if recruitment.final_cost is None or not (money := money_summary(recruitment.study)):
+        return
+    # Each payment's fee and tax may be rounded by a cent.
+    rounding = 2 * recruitment.actions.filter(state=State.CONFIRMED, amount__gt=0).count()
+    if abs(recruitment.final_cost - money.spent.cents) > rounding:
+        advice = (
+            f"{money.recruiter} gives {money.final_cost}, and the ledger {money.spent}. Compare "
+            "the records to find bonuses that were paid on its site. If the difference stays, "
+            "look there for an adjusted reward or other fees."
+        )
+        yield Alert("problem", "The final cost differs from the ledger", advice)

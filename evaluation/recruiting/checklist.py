@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
@@ -10,13 +11,15 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from evaluation.design.recruiting import APPROVAL_RULES, RecruitingSettings
+from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting.accounts import fees_at_most
 from evaluation.recruiting.connection import connect
 from evaluation.studies.checks import launch_blockers
 from hits.money import divide_up, format_money, to_cents
-from hits.recruiter import Offer, RecruiterError, is_loopback
+from hits.prolific import Prolific
+from hits.recruiter import KnownFilter, Offer, RecruiterError, is_loopback
 
 PILOT_PLACES = 5
 # The default budget leaves a tenth for replacements, late finishers and bonuses.
@@ -43,6 +46,8 @@ class Checklist:
     place_cost: int = 0
     most_bonus: int = 0
     available: int = 0
+    # How many people the recruiter's filters admit, where it says.
+    eligible: int | None = None
     checks: list[Check] = field(default_factory=list)
 
     @property
@@ -117,7 +122,6 @@ def launch_checklist(study: Study, *, with_balance: bool = True) -> Checklist:
             checklist.add("Bonus", f"{text} Use one currency.", blocked=True)
     _check_listing(checklist)
     _check_pay(checklist)
-    _describe_people(checklist)
     _check_address(checklist)
     notice = recruiting.client.notice
     try:
@@ -125,6 +129,9 @@ def launch_checklist(study: Study, *, with_balance: bool = True) -> Checklist:
         notice = client.notice
         checklist.place_cost = client.quote(offer, max(checklist.places, 1))
         balance = client.balance()
+        if reach := client.reach(offer.audience):
+            checklist.offer = replace(offer, audience=reach.audience)
+            checklist.eligible = reach.people
     except RecruiterError as error:
         rewards = checklist.money(checklist.places * recruiting.reward_cents)
         checklist.add("Cost", f"{rewards} in rewards. The fees need the account.", warn=True)
@@ -132,9 +139,21 @@ def launch_checklist(study: Study, *, with_balance: bool = True) -> Checklist:
     else:
         _check_cost(checklist)
         _check_balance(checklist, balance.available if with_balance else None, balance.currency)
+    _describe_people(checklist)
     if notice:
         checklist.checks.insert(0, Check(recruiting.label, "warning", notice))
     return checklist
+
+
+def find_filters(study: Study, word: str = "") -> list[KnownFilter]:
+    """Prolific's filters whose name, title or question has the word, those named by it first."""
+    try:
+        known = connect(study, Prolific.name, waiting=True).known_filters()
+    except RecruiterError as error:
+        raise Refused(str(error)) from None
+    word = word.casefold()
+    found = [f for f in known if word in f"{f.name} {f.title} {f.question}".casefold()]
+    return sorted(found, key=lambda each: (word not in re.split("[-_]", each.name), each.name))
 
 
 def _offer(study: Study, recruitment: Recruitment) -> Offer:
@@ -163,6 +182,7 @@ def _offer(study: Study, recruitment: Recruitment) -> Offer:
         repeat=recruiting.repeat,
         content_warning=study.design.content_warning,
         explicit=recruiting.explicit,
+        simultaneous=recruiting.simultaneous,
     )
 
 
@@ -206,8 +226,15 @@ def _describe_people(checklist: Checklist) -> None:
         "Masters": who.masters,
         f"not in the studies {', '.join(who.not_in_studies)}": who.not_in_studies,
     }
-    chosen = "; ".join(text for text, given in filters.items() if given)
-    checklist.add("Audience", f"Only: {chosen}." if chosen else "Anyone.")
+    chosen = "; ".join([*(text for text, given in filters.items() if given), *who.further_terms])
+    text, eligible = f"Only: {chosen}." if chosen else "Anyone.", checklist.eligible
+    if eligible is not None:
+        text += f" {eligible:,} people are eligible." if eligible else " Under 25 are eligible."
+    if too_few := eligible is not None and eligible < checklist.places:
+        text += " The study may never fill, so consider wider filters."
+    if at_once := checklist.offer.simultaneous:
+        text += f" At most {at_once:,} can work at once."
+    checklist.add("Audience", text, warn=too_few)
     checklist.add(
         "Approval", f"Paid automatically: {APPROVAL_RULES[checklist.recruiting.approve]}."
     )

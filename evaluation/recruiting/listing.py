@@ -59,7 +59,7 @@ def describe_listing(recruitment: Recruitment) -> str:
 def next_listing_action(recruitment: Recruitment) -> Action | None:
     """Plan the listing's next action, or find it planned. None if there is nothing to send."""
     with locked(recruitment):
-        actions = recruitment.actions.filter(submission=None, dismissed=False)
+        actions = recruitment.actions.filter(kind__in=Action.OF_THE_LISTING, dismissed=False)
         if actions.filter(state__in=[State.SENDING, State.UNKNOWN]).exists():
             return None
         wanted = wanted_state(recruitment)

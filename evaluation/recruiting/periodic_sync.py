@@ -6,6 +6,7 @@ It is safe for several workers to do this at once, or to stop at any point.
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 from uuid import uuid4
 
@@ -43,7 +44,7 @@ def sync_recruitment(recruitment_id: int) -> None:
     recruitment = row.get()
     sending.doubt_abandoned_sends(recruitment)
     # A step that fails must not hold up the others: a pause goes out even if a reading fails.
-    steps: list[Step] = [_read, _settle, _update_listing, _pay, check_bonuses]
+    steps: list[Step] = [_read, _settle, _update_listing, _pay, check_bonuses, _read_final_cost]
     problems: list[RecruiterError] = []
     for step in steps:
         if problem := _run(step, recruitment):
@@ -109,9 +110,19 @@ def _update_listing(recruitment: Recruitment, client: Recruiter) -> Iterator[Non
 
 def _pay(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
     for action in _due(recruitment, State.PLANNED):
-        if action.submission_id:
+        if action.kind not in Action.OF_THE_LISTING:
             sending.send(recruitment, client, action)
             yield
+
+
+def _read_final_cost(recruitment: Recruitment, client: Recruiter) -> Iterator[None]:
+    """A later bonus unsettles the study, and its cost is then read again."""
+    if recruitment.final_cost is not None:
+        recruitment.store(final_cost=None)
+    if recruitment.listing and _settled(recruitment):
+        with suppress(Declined):  # A refusal would only be repeated for ever.
+            recruitment.store(final_cost=client.total_cost(recruitment.listing))
+    yield
 
 
 def _due(recruitment: Recruitment, state: State) -> list[Action]:

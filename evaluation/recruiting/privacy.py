@@ -78,6 +78,11 @@ def finish_forgetting() -> None:
 def _require_settled(row: Submission) -> None:
     study, label = row.recruitment.study, row.recruitment.recruiter.label
     unsettled = Q(state__in=Action.UNFINISHED) | Q(state=Action.State.FAILED, dismissed=False)
+    if row.actions.filter(unsettled, kind__in=Action.TO_A_PERSON).exists():
+        raise Refused(
+            f"A message to {row} in {study} is not sent yet. Wait a moment, or see its Payments "
+            "page."
+        )
     debts = [owed(row.recruitment), accuracy_bonus_due(row.recruitment)]
     if (
         any(each.filter(pk=row.pk).exists() for each in debts)

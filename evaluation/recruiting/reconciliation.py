@@ -57,7 +57,8 @@ def resolve(
 def decisions_for(action: Action) -> dict[str, str]:
     if action.state == State.FAILED:
         # A study needs its listing, so a listing's action can be retried but not dismissed.
-        return {"retry": "Try again"} | ({"dismiss": "Leave it"} if action.submission_id else {})
+        is_needed = action.kind in Action.OF_THE_LISTING
+        return {"retry": "Try again"} | ({} if is_needed else {"dismiss": "Leave it"})
     if action.state == State.UNKNOWN and action.kind == Kind.BONUS:
         return {"paid": "It was paid", "unpaid": "It was not paid: send it again"}
     if action.state == State.CONFIRMED and action.purpose in (Action.LATE_REWARD, Action.OUTSIDE):

@@ -11,7 +11,7 @@ from evaluation.collection.claims import release_block
 from evaluation.collection.quality import exclude
 from evaluation.models import Participation
 from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
-from evaluation.recruiting.accounts import most_fees
+from evaluation.recruiting.accounts import most_fees, returned_when_asked
 from evaluation.recruiting.locks import locked
 from hits import recruiter as remote
 from hits.recruiter import NotFound, Recruiter, Status
@@ -101,6 +101,9 @@ def free_blocks_of_leavers(recruitment: Recruitment) -> None:
     for each in participations.filter(state__in=finished, submission__status=Status.REJECTED):
         reason = f"Their work was rejected on {recruitment.recruiter.label}."
         exclude(participation=each, reason=reason, actor=None)
+    given_up = recruitment.submissions.filter(returned_when_asked())
+    for each in participations.filter(state__in=finished, submission__in=given_up):
+        exclude(participation=each, reason="They returned the study when asked.", actor=None)
 
 
 def approval_amounts(recruitment: Recruitment) -> dict[str, int]:

@@ -17,6 +17,7 @@ from django.utils import timezone
 from evaluation.errors import Refused
 from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
 from evaluation.recruiting.accounts import require_room
+from evaluation.recruiting.demographics import fetch_demographics
 from evaluation.recruiting.locks import locked
 from evaluation.recruiting.records import (
     PAID_UNSEEN,
@@ -56,7 +57,7 @@ def send(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
     if _waits_for_earlier_bonus(action) or _may_yet_submit(recruitment, client, action):
         return
     try:
-        prepare = _prepare_payment if action.submission else _prepare_listing
+        prepare = _prepare_for_person if action.submission else _prepare_listing
         if not (call := prepare(recruitment, client, action)):
             _confirm(recruitment, action)
         elif _claim_for_sending(recruitment, action):
@@ -96,7 +97,7 @@ def settle(recruitment: Recruitment, client: Recruiter, action: Action) -> None:
         else:
             _set_state(action, State.UNKNOWN, action.note)
         return
-    if not action.submission and recruitment.listing:
+    if action.kind in Action.OF_THE_LISTING and recruitment.listing:
         listing = client.listing(recruitment.listing)
         recruitment.store(places=listing.places, listing_open=listing.open)
         if 0 < action.places <= listing.places:
@@ -125,17 +126,26 @@ def _prepare_listing(recruitment: Recruitment, client: Recruiter, action: Action
         Kind.PAUSE: partial(client.pause, listing),
         Kind.RESUME: partial(client.resume, listing),
         Kind.STOP: partial(client.stop, listing),
+        Kind.DEMOGRAPHICS: partial(fetch_demographics, recruitment, client),
     }
     return calls[action.kind]
 
 
-def _prepare_payment(recruitment: Recruitment, client: Recruiter, action: Action) -> Call | None:
-    """Return the call that pays or rejects, or None if the recruiter shows it done already."""
+def _prepare_for_person(recruitment: Recruitment, client: Recruiter, action: Action) -> Call | None:
+    """Return the call to make, or None if the recruiter shows it done already."""
     row = Submission.objects.get(actions=action)
     found = client.submission(row.external_id)
     if fingerprint(found.id, found.person) != row.fingerprint:
         raise Declined(f"{client.label} has given this submission to someone else.")
     update_status(row, found)
+    if action.kind == Kind.MESSAGE:
+        return partial(client.send_message, recruitment.listing, found.person, action.reason)
+    if action.kind == Kind.RETURN:
+        if found.status == Status.RETURNED or (action.doubted_at and found.asked_to_return):
+            return None
+        if found.status not in (Status.ACTIVE, Status.SUBMITTED):
+            raise Declined(f"Their submission is {row.get_status_display().lower()} by now.")
+        return partial(client.request_return, found.id, action.reason)
     if action.kind != Kind.BONUS:
         if found.status == _DECISIONS[Kind(action.kind)]:
             return None
@@ -250,6 +260,8 @@ def _confirm(recruitment: Recruitment, action: Action, *, recruiting: bool = Tru
         row = Submission.objects.filter(actions=action)
         if action.kind == Kind.BONUS:
             row.update(check_due=now + RECORD_LAG)
+        elif action.kind not in (*_DECISIONS, *Action.OF_THE_LISTING):
+            return
         elif action.submission:
             row.update(status=_DECISIONS[Kind(action.kind)])
             if action.kind == Kind.REJECT:

@@ -13,6 +13,7 @@ from evaluation.collection.claims import lock_study
 from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
 from evaluation.models import Study
+from evaluation.models.recruiting import Action
 from evaluation.models.reports import PreparedReport
 from evaluation.reports.downloads import StudyReport
 from evaluation.reports.looks import finished_by_look, is_collecting
@@ -81,6 +82,9 @@ def _stamp(report: StudyReport) -> str:
     facts = [
         version("studyplatform"),
         study.sensitive,
+        Action.objects.filter(
+            recruitment__study=study, kind=Action.Kind.DEMOGRAPHICS, state=Action.State.CONFIRMED
+        ).count(),
         report.plan.model_dump_json(),
         report.record.deviations if collecting else report.record,
         list(people.order_by("pk").values_list("pk", "state", "answered")),

@@ -1,18 +1,23 @@
 """Prolific's API, with its limits and traps. It shares no code with the client."""
 
+import html
 import math
 import re
 from collections import Counter
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from hits.simulators import prolific_pool as pool
 from hits.simulators.server import Charge, Place, Reply, Request, Simulator
 
 TOKEN = "made-up-prolific-token"
 BONUS_DELAY_SECONDS = 120
 AUTO_APPROVAL_SECONDS = 21 * 24 * 3600
+MESSAGES_KEPT_SECONDS = 30 * 24 * 3600
+RESEARCHER = "researcher1"
 _WORKING = ("RESERVED", "ACTIVE")
 _HOLDING = (*_WORKING, "AWAITING REVIEW", "APPROVED")
 _UNSUPPORTED_TAG = re.compile(r"</?(?!(?:b|i|em|strong|s|u|h1|h2|ol|ul|li|p)>)\w[^>]*>")
@@ -20,11 +25,7 @@ _REJECTION_CATEGORIES = (
     "TOO_QUICKLY TOO_SLOWLY FAILED_INSTRUCTIONS INCOMP_LONGITUDINAL FAILED_CHECK LOW_EFFORT "
     "MALINGERING NO_CODE BAD_CODE NO_DATA UNSUPP_DEVICE OTHER"
 )
-_CHOICES = {
-    "current-country-of-residence": {"0": "United Kingdom", "1": "United States", "45": "Canada"},
-    "fluent-languages": {"19": "English", "28": "German", "68": "Spanish"},
-}
-_OTHER_FILTERS = ("approval_rate", "approval_numbers", "previous_studies_blocklist")
+_DEVICES = {"desktop", "tablet", "mobile"}
 _REQUIRED = (
     "name description external_study_url prolific_id_option completion_codes "
     "total_available_places reward estimated_completion_time"
@@ -57,6 +58,10 @@ class ProlificSimulator(Simulator):
         self.studies: dict[str, Record] = {}
         self.submissions: dict[str, Record] = {}
         self.hooks: dict[str, Record] = {}
+        # By id, each version's name and filters.
+        self.filter_sets: dict[str, list[Record]] = {}
+        self.messages: list[Record] = []
+        self.consent_revoked: set[str] = set()
         self._replaced: set[str] = set()
         self._batches: dict[str, list[tuple[Record, int]]] = {}
 
@@ -77,7 +82,14 @@ class ProlificSimulator(Simulator):
         given = request.body | dict(parse_qsl(address.query))
         routes: dict[str, Any] = {
             "GET workspaces/workspace1/balance": self._balance,
-            "GET filters": self._filters,
+            "GET filters": lambda _: Reply(200, {"results": pool.FILTERS}),
+            r"GET filter-sets/(\w+)": self._filter_set,
+            "POST eligibility-count": self._count,
+            r"GET studies/(\w+)/cost": self._total_cost,
+            r"POST studies/(\w+)/demographic-export": self._export,
+            r"POST submissions/(\w+)/request-return": self._request_return,
+            "GET messages": self._messages,
+            "POST messages": self._send,
             "POST study-cost-calculator": self._cost,
             "GET projects/project1/studies": lambda q: _page(list(self.studies.values()), q),
             "POST studies": self._create,
@@ -112,6 +124,8 @@ class ProlificSimulator(Simulator):
                 )
                 taken = sum(row["participant"] == person for row in self._of(study))
                 if study["status"] != "ACTIVE" or not self._free(study) or taken == limit:
+                    continue
+                if sum(row["status"] in _WORKING for row in self._of(study)) == _at_once(study):
                     continue
                 key = self.new_id()
                 self.submissions[key] = {
@@ -148,7 +162,7 @@ class ProlificSimulator(Simulator):
             codes = study["completion_codes"]
             actions = [a["action"] for c in codes if c["code"] == code for a in c["actions"]]
             row |= {"status": "AWAITING REVIEW", "entered_code": code, "completed": self.now()}
-            row["return_requested"] = "REQUEST_RETURN" in actions or None
+            row["return_requested"] = self._moment() if "REQUEST_RETURN" in actions else None
             if "AUTOMATICALLY_APPROVE" in actions:
                 self._decide({"action": "APPROVE"}, row["id"])
             return True
@@ -158,6 +172,19 @@ class ProlificSimulator(Simulator):
             row = self.submissions[place.submission]
             if row["status"] in _WORKING or (row["status"] == "AWAITING REVIEW" and not timed_out):
                 self._vacate(row, "TIMED-OUT" if timed_out else "RETURNED")
+
+    def write(self, sender: str, recipient: str, study: str, text: str) -> None:
+        """A message between the researcher and a participant. Prolific sanitises its text."""
+        self.messages.append(
+            {
+                "id": self.new_id(),
+                "sender_id": sender,
+                "body": html.escape(text),
+                "sent_at": self._moment(),
+                "channel_id": recipient if sender == RESEARCHER else sender,
+                "data": {"study_id": study},
+            }
+        )
 
     def _of(self, study: Record) -> list[Record]:
         return [row for row in self.submissions.values() if row["study_id"] == study["id"]]
@@ -203,9 +230,70 @@ class ProlificSimulator(Simulator):
     def _balance(self, given: Record) -> Reply:
         return Reply(200, {"currency_code": self.currency, "available_balance": self._available()})
 
-    def _filters(self, given: Record) -> Reply:
-        rows = [{"filter_id": name, "choices": choices} for name, choices in _CHOICES.items()]
-        return Reply(200, {"results": rows + [{"filter_id": name} for name in _OTHER_FILTERS]})
+    def _count(self, given: Record) -> Reply:
+        _check_filters(given["filters"])
+        return Reply(200, {"count": pool.count_eligible(given["filters"])})
+
+    def _filter_set(self, given: Record, key: str) -> Reply:
+        versions = _find(self.filter_sets, key)
+        number = int(given.get("version_number", len(versions)))
+        return Reply(200, {"id": key, "version": number, **versions[number - 1]})
+
+    def _total_cost(self, given: Record, key: str) -> Reply:
+        own = {row["id"] for row in self._of(self._study(key))}
+
+        def breakdown(kind: str) -> Record:
+            paid = [c for c in self.charges if c.kind == kind and c.submission in own]
+            sums = {"rewards": sum(c.amount for c in paid), "fees": sum(c.fees for c in paid)}
+            parts = (sums | {"tax": 0}).items()
+            return {name: {"amount": float(n), "currency": self.currency} for name, n in parts}
+
+        return Reply(200, {"rewards": breakdown("reward"), "bonuses": breakdown("bonus")})
+
+    def _export(self, given: Record, key: str) -> Reply:
+        lines = []
+        for row in self._of(self._study(key)):
+            own = pool.demographics(row["participant"])
+            if row["status"] == "RETURNED" or row["participant"] in self.consent_revoked:
+                own = dict.fromkeys(own, "CONSENT_REVOKED")
+            ids = {"Submission id": row["id"], "Participant id": row["participant"]}
+            line = ids | {"Status": row["status"]} | own
+            lines += [line.values()] if lines else [line.keys(), line.values()]
+        text = "".join(",".join(map(str, line)) + "\r\n" for line in lines)
+        return Reply(200, text, {"Content-Type": "text/csv"})
+
+    def _request_return(self, given: Record, key: str) -> Reply:
+        """Each repeat writes to the person again."""
+        row, reasons = _find(self.submissions, key), given.get("request_return_reasons")
+        if not (isinstance(reasons, list) and reasons):
+            raise _error(400, {"request_return_reasons": ["This field is required."]})
+        row["return_requested"] = self._moment()
+        text = f"Please return your submission. {' '.join(reasons)}"
+        self.write(RESEARCHER, row["participant"], row["study_id"], text)
+        names = ("id", "status", "participant", "return_requested")
+        return Reply(200, {name: row[name] for name in names})
+
+    def _send(self, given: Record) -> Reply:
+        if not all(given.get(name) for name in ("recipient_id", "body", "study_id")):
+            raise _error(400, "A message needs a recipient, a body and a study.")
+        self.write(RESEARCHER, given["recipient_id"], given["study_id"], given["body"])
+        return Reply(204, None)
+
+    def _messages(self, given: Record) -> Reply:
+        person, after = given.get("user_id"), given.get("created_after")
+        since = datetime.fromisoformat(after).timestamp() if after else 0
+        if not (person or after) or (after and since < self.now() - MESSAGES_KEPT_SECONDS):
+            raise _error(400, "Give user_id, or a created_after within the last 30 days.")
+        found = [
+            message
+            for message in self.messages
+            if person in (None, message["channel_id"])
+            and datetime.fromisoformat(message["sent_at"]).timestamp() > since
+        ]
+        return Reply(200, {"results": found})
+
+    def _moment(self) -> str:
+        return datetime.fromtimestamp(self.now(), UTC).isoformat()
 
     def _cost(self, given: Record) -> Reply:
         each = given["reward"] + _fees(given["reward"])
@@ -221,11 +309,13 @@ class ProlificSimulator(Simulator):
             raise _error(400, {"reward": ["Below the minimum hourly rate."]})
         if len({code["code"] for code in codes}) < len(codes):
             raise _error(400, {"completion_codes": ["Codes must be unique."]})
-        for each in given.get("filters", []):
-            known = _CHOICES.get(each["filter_id"], {})
-            chosen = set(each.get("selected_values", [None]))
-            if each["filter_id"] not in _OTHER_FILTERS and not chosen <= set(known):
-                raise _error(400, {"filters": ["Unknown filter or choice."]})
+        _check_filters(given.get("filters") or [])
+        if given.get("filters") and given.get("filter_set_id"):
+            raise _error(400, {"filter_set_id": ["Cannot be combined with filters."]})
+        if not set(given.get("device_compatibility", [])) <= _DEVICES:
+            raise _error(400, {"device_compatibility": ["Not a valid choice."]})
+        if _at_once(given) != -1 and _at_once(given) < 1:
+            raise _error(400, {"submissions_config": ["Give -1, or 1 or more."]})
         if given.get("content_warnings", []) not in ([], ["sensitive"], ["explicit"]):
             raise _error(400, {"content_warnings": ["Choose one of sensitive and explicit."]})
         key, shown = self.new_id(), _UNSUPPORTED_TAG.sub("", given["description"])
@@ -321,6 +411,15 @@ class ProlificSimulator(Simulator):
             raise _error(400, "Wrong secret.")
         hook["is_enabled"] = True
         return Reply(200, {"id": key})
+
+
+def _check_filters(filters: list[Record]) -> None:
+    if not all(map(pool.is_valid, filters)):
+        raise _error(400, {"filters": ["Unknown filter or choice."]})
+
+
+def _at_once(study: Record) -> int:
+    return int(study.get("submissions_config", {}).get("max_concurrent_submissions", -1))
 
 
 def _find(records: dict[str, Any], key: str) -> Any:

@@ -199,11 +199,13 @@ class _Handler(BaseHTTPRequestHandler):
             if fault != Fault.HANG_UP_AFTER:
                 self.rfile.read(1)  # Silence, until the client's own time-out.
             return
-        body = json.dumps(reply.body).encode()
+        # A reply that names its own type is already text.
+        body = (reply.body if "Content-Type" in reply.headers else json.dumps(reply.body)).encode()
+        body = b"" if reply.status == 204 else body
         self.send_response(reply.status)
-        self.send_header("Content-Type", self.server.simulator.content_type)
         self.send_header("Content-Length", str(len(body)))
-        for name, value in reply.headers.items():
+        usual = {"Content-Type": self.server.simulator.content_type}
+        for name, value in (usual | reply.headers).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)

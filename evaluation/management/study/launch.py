@@ -57,6 +57,7 @@ def _refuse_with_checklist(command: StudyplatformCommand, study: Study) -> None:
             "study": study.pk,
             "launched": False,
             "places": checklist.places,
+            "eligible": checklist.eligible,
             "currency": checklist.recruiting.currency,
             "total": to_decimal(checklist.total) if checklist.place_cost else None,
             "budget": to_decimal(checklist.budget) if checklist.place_cost else None,

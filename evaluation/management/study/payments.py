@@ -8,6 +8,7 @@ from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting import reconciliation, review
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.attention import Alert, needs_attention
+from evaluation.recruiting.demographics import request_demographics
 from evaluation.recruiting.listing import describe_listing, reopen
 from evaluation.studies.recruiting_settings import require_paid
 
@@ -19,6 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     one = parser.add_mutually_exclusive_group()
     one.add_argument("--check", action="store_true", help="compare with the recruiter's records")
     one.add_argument("--reopen", action="store_true", help="a listing that closed on its own")
+    one.add_argument(
+        "--demographics", action="store_true", help="fetch Prolific's, for the reviewer pack"
+    )
     one.add_argument(
         "--resolve",
         nargs=2,
@@ -35,6 +39,8 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         reconciliation.request_check(recruitment=changeable(study))
     elif options["reopen"]:
         reopen(recruitment=changeable(study))
+    elif options["demographics"]:
+        request_demographics(recruitment=changeable(study))
     elif options["resolve"]:
         number, decision = options["resolve"]
         if not number.isdecimal():
@@ -46,7 +52,7 @@ def run(command: StudyplatformCommand, study: Study, options: dict[str, Any]) ->
         recruitment, (name, note) = changeable(study), options["settled"]
         person = one_person(recruitment, name)
         review.settle_outside(recruitment=recruitment, person=person, note=note)
-    show_payments(command, study)
+    show_payments(command, study, 1 if options["demographics"] else None)
 
 
 def changeable(study: Study) -> Recruitment:

@@ -31,6 +31,10 @@ _HINTS = {
     "screened_out_url": "for people who fail the comprehension check",
     "explicit": "list it only for people who have agreed to explicit content",
     "invitations": "how many single-use links replace the open one",
+    "filters": "like 'age=25..60' 'sex=Female|Male'; `study filters` lists them",
+    "filter_set": "the id of one that is saved on Prolific",
+    "devices": "of desktop, tablet and mobile; all by default",
+    "simultaneous": "how many people may work at once; no limit by default",
 }
 
 
@@ -39,6 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         kinds: dict[type, dict[str, Any]] = {
             bool: {"action": BooleanOptionalAction},
             list: {"type": _names, "metavar": "A,B"},
+            dict: {"nargs": "*", "action": "extend", "metavar": "NAME=VALUES"},
         }
         how = kinds.get(type(field.default), {"metavar": "VALUE"})
         parser.add_argument(f"--{name.replace('_', '-')}", help=_HINTS.get(name), **how)

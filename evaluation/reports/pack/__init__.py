@@ -89,7 +89,8 @@ def _methods(findings: Findings, record: Record, report: Document) -> Iterator[B
 def _raters(people: People, record: Record, report: Document) -> Iterator[Block]:
     yield " ".join(filter(None, [people.recruitment, people.pay, people.audience]))
     tables: list[Table] = [table for table in report.tables if table.key in ("flow", "pay")]
-    yield from (table for table in [*tables, people.demographics] if table.rows)
+    tables += [people.demographics, people.recruiter_demographics]
+    yield from (table for table in tables if table.rows)
     yield Heading("Deviations from the plan")
     yield from record.deviations or ["There were none."]
 

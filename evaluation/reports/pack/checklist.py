@@ -9,7 +9,7 @@ PAY_GAP = "Say whether and how they were paid. Nothing was paid through the plat
 
 
 def checklist(study: Study, people: People) -> list[Block]:
-    design, asked = study.design, bool(people.demographics.rows)
+    design, asked = study.design, people.where_described
     warned = " A content warning came before consent." * bool(design.content_warning)
     return [
         "The numbers are those of part D of the checklist. Its form asks for the section of your "
@@ -41,8 +41,10 @@ def checklist(study: Study, people: People) -> list[Block]:
         Entry(
             "D5",
             "Are the raters' demographics and whereabouts reported?",
-            f"{people.audience} {'See the table of the questionnaire.' * asked}".strip(),
-            "Add whatever the questionnaire did not ask, such as age and country."
+            f"{people.audience} {asked}".strip(),
+            ""
+            if people.recruiter_demographics.rows
+            else "Add whatever the questionnaire did not ask, such as age and country."
             if asked
             else "No questionnaire asked. Give what you know, or the recruiter's own figures.",
         ),

@@ -125,7 +125,7 @@ def _evaluators(study: Study, findings: Findings, people: People) -> Iterator[En
     yield Entry(
         "3.2.5",
         "What else is known about them?",
-        "See the table of the questionnaire." * bool(people.demographics.rows),
+        people.where_described,
     )
 
 
