@@ -39,6 +39,7 @@ _TEXTS = {
 }
 _NUMBERS = {
     "block": "The number of the rater's block of trials.",
+    "wave": "The number of the block's wave. replicate.R makes no allowance for stopping.",
     "place": "Where a trial shows several outputs and has a row for each, this one's place.",
     "position": "The trial's place in its block.",
     "phase_number": "The number of the trial's phase, from 1.",
@@ -165,6 +166,7 @@ def read_archive(content: bytes, name: str) -> tuple[pd.DataFrame, AnalysisPlan,
     text = _member(archive, "answers.csv", name)
     needed = ["worker", "item", "condition", "status", *["other"] * plan.pairwise]
     needed += ["block", "position", "place"] * plan.together
+    needed += ["wave"] * bool(plan.waves)
     needed += [outcome.spans for outcome in plan.outcomes if outcome.spans]
     if len(text.splitlines()) == 1:
         return pd.DataFrame(columns=needed), plan, manifest.record

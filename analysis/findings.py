@@ -18,6 +18,7 @@ from analysis.ranking import Ranking
 from analysis.results import Comparison, OutcomeResult
 from analysis.table8 import Table8, table8
 from analysis.team import Team, team_accuracy
+from analysis.waves import allow_for_stopping, stopping_rule
 
 __all__ = ["Findings", "analyse", "counted"]
 
@@ -75,6 +76,7 @@ class Findings:
             "confidence_by_correctness": _figures(self.confidence),
             "factors": {each.outcome.name: each.to_json() for each in self.factors},
             "team": {name: team.to_json() for name, team in self.teams.items()},
+            **({"waves": plan.waves.model_dump() | _bounds(plan)} if plan.waves else {}),
             **(self.judging.to_json() if self.judging else {}),
         }
 
@@ -107,6 +109,7 @@ def analyse(
         # An ordinal model takes several times as long, so only the main outcome gets it unasked.
         checked = rows is answers and (done == 0 or plan.family != "linear")
         results.append(analyse_outcome(rows, outcome, plan, checked=checked))
+        allow_for_stopping(results[-1], rows, plan)
     progress(len(fits) / (len(fits) + 1), "Working out breakdowns and checks")
     if answers.empty:
         return findings
@@ -163,6 +166,7 @@ def _add_study_extras(findings: Findings, answers: pd.DataFrame) -> None:
     for outcome in plan.outcomes:
         if outcome.name == "time" and doubtful.any():
             findings.attentive_time = analyse_outcome(answers[~doubtful], outcome, plan)
+            allow_for_stopping(findings.attentive_time, answers[~doubtful], plan)
 
 
 def _by_condition(results: list[OutcomeResult], plan: AnalysisPlan) -> dict[str, Any]:
@@ -193,6 +197,11 @@ def _headline(comparison: Comparison, margin: float | None) -> dict[str, Any]:
         "p_equivalence": equivalence.equivalence_p(margin) if equivalence and margin else None,
         **_in_units(comparison),
     }
+
+
+def _bounds(plan: AnalysisPlan) -> dict[str, Any]:
+    rule = stopping_rule(plan)
+    return {"success_z": list(rule.success), "futility_z": list(rule.futility[:-1])}
 
 
 def _in_units(comparison: Comparison) -> dict[str, Any]:

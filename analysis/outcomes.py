@@ -22,18 +22,24 @@ from analysis.results import LOGIT_METHODS, METHODS, Comparison, OutcomeResult, 
 from analysis.spans import span_agreement
 from analysis.together import within_screens
 
-__all__ = ["METHODS", "Comparison", "OutcomeResult", "analyse_outcome"]
+__all__ = ["METHODS", "Comparison", "OutcomeResult", "add_holm", "analyse_outcome"]
 
 _FEW_LEVELS = 10
 _MOST_CHECKED = 100_000
 
 
 def analyse_outcome(
-    answers: pd.DataFrame, outcome: Outcome, plan: AnalysisPlan, *, checked: bool = False
+    answers: pd.DataFrame,
+    outcome: Outcome,
+    plan: AnalysisPlan,
+    *,
+    checked: bool = False,
+    only_headline: bool = False,
 ) -> OutcomeResult:
     """Analyse counted answers. What they cannot give is left None, and a note says why.
 
-    `checked` adds the other family's model, where the outcome has one.
+    `checked` adds the other family's model, where the outcome has one. `only_headline` saves
+    the time of the tests that stand beside a mixed model.
     """
     relevant = outcome_answers(answers, outcome)
     rows = relevant.dropna(subset="value").reset_index(drop=True)
@@ -67,11 +73,13 @@ def analyse_outcome(
     else:
         family = plan.family if is_discrete else "linear"
         _add_headline(result, scaled, partial(headline_fit, family=family))
+        if only_headline:
+            return result
         _add_other_tests(result, scaled)
         for each in result.testable:
             with suppress(Untestable):
                 each.p_ttest = classical.student(*(g["value"] for g in _groups(rows, each))).p
-    _add_holm(result)
+    add_holm(result)
     if checked and is_discrete:
         result.check = _check(result, rows, plan)
     # In a preference study, raters of one pair are spread over the conditions that they chose.
@@ -102,12 +110,12 @@ def _check(result: OutcomeResult, rows: pd.DataFrame, plan: AnalysisPlan) -> Out
     summaries = {name: replace(each, modelled=None) for name, each in result.summaries.items()}
     check = OutcomeResult(result.outcome, summaries, [Comparison(*pair) for pair in plan.pairs])
     _add_headline(check, rows, model)
-    _add_holm(check)
+    add_holm(check)
     check.notes = [note for note in check.notes if note not in result.notes]
     return check
 
 
-def _add_holm(result: OutcomeResult) -> None:
+def add_holm(result: OutcomeResult) -> None:
     for method in METHODS:
         made = [each for each in result.comparisons if method in each.tests]
         for each, p in zip(made, holm([each.tests[method].p for each in made]), strict=True):

@@ -1,5 +1,6 @@
 """What is to be analysed, and how each outcome is read from the answers."""
 
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
@@ -11,10 +12,12 @@ LARGEST_VALUE = 1e100
 TIE = 0.5
 # Rows that agree in these were judged on one screen.
 SCREEN = ["worker", "block", "position"]
+WAVE = "wave"
 
 # By factor and level, its conditions.
 Factors = dict[str, dict[str, list[str]]]
 Family = Literal["linear", "ordinal", "logistic"]
+Settled = Literal["success", "futility", "end"]
 
 
 class Outcome(BaseModel):
@@ -65,6 +68,51 @@ class Outcome(BaseModel):
         return self.kind == "preference" and not self.together
 
 
+class Interim(BaseModel):
+    """A comparison with the baseline after a wave, with no allowance for stopping."""
+
+    estimate: float
+    se: float
+    df: float
+    z: float
+
+
+class WaveDecision(BaseModel):
+    """By condition, for the comparisons that earlier waves had not settled."""
+
+    tests: dict[str, Interim] = {}
+    settled: dict[str, Settled] = {}
+    stops: bool
+
+
+class Waves(BaseModel):
+    """`fractions` are the planned shares of the answers at each wave's end."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    fractions: list[float] = Field(min_length=2, max_length=100)
+    futility: bool = True
+    decisions: list[WaveDecision] = []
+    # The share that was counted, which matters only if the study was closed by hand.
+    reached: float = Field(0, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _fractions_rise_to_one(self) -> Self:
+        rises = all(before < after for before, after in pairwise([0, *self.fractions]))
+        if not rises or self.fractions[-1] != 1 or len(self.decisions) > len(self.fractions):
+            raise ValueError("the fractions must rise to 1, with at most one decision for each")
+        return self
+
+    def settled_in(self, condition: str) -> int | None:
+        """The wave's number, from 1."""
+        numbered = enumerate(self.decisions, start=1)
+        return next((wave for wave, each in numbered if condition in each.settled), None)
+
+    @property
+    def last_fraction(self) -> float:
+        return max([self.reached, *self.fractions[: len(self.decisions)]])
+
+
 class AnalysisPlan(BaseModel):
     """`conditions` maps names to titles, in display order. The first outcome is the main one."""
 
@@ -83,6 +131,8 @@ class AnalysisPlan(BaseModel):
     from_study: bool = False
     # Reproduce Table 8 of the KW-ATTN paper.
     paper_table: bool = False
+    # Where the study could stop early. The answers then have the column `wave`.
+    waves: Waves | None = None
 
     @field_validator("outcomes")
     @classmethod

@@ -8,6 +8,7 @@ from evaluation.jobs import queue, runner
 from evaluation.recruiting.sweep import sweep_recruiting
 from evaluation.stimuli.sets import purge_abandoned_sets
 from evaluation.workflows.privacy import forget_expired_ids
+from evaluation.workflows.waves import sweep_waves
 
 SWEPT = "swept"  # `serve` shares its cache with its workers, and so can tell `doctor`.
 
@@ -21,6 +22,7 @@ def run_job(job_id: int) -> None:
 def sweep() -> None:
     queue.sweep_jobs()
     release_expired_blocks()
+    sweep_waves()
     sweep_recruiting()
     cache.set(SWEPT, True, timeout=60)
 

@@ -67,6 +67,7 @@ JOB_KINDS = {
     "ksat": ("evaluation.training.ksat.jobs.run", "training"),
     "attribution": ("evaluation.training.attribution.run_attribution", "training"),
     "report": ("evaluation.reports.prepared.run", "default"),
+    "wave": ("evaluation.workflows.waves.run", "default"),
     "rehearse": ("evaluation.workflows.rehearsal.run_rehearsal", "default"),
 }
 EMBEDDED_JOBS = not env.str("CELERY_BROKER_URL", "")

@@ -12,6 +12,7 @@ from analysis.report.judges import judges_section
 from analysis.report.methods import analysis_paragraph
 from analysis.report.record import Record
 from analysis.report.summary import every_effect, leading_table, summary
+from analysis.report.waves import waves_section
 
 
 def build_report(findings: Findings, record: Record, *, with_charts: bool = True) -> Document:
@@ -31,6 +32,7 @@ def build_report(findings: Findings, record: Record, *, with_charts: bool = True
             for number, result in enumerate(findings.outcomes)
         ]
         overview: list[tuple[str, list[Block]]] = []
+        overview.append(("Waves", [*waves_section(plan)]))
         if with_charts:
             overview.append(("Every comparison at a glance", [*every_effect(findings)]))
         overview.append(("Factors", [*factor_tables(findings.factors)]))

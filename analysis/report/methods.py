@@ -1,6 +1,7 @@
 """How a plan's outcomes are analysed, in words for a paper."""
 
 from analysis.plan import AnalysisPlan
+from analysis.report.waves import method_sentences
 
 _TERMS = (
     "with condition as a fixed effect and random intercepts for rater, item, and each one's "
@@ -31,8 +32,10 @@ def analysis_paragraph(plan: AnalysisPlan) -> str:
     pairs = "between all pairs" if plan.all_pairs else f"with {plan.conditions[plan.baseline]}"
     sentences.append(
         f"Comparisons {pairs} are two-sided at 5%, and Holm's method adjusts their p values "
-        "within each outcome. Intervals are 95% and unadjusted."
+        "within each outcome. Intervals are 95% and unadjusted"
+        f"{' for the number of comparisons' * bool(plan.waves)}."
     )
+    sentences += method_sentences(plan)
     if plan.factors:
         sentences.append(
             "Main effects and interactions are Wald tests on the conditions' means, with errors "

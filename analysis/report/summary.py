@@ -11,6 +11,7 @@ from analysis.report._ranking_table import ranking_table
 from analysis.report.document import Block, Chart, Notice, Table, Verdict, figure
 from analysis.report.record import Record
 from analysis.report.verdict import verdict
+from analysis.report.waves import how_it_ended
 from analysis.results import OutcomeResult
 
 _EFFECT_UNITS = {"seconds": " (ratio)", "preference": " (log odds)"}
@@ -32,6 +33,8 @@ def summary(findings: Findings, record: Record, with_charts: bool) -> Iterator[B
     else:
         yield Verdict(sentence)
     yield from filter(None, [rest])
+    if plan.waves:
+        yield how_it_ended(plan.waves)
     if record.deviations:
         yield Notice("The study departed from its plan: see “Plan and deviations”.")
     if with_charts and any(each.headline for each in main.comparisons):

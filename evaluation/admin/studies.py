@@ -25,6 +25,7 @@ from evaluation.studies.launch import close_study, pause_study, resume_study
 from evaluation.studies.monitor import study_monitor
 from evaluation.studies.progress import study_progress
 from evaluation.studies.study_file import study_zip
+from evaluation.studies.wave_status import wave_statuses
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -57,7 +58,9 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 def _monitored(study: Study) -> dict[str, Any]:
     if study.is_draft:
         return {"study": study}
-    return {"study": study, "monitor": study_monitor(study), "money": money_summary(study)}
+    monitor = study_monitor(study)
+    waves = wave_statuses(study, monitor.progress)
+    return {"study": study, "monitor": monitor, "waves": waves, "money": money_summary(study)}
 
 
 def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:

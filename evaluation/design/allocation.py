@@ -56,6 +56,15 @@ def block_count(*, items: int, conditions: int, raters: int, block_size: int) ->
     return raters * conditions * math.ceil(items / block_size)
 
 
+def even_layout(items: int, arms: Sequence[Sequence[str]], block_size: int) -> dict:
+    """One round's cells, blocks and conditions, where every item has every arm."""
+    return {
+        "cells": items * len(arms),
+        "blocks": block_count(items=items, conditions=len(arms), raters=1, block_size=block_size),
+        "conditions": {name: n * items for name, n in Counter(chain.from_iterable(arms)).items()},
+    }
+
+
 def mark_share(
     blocks: Iterable[list[tuple[ItemT, ConditionT]]], *, share: float
 ) -> Iterator[list[tuple[ItemT, ConditionT, bool]]]:

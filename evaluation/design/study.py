@@ -35,6 +35,7 @@ from evaluation.design.settings import (
     sparse,
 )
 from evaluation.design.sides import MOST_AT_ONCE
+from evaluation.design.waves import MOST_WAVES
 from evaluation.design.wording import (
     DEFAULT_WORDING,
     LATER_WORDING,
@@ -162,6 +163,15 @@ class Design(Settings):
     ties: bool = sparse(False, title="Offer a tie between two sides")
     confidence: bool | None = sparse(None, title="Ask for a confidence from 1 to 5")
     family: Family = sparse("linear", title="Model for ratings and yes/no answers")
+    waves: int = sparse(
+        1,
+        ge=1,
+        le=MOST_WAVES,
+        title="Waves",
+        description="With more than one, the items are rated in turns, and the study stops as "
+        "soon as the main outcome is clear. Nobody sees results before then.",
+    )
+    futility: bool = sparse(True, title="Also stop when a difference has become unlikely")
 
     @model_validator(mode="before")
     @classmethod
@@ -194,6 +204,11 @@ class Design(Settings):
     @property
     def preset(self) -> Preset:
         return TASKS[self.task]
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether the main outcome is tested after each wave."""
+        return self.waves > 1
 
     @property
     def ranks(self) -> bool:

@@ -5,10 +5,11 @@ from evaluation.models.explanations import Condition, ExplanationSet, Item, Pair
 from evaluation.models.jobs import Job
 from evaluation.models.media import Asset
 from evaluation.models.projects import AuditEntry, Membership, Project
-from evaluation.models.studies import Block, FrozenDesign, Study, Trial, TrialStimulus
+from evaluation.models.studies import Amendment, Block, FrozenDesign, Study, Trial, TrialStimulus
 from evaluation.models.training import Prediction, TrainedModel, Training
 
 __all__ = [
+    "Amendment",
     "Answer",
     "Asset",
     "AuditEntry",

@@ -52,6 +52,28 @@ class StudyEvent(models.Model):
         return f"Event {self.pk}"
 
 
+class WaveEnd(models.Model):
+    """A wave filled, and this is what the stopping rule made of it."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="wave_ends")
+    number = models.PositiveSmallIntegerField()
+    # A rehearsal's waves are decided by its own job.
+    job = models.OneToOneField(Job, null=True, on_delete=models.PROTECT)
+    decision = models.JSONField(null=True, help_text="A WaveDecision. It holds outcomes.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_end_per_wave")]
+
+    def __str__(self) -> str:
+        return f"End of wave {self.number}"
+
+    @property
+    def stops(self) -> bool:
+        return bool(self.decision and self.decision["stops"])
+
+
 class PreparedReport(models.Model):
     """A large study's report as a job made it. It can always be made again."""
 

@@ -1,11 +1,12 @@
 import json
 import secrets
 from functools import lru_cache
+from typing import NamedTuple
 
 from django.db import models
 from django.urls import reverse
 
-from evaluation.design.allocation import block_count
+from evaluation.design.allocation import even_layout
 from evaluation.design.presets.base import Arm
 from evaluation.design.study import Design
 from evaluation.models.explanations import Condition, ExplanationSet, Item, PairList, Stimulus
@@ -21,6 +22,14 @@ def unguessable() -> str:
 def _design(settings: str) -> Design:
     """Checking a design's wording takes milliseconds, and every arrival reads it."""
     return Design.model_validate(json.loads(settings))
+
+
+class Portion(NamedTuple):
+    """The size of a wave or an extension. `showing` has the answers for each condition."""
+
+    blocks: int
+    answers: int
+    showing: dict[str, int]
 
 
 class Study(ProjectRecord):
@@ -42,6 +51,11 @@ class Study(ProjectRecord):
     labels = models.JSONField()
     # Only where items lack some conditions or pairs: one round's cells, blocks and conditions.
     layout = models.JSONField(null=True)
+    # The same for each wave, in a study that has several.
+    wave_sizes = models.JSONField(null=True)
+    wave = models.PositiveSmallIntegerField(default=1, help_text="The latest that has opened.")
+    # The same for each extension, with its rounds as "raters".
+    added_sizes = models.JSONField(null=True)
 
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     code = models.CharField(max_length=32, unique=True, default=unguessable)
@@ -90,28 +104,40 @@ class Study(ProjectRecord):
         return int(self.layout["cells"]) if self.layout else self.item_count * len(self.arms)
 
     @property
-    def planned_answers(self) -> int:
-        return self.cell_count * self._answers_for_a_cell
-
-    def planned_answers_showing(self, condition: str) -> int:
-        cells = self.item_count * sum(condition in arm for arm in self.arms)
-        cells = self.layout["conditions"].get(condition, 0) if self.layout else cells
-        return cells * self._answers_for_a_cell
+    def planned_portions(self) -> list[Portion]:
+        """One for each wave, as fixed at launch."""
+        whole = self.layout or even_layout(self.item_count, self.arms, self.design.block_size)
+        return [self._portion(layout) for layout in self.wave_sizes or [whole]]
 
     @property
-    def _answers_for_a_cell(self) -> int:
-        return self.design.raters * len(self.design.analysed_phases)
+    def open_portions(self) -> list[Portion]:
+        """The waves that have opened, and any extensions."""
+        return [*self.planned_portions[: self.wave], *map(self._portion, self.added_sizes or [])]
+
+    def _portion(self, layout: dict) -> Portion:
+        raters = layout.get("raters", self.design.raters)
+        each = raters * len(self.design.analysed_phases)
+        showing = {name: cells * each for name, cells in layout["conditions"].items()}
+        return Portion(layout["blocks"] * raters, layout["cells"] * each, showing)
+
+    @property
+    def planned_answers(self) -> int:
+        return sum(portion.answers for portion in self.planned_portions)
 
     @property
     def planned_blocks(self) -> int:
-        if self.layout:
-            return int(self.layout["blocks"]) * self.design.raters
-        return block_count(
-            items=self.item_count,
-            conditions=len(self.arms),
-            raters=self.design.raters,
-            block_size=self.design.block_size,
-        )
+        return sum(portion.blocks for portion in self.planned_portions)
+
+    @property
+    def open_answers(self) -> int:
+        return sum(portion.answers for portion in self.open_portions)
+
+    @property
+    def open_blocks(self) -> int:
+        return sum(portion.blocks for portion in self.open_portions)
+
+    def open_answers_showing(self, condition: str) -> int:
+        return sum(portion.showing.get(condition, 0) for portion in self.open_portions)
 
     @property
     def most_trials(self) -> int:
@@ -146,6 +172,31 @@ class FrozenDesign(models.Model):
 
     def __str__(self) -> str:
         return self.sha256
+
+
+class Amendment(models.Model):
+    """More raters or items than were frozen at launch. The frozen design stays as it was."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="amendments")
+    raters = models.PositiveIntegerField(default=0, help_text="Added for every item.")
+    stimuli = models.ForeignKey(
+        ExplanationSet, null=True, on_delete=models.PROTECT, related_name="amendments"
+    )
+    items = models.PositiveIntegerField(default=0, help_text="Added from those stimuli.")
+    reason = models.TextField()
+    answers = models.PositiveIntegerField(help_text="How many were counted then.")
+    after_reading = models.BooleanField(
+        null=True, help_text="Whether the results had been read. Empty where that is unknown."
+    )
+    document = models.TextField()
+    sha256 = models.CharField(max_length=64)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Amendment {self.pk}"
 
 
 class Block(models.Model):

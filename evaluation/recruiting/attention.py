@@ -171,7 +171,7 @@ def _places(recruitment: Recruitment) -> Iterator[Alert]:
     if short > max(0, unreserved(recruitment)):
         enough = recruitment.money(committed(recruitment) + short)
         advice = f"Raise it to at least {enough} to fill the study, or close the study as it is."
-        yield Alert("budget", "The budget cannot replace everyone who was excluded", advice)
+        yield Alert("budget", "The budget cannot buy every place that is needed", advice)
     shut = recruitment.told == Told.OPEN and not recruitment.listing_open
     if shut and recruitment.in_use < recruitment.places:
         advice = "It expired, or was paused or stopped there. Check why before you reopen it."

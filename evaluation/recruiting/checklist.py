@@ -43,6 +43,8 @@ class Checklist:
     places: int
     # A hash of all its settings, so that nobody confirms a study that has since been edited.
     version: str
+    # Those bought at launch: all of them, or the first wave's.
+    first_places: int
     place_cost: int = 0
     most_bonus: int = 0
     available: int = 0
@@ -73,7 +75,11 @@ class Checklist:
 
     @property
     def pilot_places(self) -> int:
-        return PILOT_PLACES if self.places > PILOT_PLACES else 0
+        return PILOT_PLACES if self.first_places > PILOT_PLACES else 0
+
+    @property
+    def first_total(self) -> int:
+        return self.first_places * self.place_budget
 
     @property
     def pilot_total(self) -> int:
@@ -105,7 +111,8 @@ def launch_checklist(study: Study, *, with_balance: bool = True) -> Checklist:
     recruitment = Recruitment.objects.get(study=study)
     recruiting = recruitment.parsed_settings
     offer = _offer(study, recruitment)
-    checklist = Checklist(recruiting, offer, study.planned_blocks, version_of(study, recruiting))
+    version = version_of(study, recruiting)
+    checklist = Checklist(recruiting, offer, study.planned_blocks, version, study.open_blocks)
     for blocker in launch_blockers(study):
         checklist.add("Design", blocker, blocked=True)
     if recruiting.repeat and (study.design.between or any(f.between for f in study.design.factors)):
@@ -258,6 +265,13 @@ def _check_cost(checklist: Checklist) -> None:
         f"{checklist.places:,} places × ({money(reward)} + {money(checklist.place_cost - reward)} "
         f"in fees{bonus}) = {money(checklist.total)}.",
     )
+    if checklist.first_places < checklist.places:
+        checklist.add(
+            "Waves",
+            f"Only the first wave's {checklist.first_places:,} places are bought now, for "
+            f"{money(checklist.first_total)}. Each later wave is bought when it opens, within the "
+            "cap and without asking again.",
+        )
     spare = checklist.budget - checklist.total
     text = f"The cap is {money(checklist.budget)}, which "
     if spare < 0:
@@ -281,6 +295,6 @@ def _check_balance(checklist: Checklist, available: int | None, currency: str) -
     text = f"{checklist.money(available)} is available."
     if available < checklist.total:
         text += f" Add {checklist.money(checklist.total - available)} for the whole study."
-    least = checklist.pilot_total or checklist.total
+    least = checklist.pilot_total or checklist.first_total
     checklist.add("Account", text, blocked=available < least, warn=available < checklist.total)
     checklist.available = available

@@ -56,9 +56,10 @@ def launch_paid(
             f"You confirmed {checklist.money(budget)}, but the budget is "
             f"{checklist.money(checklist.budget)}. Check it, and confirm again."
         )
-    places = (pilot and checklist.pilot_places) or checklist.places
+    places = (pilot and checklist.pilot_places) or checklist.first_places
     if places * checklist.place_budget > checklist.available:
-        raise Refused("The account cannot pay for the whole study. Add funds, or run a pilot.")
+        whole = "first wave" if study.wave_sizes else "whole study"
+        raise Refused(f"The account cannot pay for the {whole}. Add funds, or run a pilot.")
     prepared = prepare_for_recruiter(study)
     with transaction.atomic():
         study = lock_study(study.pk)
@@ -97,18 +98,28 @@ def confirm(study: Study, checklist: Checklist, places: int) -> Recruitment:
 
 
 def cost_after_pilot(recruitment: Recruitment) -> int:
-    return (recruitment.study.planned_blocks - recruitment.wanted) * recruitment.place_budget
+    return (recruitment.study.open_blocks - recruitment.wanted) * recruitment.place_budget
 
 
 def go_past_pilot(*, recruitment: Recruitment, actor: Actor = COMMAND) -> None:
     with locked(recruitment):
-        if not (more := recruitment.study.planned_blocks - recruitment.wanted):
+        if not (more := recruitment.study.open_blocks - recruitment.wanted):
             return
         if not (recruitment.study.is_open and recruitment.places):
             raise Refused("The pilot has to be published, and the study open.")
         require_room(recruitment, cost_after_pilot(recruitment))
         recruitment.store(wanted=recruitment.wanted + more, ordered=recruitment.ordered + more)
         audit(actor, "Opened the places after the pilot.", recruitment.study, f"{more:,} places")
+        recruitment.wake()
+
+
+def want_open_places(study: Study) -> None:
+    """After a wave or an extension opens. Syncing then buys as many as the budget allows.
+
+    Needs the study's lock.
+    """
+    if recruitment := paid_recruitment(study):
+        recruitment.store(wanted=study.open_blocks)
         recruitment.wake()
 
 

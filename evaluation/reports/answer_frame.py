@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 from django.db.models import FilteredRelation, Q
 
+from analysis.plan import WAVE
 from evaluation.design.outcomes import CONFIDENCE_FIELD, PHASE_COLUMN, is_analysed
 from evaluation.design.screens import by_field
 from evaluation.models import Answer, Participation, Study, Trial
@@ -76,6 +78,9 @@ def _scored(rows: list[tuple], study: Study) -> pd.DataFrame:
     frame["hidden"] = pd.Series(["hidden" in each for each in signals], dtype=bool)
     if design.shares_pages:
         frame["trials_on_page"] = frame["trials_on_page"].astype(float).fillna(1).astype(int)
+    if study.wave_sizes:
+        last_blocks = np.cumsum([portion.blocks for portion in study.planned_portions])
+        frame[WAVE] = np.searchsorted(last_blocks, frame["block"].to_numpy(dtype=int)) + 1
     if design.phases:
         frame["phase"] = phases.map(dict(enumerate(phase.name for phase in design.phases)))
         frame[PHASE_COLUMN] = phases + 1

@@ -35,10 +35,19 @@ def needs_look(study: Study) -> bool:
     return is_collecting(study) and not study.looks.exists() and _anyone_finished(study)
 
 
+def _refuse_between_waves(study: Study) -> None:
+    if study.design.stops_early and is_collecting(study):
+        raise Refused(
+            f"Study {study.pk} is in wave {study.wave} of up to {study.design.waves}, and nobody "
+            "sees its outcomes until its rule stops it. Closing it for good also shows them."
+        )
+
+
 @transaction.atomic
 def look_now(*, study: Study, actor: str = COMMAND) -> None:
     """Log a look, which the report lists for good. Does nothing where nothing is hidden."""
     check_launched(study)
+    _refuse_between_waves(study)
     if is_collecting(study) and _anyone_finished(study):
         Look.objects.create(study=study, actor=actor, answers=study_progress(study).counted_answers)
         audit(actor, "Looked at the results.", study)
@@ -53,6 +62,7 @@ def visible_parts(study: Study) -> Iterator[pd.DataFrame]:
     """The one way to outcomes. While collecting: those who had finished by the latest look."""
     check_launched(study)
     if needs_look(study):
+        _refuse_between_waves(study)
         raise Refused(
             f"Study {study.pk} is still collecting answers, and looking early finds false effects. "
             "Wait until it is full or closed, or choose “Look now” (--look-now), which its report "

@@ -17,7 +17,8 @@ def design_paragraph(study: Study) -> str:
     is_sure = any(CONFIDENCE_FIELD in screen.questions for screen in design.screens)
     order = "a fixed" if design.in_order else "random"
     sentences = [
-        f"{len(design.conditions)} conditions were compared on {study.item_count:,} items, with "
+        f"{len(design.conditions)} conditions were compared on "
+        f"{'up to ' * design.stops_early}{study.item_count:,} items, with "
         f"{_counted(design.raters, 'rater')} planned for {each or 'each item and'} {preset.unit}.",
         f"Raters {asked}{', and rated their confidence from 1 to 5' * is_sure}.",
         *_what_was_shown(design),

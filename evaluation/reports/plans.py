@@ -1,10 +1,14 @@
 """A study's design as an analysis plan, and as a preregistration."""
 
+from itertools import accumulate
+
 from analysis.export import markdown_escape
-from analysis.plan import AnalysisPlan
+from analysis.plan import AnalysisPlan, Waves
 from analysis.report.methods import analysis_paragraph
+from analysis.report.waves import rule_in_words
 from evaluation.models import Study
 from evaluation.reports.methods import design_paragraph, exclusion_rules
+from evaluation.studies.progress import study_progress
 
 
 def study_plan(study: Study, *, all_pairs: bool = False) -> AnalysisPlan:
@@ -24,20 +28,35 @@ def study_plan(study: Study, *, all_pairs: bool = False) -> AnalysisPlan:
         simulated=study.simulated,
         from_study=one_phase,
         paper_table=design.gives_paper_table,
+        waves=_waves(study) if design.stops_early else None,
+    )
+
+
+def _waves(study: Study) -> Waves | None:
+    """None for a draft with too few items to fill them."""
+    if not all(sizes := [portion.answers for portion in study.planned_portions]):
+        return None
+    return Waves(
+        fractions=[answers / sum(sizes) for answers in accumulate(sizes)],
+        futility=study.design.futility,
+        decisions=[end.decision for end in study.wave_ends.all() if end.decision],
+        reached=study_progress(study).counted_answers / sum(sizes),
     )
 
 
 def plan_facts(study: Study) -> list[tuple[str, str]]:
     design, plan = study.design, study_plan(study)
     margin = design.equivalence_margin
+    sample = f"{study.planned_answers:,} answers in {study.planned_blocks:,} blocks"
+    when_full = "When every block has one finished, included rater"
     facts = [
         ("Task", design.preset.title),
         ("Main outcome", plan.outcomes[0].title),
         ("Other outcomes", ", ".join(outcome.title for outcome in plan.outcomes[1:])),
         ("Conditions", ", ".join(plan.conditions.values())),
         ("Baseline", plan.conditions[plan.baseline]),
-        ("Sample", f"{study.planned_answers:,} answers in {study.planned_blocks:,} blocks"),
-        ("Stopping rule", "When every block has one finished, included rater"),
+        ("Sample", f"At most {sample}" if plan.waves else sample),
+        ("Stopping rule", rule_in_words(plan) if plan.waves else when_full),
         ("Exclusion rules", "; ".join(exclusion_rules(design)) or "None"),
         ("Equivalence margin", f"±{margin:g}" if margin else "None"),
         ("Seed", str(design.seed)),
@@ -74,6 +93,11 @@ def preregistration(study: Study) -> str:
         "## Deviations",
         "Excluded people are paid and replaced, and results are given with and without them. The "
         "report lists every exclusion outside the rules, every look at the outcomes before the "
-        "end, and any early close.",
+        "end, any extension and any early close."
+        + (
+            " A wave ends when each of its blocks has one finished, included rater. A decision "
+            "stands if someone is excluded later, and a close by hand counts as the last look."
+        )
+        * bool(plan.waves),
     ]
     return "\n\n".join(parts) + "\n"

@@ -71,7 +71,7 @@ def caveats(study: Study) -> list[str]:
             "The study is still collecting. These are the answers of those who had finished by "
             f"the look on {moment(look.created_at)}."
         )
-    elif not progress.full:
+    elif not progress.filled:
         notes.append(
             f"The study is not full: {progress.counted_answers:,} of {progress.planned_answers:,} "
             "answers are counted."

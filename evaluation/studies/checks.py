@@ -17,6 +17,7 @@ from evaluation.studies.recruiting_settings import recruiting_of
 MOSTLY = 0.5
 MAX_OPTIONS = 50
 _LISTED = 20
+_FEW_IN_A_WAVE = 10
 # An output can seldom be judged without these, and none is shown by default.
 _CONTEXT_COLUMNS = ("instruction", "prompt", "question", "source", "context")
 CARE = ("ethics_approval", "content_warning", "support_contacts")
@@ -84,6 +85,9 @@ def _hides_label(design: Design) -> bool:
 
 def _size_blockers(study: Study, materials: Materials) -> list[str]:
     design, items = study.design, len(materials.real)
+    if design.waves > max(1, (units := len(materials.pages) or items) // 2):
+        what = f"{units} {'pages' if materials.pages else 'items'}"
+        return [f"{what} cannot fill {design.waves} waves. Use at most {units // 2 or 1}."]
     drawn = [phase.trials for phase in design.phases if phase.items == OTHERS]
     drawn += [0 if Trial.Role.PRACTICE in materials.by_role else design.practice]
     if max(drawn) and materials.uneven_cells:
@@ -115,6 +119,13 @@ def launch_warnings(study: Study, materials: Materials | None = None) -> list[st
             "The advice is right on every item, so over-reliance cannot be measured. "
             "Use explanations that include some of the model's mistakes."
         )
+    if design.stops_early:
+        items, raters = len(materials.by_wave(design)[0].real), study.planned_portions[0].blocks
+        if min(items, raters) < _FEW_IN_A_WAVE:
+            warnings.append(
+                f"The first wave has {items} items and {raters} raters. With fewer than "
+                f"{_FEW_IN_A_WAVE} of either, its test is rough. Consider fewer waves."
+            )
     is_table = study.explanations.is_table
     warnings += (_doubtful_cells if is_table else _doubtful_forms)(study, materials)
     recruiting = recruiting_of(study)

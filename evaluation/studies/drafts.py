@@ -121,6 +121,7 @@ def fit_draft(study: Study, name: str, settings: dict[str, Any]) -> Materials:
     check_fit(design, stimuli, materials)
     study.item_count, study.labels = len(materials.real), materials.labels
     study.layout = materials.layout(block_size=design.block_size, between=design.between)
+    study.wave_sizes = materials.wave_sizes(design)
     if study.planned_answers > MAX_ANSWERS:
         raise Refused(
             f"That is {study.planned_answers:,} answers, and the limit is {MAX_ANSWERS:,}. "

@@ -9,12 +9,14 @@ Kind = StudyEvent.Kind
 
 def record_reading(study: Study) -> None:
     """Only the first time that anyone saw outcomes matters."""
-    if not _was_read(study):
+    if not was_read(study):
         study.events.create(kind=Kind.RESULTS_READ)
 
 
 def record_close(study: Study) -> None:
-    if not (progress := study_progress(study)).full:
+    progress = study_progress(study)
+    # A stopping rule's own close is no deviation, even if someone was excluded just before it.
+    if progress.may_go_on if study.wave_sizes else not progress.full:
         study.events.create(kind=Kind.CLOSED_EARLY, answers=progress.counted_answers)
 
 
@@ -36,11 +38,11 @@ def record_erasure(participation: Participation) -> None:
 def _record(kind: Kind, participation: Participation, reason: str = "") -> None:
     study = participation.study
     study.events.create(
-        kind=kind, participation=participation, reason=reason, after_reading=_was_read(study)
+        kind=kind, participation=participation, reason=reason, after_reading=was_read(study)
     )
 
 
-def _was_read(study: Study) -> bool | None:
+def was_read(study: Study) -> bool | None:
     """None where that is unknown."""
     if study.events.filter(kind=Kind.RESULTS_READ).exists():
         return True

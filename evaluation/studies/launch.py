@@ -61,8 +61,9 @@ def prepare_launch(study: Study, **changes: Any) -> PreparedLaunch:
         wording=study.design.frozen_words, sensitive=study.sensitive
     )
     plan = list(Planner(study.design, materials).blocks())
-    document = _design_document(study, materials, plan)
+    document = design_document(study, materials, plan)
     sha256 = hashlib.sha256(document.encode()).hexdigest()
+    plan = plan[: study.open_blocks] if study.wave_sizes else plan
     prepared = PreparedLaunch(draft, study.design, sha256, len(plan))
     _store_design(prepared, document)
     for part in in_turns(plan):
@@ -155,7 +156,7 @@ def _move(study: Study, state: State, actor: Actor, sentence: str) -> Study:
     return study
 
 
-def _design_document(study: Study, materials: Materials, plan: list[list[PlannedTrial]]) -> str:
+def design_document(study: Study, materials: Materials, plan: list[list[PlannedTrial]]) -> str:
     def described(trial: PlannedTrial) -> dict:
         facts = {
             "role": trial.role,
@@ -187,6 +188,7 @@ def _design_document(study: Study, materials: Materials, plan: list[list[Planned
         ],
         "blocks": [[described(trial) for trial in trials] for trials in plan],
         **frozen_media(study, materials),
+        **({"wave_blocks": [p.blocks for p in study.planned_portions]} if study.wave_sizes else {}),
     }
     return json.dumps(document, sort_keys=True, ensure_ascii=False)
 

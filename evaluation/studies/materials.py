@@ -1,15 +1,18 @@
 """The stimuli that a study draws on, and which of them make a trial."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.db.models import Q
 
 from analysis.stimuli import REAL
+from evaluation.design.allocation import even_layout
 from evaluation.design.presets.base import Arm
 from evaluation.design.study import Design
 from evaluation.design.uneven_allocation import blocks_in_a_round
+from evaluation.design.waves import split_items
 from evaluation.models import Item, Stimulus, Study
 from evaluation.studies.paging import page_groups
 
@@ -65,6 +68,30 @@ class Materials:
             "blocks": blocks_in_a_round(self.dealt_cells, block_size=size, between=between),
             "conditions": Counter(name for _, arm in cells for name in arm),
         }
+
+    def size(self, design: Design) -> dict:
+        """As `layout`, whether or not the cells are uneven."""
+        even = even_layout(len(self.real), design.arms(design.conditions), design.block_size)
+        return self.layout(block_size=design.block_size, between=design.between) or even
+
+    def only(self, items: Iterable[Item]) -> "Materials":
+        real = {item: self.real[item] for item in items}
+        cells = self.uneven_cells and [cell for cell in self.uneven_cells if cell[0] in real]
+        pages = {first: page for first, page in self.pages.items() if first in real}
+        return Materials(real, self.by_role, self.missing, cells, pages)
+
+    def by_wave(self, design: Design) -> list["Materials"]:
+        if design.waves == 1:
+            return [self]
+        units, size = list(self.pages or self.real), self.dealt_to_a_block(design.block_size)
+        return [
+            self.only(item for unit in wave for item in self.pages.get(unit, [unit]))
+            for wave in split_items(units, waves=design.waves, block_size=size, seed=design.seed)
+        ]
+
+    def wave_sizes(self, design: Design) -> list[dict] | None:
+        """For `Study.wave_sizes`."""
+        return [each.size(design) for each in self.by_wave(design)] if design.waves > 1 else None
 
 
 def load_materials(study: Study) -> Materials:

@@ -61,13 +61,13 @@ def _median_time(finishers: QuerySet[Participation]) -> timedelta | None:
 
 
 @lru_cache(maxsize=16)
-def _block_contents(study_code: str) -> dict[int, dict[int, int]]:
-    """By condition and block, the number of real trials. Launch froze them."""
+def _block_contents(study_code: str, open_blocks: int) -> dict[str, dict[int, int]]:
+    """By condition and block, the number of real trials. Blocks are added, and never change."""
     slots = TrialStimulus.objects.filter(
         trial__block__study__code=study_code, trial__role=Trial.Role.REAL
     )
-    contents: dict[int, dict[int, int]] = defaultdict(dict)
-    groups = slots.values_list("stimulus__condition", "trial__block").annotate(Count("pk"))
+    contents: dict[str, dict[int, int]] = defaultdict(dict)
+    groups = slots.values_list("stimulus__condition__name", "trial__block").annotate(Count("pk"))
     for condition, block, trials in groups:
         contents[condition][block] = trials
     return contents
@@ -75,12 +75,10 @@ def _block_contents(study_code: str) -> dict[int, dict[int, int]]:
 
 def _conditions(study: Study) -> list[tuple[str, int, int]]:
     done = list(study.participations.filter(state=State.COMPLETED).values_list("block", flat=True))
-    counted = {
-        condition: sum(trials.get(block, 0) for block in done)
-        for condition, trials in (_block_contents(study.code) if done else {}).items()
-    }
+    contents = _block_contents(study.code, study.open_blocks) if done else {}
+    counted = {name: sum(trials.get(each, 0) for each in done) for name, trials in contents.items()}
     return [
-        (c.title, counted.get(c.pk, 0), study.planned_answers_showing(c.name))
+        (c.title, counted.get(c.name, 0), study.open_answers_showing(c.name))
         for c in study.conditions.all()
     ]
 
@@ -109,7 +107,7 @@ def _stages(study: Study) -> list[tuple[str, int, int]]:
 def _expected_end(study: Study, progress: StudyProgress, now: datetime) -> datetime | None:
     completed = study.participations.filter(state=State.COMPLETED).order_by("-finished_at")
     latest = list(completed.values_list("started_at", flat=True)[:PACE_OF])
-    if not (study.is_open and latest) or progress.full:
+    if not (study.is_open and latest) or progress.filled:
         return None
     remaining = progress.blocks - progress.people[State.COMPLETED]
     return now + (now - min(latest)) / len(latest) * remaining

@@ -1,7 +1,7 @@
 """Turning a design into trials: real ones with their foils or sides, practice and checks."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 
@@ -12,6 +12,7 @@ from evaluation.design.presets.base import Arm, Preset
 from evaluation.design.screens import OTHERS, Phase
 from evaluation.design.study import Design
 from evaluation.design.uneven_allocation import deal
+from evaluation.design.waves import seed_of
 from evaluation.models import Item, Stimulus, Trial
 from evaluation.studies.accepted import accepted_answers
 from evaluation.studies.materials import Materials
@@ -57,23 +58,37 @@ class Planner:
         self._obvious = ObviousTrials(design, materials)
 
     def blocks(self) -> Iterator[list[PlannedTrial]]:
-        for number, cells in enumerate(self._dealt()):
+        """Of every wave."""
+        for number in range(1, self._design.waves + 1):
+            yield from self.wave(number)
+
+    def wave(self, number: int) -> Iterator[list[PlannedTrial]]:
+        """It is dealt by itself, and so is balanced by itself. Waves are numbered from 1."""
+        design = self._design
+        *earlier, own = self._materials.by_wave(design)[:number]
+        before = design.raters * sum(each.size(design)["blocks"] for each in earlier)
+        return self.blocks_of(self.dealt(own, design.raters, portion=number - 1), before)
+
+    def blocks_of(self, dealt: Iterable[list[Cell]], before: int) -> Iterator[list[PlannedTrial]]:
+        """`before` is how many blocks the study has ahead of these."""
+        for number, cells in enumerate(dealt, start=before):
             yield self._block(number, cells)
 
-    def _dealt(self) -> Iterator[list[Cell]]:
+    def dealt(self, materials: Materials, raters: int, *, portion: int) -> Iterator[list[Cell]]:
         design = self._design
-        sizes = {"raters": design.raters, "block_size": design.block_size, "seed": design.seed}
+        seed = seed_of(design.seed, portion)
+        sizes = {"raters": raters, "block_size": design.block_size, "seed": seed}
         arms = design.arms(design.conditions)
-        if cells := self._materials.dealt_cells:
-            pages = self._materials.pages
-            sizes["block_size"] = self._materials.dealt_to_a_block(design.block_size)
+        if cells := materials.dealt_cells:
+            pages = materials.pages
+            sizes["block_size"] = materials.dealt_to_a_block(design.block_size)
             for block in deal(cells, between=design.between, **sizes):
                 yield [
                     (each, arm, False) for item, arm in block for each in pages.get(item, [item])
                 ]
             return
         groups = rater_groups(design.factors, arms)
-        blocks = allocate_in_groups(self._items, groups, between=design.between, **sizes)
+        blocks = allocate_in_groups(list(materials.real), groups, between=design.between, **sizes)
         if design.ranks:
             for block in counterbalanced(blocks):
                 yield [(item, arm, False) for item, arm in block]

@@ -18,6 +18,7 @@ from evaluation.recruiting.review import finished_and_waiting, plan_rewards
 from evaluation.studies.launch import close_study
 from evaluation.studies.recruiting_settings import paid_recruitment, parse_recruiting, recruiting_of
 from evaluation.workflows.simulated_crowd import Crowd
+from evaluation.workflows.waves import pass_wave
 from hits.catalog import RECRUITERS
 from hits.money import divide_up, to_decimal
 from hits.simulators.visitors import MISHAPS, Visitors
@@ -60,7 +61,7 @@ def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], 
         checklist = launch_checklist(study)
         if checklist.blockers:
             raise Refused(" ".join(checklist.blockers))
-        recruitment = confirm(study, checklist, blocks)
+        recruitment = confirm(study, checklist, study.open_blocks)
         visitors = Visitors(
             simulator,
             crowd.site,
@@ -71,7 +72,7 @@ def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], 
         )
         _catch_up(recruitment)
         idle = done = 0
-        while done < blocks and idle < IDLE_ROUNDS:
+        while done < study.open_blocks and idle < IDLE_ROUNDS:
             for _ in range(max(ARRIVALS_A_ROUND, blocks // 20)):
                 report(completed(recruitment) / blocks, f"Simulated raters from {recruiting.label}")
                 visitors.send_next()
@@ -79,11 +80,13 @@ def run_on_simulator(study: Study, crowd: Crowd, report: Callable[[float, str], 
             _catch_up(recruitment)
             before, done = done, completed(recruitment)
             idle = idle + 1 if done == before else 0
+            if done == study.open_blocks and pass_wave(study):
+                _catch_up(recruitment)
         reasons = [f"{alert.title}." for alert in needs_attention(recruitment)]
         close_study(study=study, actor=None)
         for _ in range(2):  # The first stops the listing, and the second finds its places free.
             _catch_up(recruitment)
-    if done < blocks:
+    if done < (blocks := study.open_blocks):
         raise Refused(" ".join([f"The study stopped at {done} of {blocks} places.", *reasons[-1:]]))
 
 

@@ -18,6 +18,7 @@ from evaluation.studies.progress import study_progress
 from evaluation.studies.recruiting_settings import recruiting_of, set_recruiting
 from evaluation.workflows.paid_rehearsal import rehearsal_recruiting, run_on_simulator
 from evaluation.workflows.simulated_crowd import Crowd, simulated_crowd
+from evaluation.workflows.waves import pass_wave
 
 
 def start_rehearsal(*, study: Study, recruiter: str = "", actor: Actor = COMMAND) -> Study:
@@ -65,7 +66,7 @@ def run_by_link(study: Study, crowd: Crowd, report: Callable[[float, str], None]
     # The same ids in the same order, so a rehearsal that was interrupted just continues.
     for number in count(1):
         finished = (progress := study_progress(study)).people["completed"]
-        if progress.full:
+        if progress.filled and not pass_wave(study):
             return
         if number > 2 * blocks + 10:
             raise Refused("The study did not fill: its rules exclude most simulated raters.")

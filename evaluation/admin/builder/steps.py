@@ -60,6 +60,7 @@ STEPS = {
         "People and cost",
         [
             Card("Size", "raters block_size between"),
+            Card("Stopping early", "waves futility"),
             Card("Analysis plan", "main_outcome family equivalence_margin"),
             Card(
                 "Practice and quality",

@@ -7,6 +7,7 @@ from evaluation.recruiting.accounts import money_summary
 from evaluation.studies.checks import launch_blockers, launch_warnings
 from evaluation.studies.progress import study_progress
 from evaluation.studies.recruiting_settings import participant_link
+from evaluation.studies.wave_status import wave_statuses
 
 HELP = "show how far it has come"
 
@@ -27,12 +28,22 @@ def study_status(study: Study) -> tuple[dict[str, Any], list[str], list[str]]:
     warnings = [] if study.simulated else launch_warnings(study)
     blockers = launch_blockers(study) if study.is_draft else []
     people = [f"{count:,} {state}" for state, count in progress.people.items() if count]
+    waves = [
+        {"wave": each.number, "places": each.places, "answers": each.answers, "state": each.state}
+        | ({"problem": each.job.message} if each.job and not each.job.unfinished else {})
+        for each in wave_statuses(study, progress)
+    ]
     lines = [
         f"Study {study.pk}, {study.name}: {study.state}",
         f"  {study.design.preset.title}, comparing {', '.join(study.design.conditions)}",
         f"  {progress.counted_answers:,} of {progress.planned_answers:,} answers counted"
         + (", all from simulated raters" if study.simulated else ""),
         "  " + ", ".join([f"{progress.blocks:,} places", *people]),
+        *(
+            f"  Wave {each['wave']}, {each['places']:,} places: {each['state']}"
+            + (". Its job stopped: start it again on the study's page." * ("problem" in each))
+            for each in waves
+        ),
         *(f"Warning: {warning}" for warning in warnings),
         *(f"It cannot launch: {blocker}" for blocker in blockers),
     ]
@@ -59,6 +70,7 @@ def study_status(study: Study) -> tuple[dict[str, Any], list[str], list[str]]:
         "planned_answers": progress.planned_answers,
         "answers": progress.counted_answers,
         "people": progress.people,
+        **({"waves": waves} if waves else {}),
         "link": link,
         "warnings": warnings,
         "blockers": blockers,
