@@ -164,13 +164,18 @@ def planted(question: Question, items: int, seed: int) -> Verdicts:
         block_size=question.block_size,
         between=question.between,
     )
+    chance = chance_for("planted", seed)
+    return verdicts(five_point_answers(layout, question.variances, question.difference, chance))
+
+
+def five_point_answers(
+    layout: pd.DataFrame, variances: Variances, difference: float, chance: np.random.Generator
+) -> pd.DataFrame:
     # Half down and half up, by the amount that moves the rounded scale's mean as asked.
-    shift = brentq(
-        lambda half: _mean_confidence(half) - _mean_confidence(-half) - question.difference, 0, 2
-    )
-    scores = draw_scores(layout, question.variances, chance_for("planted", seed))
+    shift = brentq(lambda half: _mean_confidence(half) - _mean_confidence(-half) - difference, 0, 2)
+    scores = draw_scores(layout, variances, chance)
     scores += np.where(layout["condition"] == 0, -shift, shift)
-    return verdicts(layout.assign(value=1.0 + np.searchsorted(CONFIDENCE_CUTS, scores)))
+    return layout.assign(value=1.0 + np.searchsorted(CONFIDENCE_CUTS, scores))
 
 
 def _mean_confidence(shift: float) -> float:
