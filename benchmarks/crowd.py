@@ -101,6 +101,7 @@ class Rater:
     def __init__(self, browser: Browser, entry: str, number: int, record: Record) -> None:
         self._browser, self._record, self._number = browser, record, number
         self._is_careless, self._page = number % CARELESS_EVERY == 0, ""
+        self._read_at = 0.0
         self._entry, self._chance = f"{entry}?id=simulated-{number}", random.Random(number)
         self._hidden: dict[str, str] = {}
         self._given: list[int] = []
@@ -118,7 +119,7 @@ class Rater:
         if self._is_careless:
             fits, confidence = "yes", 5
         values: dict[str, object] = {"fits": fits, "confidence": confidence}
-        page = self._send(self._browser.path, values | {"page_ms": serial})
+        page = self._send(self._browser.path, values | self._measured(serial))
         finished = 'id="completion-code"' in page
         if not finished and self._hidden.get("step") != str(step + 1):
             raise Unexpected(f"Step {self._hidden.get('step')} came after step {step}")
@@ -129,11 +130,15 @@ class Rater:
             self._record.careless_finishers += [self._number] * self._is_careless
         return not finished
 
+    def _measured(self, serial: int) -> dict[str, object]:
+        return {"page_ms": serial}
+
     def _send(self, path: str, values: dict[str, object]) -> str:
         return self._read(self._browser.open(path, urlencode(self._hidden | values)))
 
     def _read(self, page: str) -> str:
         self._hidden, self._page = dict(_HIDDEN.findall(page)), page
+        self._read_at = time.monotonic()
         return page
 
 
@@ -154,6 +159,10 @@ class PaidRater(Rater):
         if not (way_out and self._market.submit(self._place, html.unescape(way_out[1]), {})):
             raise Unexpected("The recruiter refused the completion code")
         return False
+
+    def _measured(self, serial: int) -> dict[str, object]:
+        """What a person's browser reports, since a paid study flags those who look like scripts."""
+        return {"page_ms": round((time.monotonic() - self._read_at) * 1000), "signals": "acted"}
 
 
 class Crowd:

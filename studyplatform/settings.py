@@ -31,7 +31,7 @@ if PUBLIC_URL.startswith("https://"):
 
 database = env.db_url_config(env.str("DATABASE_URL", "")) if env.str("DATABASE_URL", "") else {}
 if database.get("ENGINE") == "django.db.backends.postgresql":
-    database |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    database |= {"ENGINE": "studyplatform.postgres", "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 elif database.get("ENGINE") == "django.db.backends.sqlite3" or not env.str("DATABASE_URL", ""):
     database = {
         "ENGINE": "studyplatform.sqlite",

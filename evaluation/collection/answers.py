@@ -1,5 +1,6 @@
 """Storing what someone sent from a page, and moving them on."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.db import transaction
@@ -13,10 +14,13 @@ from evaluation.collection.forms import SKIPPED, passes_comprehension
 from evaluation.collection.quality import apply_rules, locked, refill
 from evaluation.collection.scores import fails_pass_mark
 from evaluation.collection.sittings import Sitting
-from evaluation.collection.statements import Move, move_on, store_answer
+from evaluation.collection.statements import Move, move_on
+from evaluation.core.compiled import CompiledRecord
 from evaluation.models import Participation, Trial
 
 State, Stage = Participation.State, Participation.Stage
+
+_participation = CompiledRecord(Participation, lambda pk: Participation.objects.filter(pk=pk))
 
 
 def following_step(sitting: Sitting, place: int, values: dict[str, Any]) -> int | None:
@@ -31,7 +35,6 @@ def following_step(sitting: Sitting, place: int, values: dict[str, Any]) -> int 
     return place + 1 if step.number < step.total else None
 
 
-@transaction.atomic
 def record_step(
     *, participation: Participation, sitting: Sitting, values: dict[str, Any], measures: Measures
 ) -> Participation:
@@ -42,8 +45,6 @@ def record_step(
     # Most pages cannot change who holds the block, so they skip the study's lock.
     may_end = last or following is None or step.pass_mark > 0
     may_change_holder = may_end or participation.state != State.WORKING
-    if may_change_holder:
-        lock_study(participation.study_id)
 
     trials = step.trials if step.page == "trial" and SKIPPED not in values else ()
     move = Move(
@@ -53,23 +54,33 @@ def record_step(
         at=timezone.now(),
         lease_until=lease_end(sitting.study),
     )
-    if not move_on(participation, move):
-        return Participation.objects.get(pk=participation.pk)
-    if trials:
-        for trial, own in zip(trials, step.by_trial(values), strict=True):
-            store_answer(participation, trial.id, own, measures.shared_by(len(trials)))
-    elif values:
-        name = step.page if step.total == 1 else f"{step.page} {step.number}"
-        participation.responses |= {name: participation.responses.get(name, {}) | values}
-        if sitting.study.records_signs:
-            participation.signals = sorted({*participation.signals, *measures.signals})
-        participation.save(update_fields=["responses", "signals"])
-    if not may_change_holder:
-        participation.step, participation.active_at = move.step, move.at
-        return participation
-    current = Participation.objects.get(pk=participation.pk)
-    screened_out = following is None or fails_pass_mark(current, sitting, step)
-    return _settle(current, sitting, measures, screened_out=screened_out)
+    given = step.by_trial(values) if trials else []
+    answers = [(trial.id, own) for trial, own in zip(trials, given, strict=True)]
+    has_responses = bool(values) and not trials
+    with transaction.atomic() if may_change_holder or has_responses else nullcontext():
+        if may_change_holder:
+            lock_study(participation.study_id)
+        if not move_on(participation, move, answers, measures):
+            return _participation.get(participation.pk)
+        if has_responses:
+            _store_responses(participation, sitting, values, measures)
+        if not may_change_holder:
+            participation.step, participation.active_at = move.step, move.at
+            return participation
+        current = _participation.get(participation.pk)
+        screened_out = following is None or fails_pass_mark(current, sitting, step)
+        return _settle(current, sitting, measures, screened_out=screened_out)
+
+
+def _store_responses(
+    participation: Participation, sitting: Sitting, values: dict[str, Any], measures: Measures
+) -> None:
+    step = sitting.steps[participation.step]
+    name = step.page if step.total == 1 else f"{step.page} {step.number}"
+    participation.responses |= {name: participation.responses.get(name, {}) | values}
+    if sitting.study.records_signs:
+        participation.signals = sorted({*participation.signals, *measures.signals})
+    participation.save(update_fields=["responses", "signals"])
 
 
 @transaction.atomic

@@ -6,15 +6,29 @@ a block's holder takes the study's lock.
 
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from evaluation.collection.quality import kept_out, refill
+from evaluation.core.compiled import CompiledRecord
 from evaluation.models import Block, Participant, Participation, Study, Trial
 from hits.link import Arrival
 
 State = Participation.State
+_IDENTITY = ("project_id", "recruiter", "external_id", "identified", "simulated")
+
+# no_key leaves other people's inserts, which only refer to the study, free to go on.
+_locked_study = CompiledRecord(
+    Study, lambda pk: Study.objects.select_for_update(no_key=True).filter(pk=pk)
+)
+_participant = CompiledRecord(
+    Participant,
+    lambda *identity: Participant.objects.filter(**dict(zip(_IDENTITY, identity, strict=True))),
+)
+_fresh_block = CompiledRecord(
+    Block, lambda study: Block.objects.filter(study=study, times_issued=0).order_by("number")
+)
 
 
 class NoPlace(Exception):
@@ -25,17 +39,22 @@ class NoPlace(Exception):
 
 
 def lock_study(study_id: int) -> Study:
-    # no_key leaves other people's inserts, which only refer to the study, free to go on.
-    return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+    return _locked_study.get(study_id)
 
 
 def lease_end(study: Study) -> datetime:
     return timezone.now() + timedelta(minutes=study.design.lease_minutes)
 
 
-def participations_of(study: Study, arrival: Arrival) -> QuerySet[Participation]:
-    theirs = {f"participant__{name}": value for name, value in _identity(study, arrival).items()}
-    return Participation.objects.filter(study=study.pk, **theirs).order_by("pk")
+def participations_of(study: Study, arrival: Arrival) -> list[Participation]:
+    """The earliest first."""
+    return _places_of(study, _participant.first(*_identity(study, arrival).values()))
+
+
+def _places_of(study: Study, participant: Participant | None) -> list[Participation]:
+    if not participant:
+        return []
+    return list(participant.participations.filter(study=study.pk).order_by("pk"))
 
 
 def check_place(
@@ -43,7 +62,7 @@ def check_place(
 ) -> None:
     """Raise NoPlace before someone reads the consent form in vain. This reserves nothing."""
     _check_person(study, arrival, earlier, again)
-    if earlier or not _fresh_block(study):
+    if earlier or not _fresh_block.first(study.pk):
         _free_block(study, earlier)
 
 
@@ -51,14 +70,21 @@ def check_place(
 def claim_block(*, study: Study, arrival: Arrival, again: bool = False) -> Participation:
     """Give the person a block. If they had one, return that, unless they may take part `again`."""
     study = lock_study(study.pk)
-    participant, is_new = Participant.objects.get_or_create(**_identity(study, arrival))
-    earlier = [] if is_new else list(participations_of(study, arrival))
+    identity = _identity(study, arrival)
+    participant = _participant.first(*identity.values())
+    earlier = _places_of(study, participant)
     if earlier and not again:
         return earlier[0]
     _check_person(study, arrival, earlier, again)
-    if earlier or not (block := _fresh_block(study)):
+    if earlier or not (block := _fresh_block.first(study.pk)):
         _release_expired(study)
         block = _free_block(study, earlier, released=True)
+    if not participant:
+        try:
+            with transaction.atomic():
+                participant = Participant.objects.create(**identity)
+        except IntegrityError:  # They have just come to another study of the project.
+            participant = _participant.get(*identity.values())
     block.times_issued += 1
     block.save(update_fields=["times_issued"])
     return Participation.objects.create(
@@ -87,13 +113,8 @@ def retake_block(participation: Participation) -> bool:
 
 
 def _identity(study: Study, arrival: Arrival) -> dict:
-    return {
-        "project_id": study.project_id,
-        "recruiter": arrival.recruiter,
-        "external_id": arrival.person,
-        "identified": arrival.identified,
-        "simulated": study.simulated,
-    }
+    values = study.project_id, arrival.recruiter, arrival.person, arrival.identified
+    return dict(zip(_IDENTITY, (*values, study.simulated), strict=True))
 
 
 def _overdue() -> Q:
@@ -124,10 +145,6 @@ def _check_person(
     barring = (State.EXCLUDED, State.SCREENED_OUT, State.WITHDRAWN)
     if any(not again or each.state in barring for each in earlier):
         raise NoPlace("taken_part")
-
-
-def _fresh_block(study: Study) -> Block | None:
-    return Block.objects.filter(study=study.pk, times_issued=0).order_by("number").first()
 
 
 def _free_block(study: Study, earlier: list[Participation], *, released: bool = False) -> Block:

@@ -24,7 +24,9 @@ _ANCHORS = {
     "label": Markup(' id="label"'),
     "explanation": Markup(' class="explanation"'),
 }
-_PANEL = Markup('<div class="{}"><dt>{}</dt>{}</div>')
+# With %, since Markup's `format` is several times slower, and each arrival fills many of these.
+_PANEL = Markup('<div class="%s"><dt>%s</dt>%s</div>')
+_VALUE = Markup("%s<dd%s %s>%s</dd>")
 
 
 @dataclass(frozen=True)
@@ -240,7 +242,7 @@ def _panels(
                 # A script finds the text that a question marks by this class.
                 field = marking.get(part.column)
                 style = f"wide marked-{field}" if field else tiles.get(part, "wide")
-                panels.append(_PANEL.format(style, part.heading, _value(part, first, empty)))
+                panels.append(_PANEL % (style, part.heading, _value(part, first, empty)))
         elif part == apart[-1]:
             for number, heading in enumerate(sides):
                 values = [
@@ -249,7 +251,7 @@ def _panels(
                     if (content := contents[each][number])
                 ]
                 values = values or [Markup("<dd>{}</dd>").format(empty)]
-                panels.append(_PANEL.format("side", heading, Markup().join(values)))
+                panels.append(_PANEL % ("side", heading, Markup().join(values)))
     return panels
 
 
@@ -259,9 +261,7 @@ def _value(
     anchor = "" if beside and part.column != "explanation" else _ANCHORS.get(part.column, "")
     caption = Markup('<dd class="caption">{}</dd>').format(part.heading) if captioned else Markup()
     html = content.html or Markup('<span class="muted">{}</span>').format(empty)
-    return caption + Markup("<dd{} {}>{}</dd>").format(
-        anchor, stimulus_attributes(content.text), html
-    )
+    return _VALUE % (caption, anchor, stimulus_attributes(content.text), html)
 
 
 def _without_ids(panel: Markup) -> Markup:

@@ -1,5 +1,6 @@
 """The flags that one finished sitting raises, each with a sentence of evidence."""
 
+from collections import namedtuple
 from collections.abc import Iterator
 from statistics import median
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from evaluation.collection.forms import verdicts
 from evaluation.collection.media import PLAYS
 from evaluation.collection.sittings import Sitting
-from evaluation.models import Participation, Trial
+from evaluation.core.compiled import CompiledRows
+from evaluation.models import Answer, Participation, Trial
 
 # Fewer answers than this are often all the same by chance.
 IDENTICAL_FROM = 10
@@ -16,7 +18,10 @@ OFTEN, NEARLY_ALWAYS = 0.25, 0.8
 HABIT_FROM = 3
 # Browsers round their clocks, and two servers' clocks differ a little.
 CLOCK_SLACK_MS = 1000
-_COLUMNS = ("trial__role", "trial", "values", "page_ms", "server_ms", "signals")
+_Given = namedtuple("_Given", "trial__role trial values page_ms server_ms signals")
+_answers = CompiledRows(
+    lambda sitting: Answer.objects.filter(participation=sitting).values_list(*_Given._fields)
+)
 
 Evidence = Iterator[tuple[str, str]]
 
@@ -25,7 +30,7 @@ def raised_flags(
     participation: Participation, sitting: Sitting, signals: list[str]
 ) -> dict[str, str]:
     """Each flag's evidence. `signals` are those of the last page, which may not be a trial."""
-    answers: list[Any] = list(participation.answers.values_list(*_COLUMNS, named=True))
+    answers = [_Given(*row) for row in _answers(participation.pk)]
     real = [each for each in answers if each.trial__role == Trial.Role.REAL]
     seen = {*signals, *participation.signals}.union(*(each.signals for each in answers))
     real = _signals_once_a_page(sitting, real)

@@ -8,6 +8,7 @@ from typing import Any
 
 from evaluation.collection.display import ShownTrial, shown_trial
 from evaluation.collection.media import PlacedFile, SittingMedia
+from evaluation.core.compiled import CompiledRecord, CompiledRows
 from evaluation.design.questionnaire import QuestionnairePage, pages_for
 from evaluation.design.study import Design
 from evaluation.models import Condition, Item, Participation, Stimulus, Study, Trial
@@ -17,7 +18,15 @@ Stage = Participation.Stage
 COMPREHENSION_TRIES = 2
 _OF_THE_TRIAL = ("pk", "role", "shown_label", "expected", "content", "phase", "details")
 _OF_THE_ITEM = ("text", "true_label", "probability", "columns")
-_OF_A_SIDE = ("label", "content", "condition__name")
+_OF_A_SIDE = [f"slots__stimulus__{name}" for name in ("label", "content", "condition__name")]
+_COLUMNS = (*_OF_THE_TRIAL, "item", *(f"item__{name}" for name in _OF_THE_ITEM), *_OF_A_SIDE)
+
+_study = CompiledRecord(Study, lambda pk: Study.objects.filter(pk=pk))
+_sides_of_block = CompiledRows(
+    lambda block: (
+        Trial.objects.filter(block=block).order_by("position", "slots__side").values_list(*_COLUMNS)
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -141,12 +150,7 @@ def _trial_steps(
 
 def stored_trials(block_id: int) -> list[tuple[int, PlannedTrial]]:
     """In one query. Their items and stimuli hold only what a page needs."""
-    of_a_side = [f"slots__stimulus__{name}" for name in _OF_A_SIDE]
-    rows = (
-        Trial.objects.filter(block=block_id)
-        .order_by("position", "slots__side")
-        .values(*_OF_THE_TRIAL, "item", *(f"item__{name}" for name in _OF_THE_ITEM), *of_a_side)
-    )
+    rows = (dict(zip(_COLUMNS, row, strict=True)) for row in _sides_of_block(block_id))
     trials = []
     for pk, group in groupby(rows, lambda row: row["pk"]):
         sides = list(group)
@@ -155,7 +159,7 @@ def stored_trials(block_id: int) -> list[tuple[int, PlannedTrial]]:
             item = Item(pk=row["item"], **{name: row[f"item__{name}"] for name in _OF_THE_ITEM})
             stimuli = [
                 Stimulus(item=item, label=label, content=content, condition=Condition(name=name))
-                for label, content, name in (map(side.get, of_a_side) for side in sides)
+                for label, content, name in (map(side.get, _OF_A_SIDE) for side in sides)
             ]
         rest = [row[name] for name in ("expected", "content", "phase", "details")]
         trials.append((pk, PlannedTrial(row["role"], row["shown_label"], item, stimuli, *rest)))
@@ -168,4 +172,4 @@ def frozen_sitting(study_id: int, block_id: int, token: str) -> Sitting:
 
     The participation's token is part of the key, because a restored database reuses ids.
     """
-    return make_sitting(Study.objects.get(pk=study_id), stored_trials(block_id), for_rater=True)
+    return make_sitting(_study.get(study_id), stored_trials(block_id), for_rater=True)

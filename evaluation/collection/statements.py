@@ -1,15 +1,15 @@
-"""The three statements that every answer costs, in SQL that suits both databases.
+"""The statements that every answer costs, in SQL.
 
 The ORM takes several times as long to write each of them as the database takes to run it.
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db import connection
-from django.utils import timezone
+from django.db import connection, transaction
 
 from evaluation.collection.clocks import Measures
 from evaluation.models import Participation
@@ -27,7 +27,13 @@ _MOVE_ON = (
 _STORE = (
     "INSERT INTO evaluation_answer "
     '(participation_id, trial_id, "values", page_ms, server_ms, signals, created_at) '
-    "VALUES (%s, %s, %s, %s, %s, %s, %s)"
+)
+_AN_ANSWER = "(%s, %s, %s, %s, %s, %s, %s)"
+# One statement is a transaction, so PostgreSQL is asked once instead of four times.
+_MOVE_ON_AND_STORE = (
+    f"WITH moved AS ({_MOVE_ON} RETURNING id) {_STORE} "
+    "SELECT column1, column2, column3::jsonb, column4::integer, column5::integer, column6::jsonb, "
+    "column7 FROM moved, (VALUES {answers}) AS given"
 )
 
 
@@ -53,22 +59,33 @@ def unfinished_participation(token: str) -> Participation | None:
     return found
 
 
-def move_on(participation: Participation, move: Move) -> bool:
-    """False if another request has moved them first."""
-    changes: list[Any] = [move.step, str(move.stage), move.answered]
-    changes += [_stored(move.at), _stored(move.lease_until)]
-    with connection.cursor() as cursor:
-        cursor.execute(_MOVE_ON, [*changes, participation.token, participation.step])
-        return cursor.rowcount == 1
+def move_on(
+    participation: Participation, move: Move, answers: Sequence[tuple[int, Any]], measures: Measures
+) -> bool:
+    """Moves them and stores their answers, each with its trial's id: all of it or none.
 
-
-def store_answer(
-    participation: Participation, trial_id: int, values: dict[str, Any], measures: Measures
-) -> None:
-    now = _stored(timezone.now())
-    clocks = [measures.page_ms, measures.server_ms, json.dumps(measures.signals), now]
+    False if another request has moved them first.
+    """
+    at = _stored(move.at)
+    moving: list[Any] = [move.step, str(move.stage), move.answered, at, _stored(move.lease_until)]
+    moving += [participation.token, participation.step]
+    each = measures.shared_by(len(answers)) if answers else measures
+    clocks = [each.page_ms, each.server_ms, json.dumps(each.signals), at]
+    storing = [
+        value
+        for trial_id, values in answers
+        for value in (participation.pk, trial_id, json.dumps(values), *clocks)
+    ]
+    rows = ", ".join([_AN_ANSWER] * len(answers))
     with connection.cursor() as cursor:
-        cursor.execute(_STORE, [participation.pk, trial_id, json.dumps(values), *clocks])
+        if answers and connection.vendor == "postgresql":
+            cursor.execute(_MOVE_ON_AND_STORE.format(answers=rows), moving + storing)
+            return cursor.rowcount > 0
+        with transaction.atomic(savepoint=False):
+            cursor.execute(_MOVE_ON, moving)
+            if (moved := cursor.rowcount == 1) and answers:
+                cursor.execute(f"{_STORE} VALUES {rows}", storing)
+        return moved
 
 
 def _stored(moment: datetime) -> Any:

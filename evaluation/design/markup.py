@@ -34,6 +34,7 @@ def verbatim(text: str) -> Markup:
     return Markup("<bdi {}>{}</bdi>").format(stimulus_attributes(text), text)
 
 
+@lru_cache(maxsize=1000, typed=True)
 def with_label(text: str, label: str) -> Markup:
     return escape(text).replace("{label}", verbatim(label))
 

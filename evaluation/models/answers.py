@@ -1,6 +1,8 @@
 import secrets
 from datetime import timedelta
+from functools import lru_cache
 
+from django.conf import settings
 from django.core.signing import BadSignature, Signer
 from django.db import models
 from django.urls import reverse
@@ -16,6 +18,12 @@ def _signer() -> Signer:
 
 def token_in(signed: str) -> str | None:
     """The token in a participant's address, or None if we did not sign it."""
+    return _checked_token(signed, settings.SECRET_KEY)
+
+
+@lru_cache(maxsize=2000)
+def _checked_token(signed: str, key: str) -> str | None:
+    """Every request of a sitting has the same address. The key is here only for the cache."""
     try:
         return _signer().unsign(signed)
     except BadSignature:

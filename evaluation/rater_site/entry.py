@@ -3,7 +3,7 @@
 import os
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.cache import cache_control
 from django.views.decorators.csrf import csrf_exempt
@@ -11,16 +11,19 @@ from django.views.decorators.http import require_POST
 
 from evaluation.collection.claims import NoPlace, check_place, claim_block, participations_of
 from evaluation.collection.pages import Pages
+from evaluation.core.compiled import CompiledRecord
 from evaluation.design.recruiting import RecruitingSettings
 from evaluation.models import Participation, Study
 from evaluation.models.recruiting import Recruitment
 from evaluation.rater_site.views import participant_view
 from evaluation.recruiting import arrivals
-from evaluation.recruiting.exits import exit_for
+from evaluation.recruiting.exits import exit_for, recruitment_of
 from evaluation.recruiting.invitations import arrival_by_invitation
 from hits.catalog import RECRUITERS
 from hits.link import Arrival, BadArrival, arrival_by_link, new_visit
 from hits.recruiter import RecruiterError
+
+_study = CompiledRecord(Study, lambda code: Study.objects.filter(code=code))
 
 
 # The browser may keep this page, so that Back shows the very form that someone agreed on.
@@ -28,8 +31,10 @@ from hits.recruiter import RecruiterError
 @participant_view
 def entry(request: HttpRequest, code: str) -> HttpResponse:
     """Only agreeing claims a block. Looking, as a link preview does, changes nothing."""
-    study = get_object_or_404(Study.objects.select_related("recruitment"), code=code)
-    recruitment: Recruitment | None = getattr(study, "recruitment", None)
+    if not (study := _study.first(code)):
+        raise Http404
+    if recruitment := recruitment_of(study):
+        study.recruitment = recruitment
     recruiting = recruitment.parsed_settings if recruitment else RecruitingSettings()
     pages = Pages(study)
     try:
@@ -62,8 +67,8 @@ def webhook(request: HttpRequest, recruiter: str) -> HttpResponse:
 def _by_link(request: HttpRequest, study: Study, recruiting: RecruitingSettings) -> HttpResponse:
     arrival = _link_arrival(request, study, recruiting)
     agrees = request.POST.get("consent") == "yes"  # A claim finds an earlier place by itself.
-    if not agrees and (known := participations_of(study, arrival).first()):
-        return _back_to(request, known)
+    if not agrees and (earlier := participations_of(study, arrival)):
+        return _back_to(request, earlier[0])
     # Sending a form to the page's own address would drop the page that the browser keeps for Back.
     open_link = "" if arrival.identified else f"?{request.GET.urlencode()}&_sent"
     try:

@@ -39,7 +39,7 @@ def verify_arrival(recruitment: Recruitment, arrival: Arrival) -> None:
     if not (recruitment.listing and client.vouches_for(recruitment.listing, arrival)):
         raise NotVouchedFor
     _release_earlier_holder(recruitment, arrival)
-    earlier = list(participations_of(study, arrival))
+    earlier = participations_of(study, arrival)
     try:
         check_place(study, arrival, earlier, again=recruiting.repeat)
     except NoPlace as refusal:
@@ -51,7 +51,7 @@ def verify_arrival(recruitment: Recruitment, arrival: Arrival) -> None:
 
 
 def has_consented(recruitment: Recruitment, arrival: Arrival) -> bool:
-    return participations_of(recruitment.study, arrival).exists()
+    return bool(participations_of(recruitment.study, arrival))
 
 
 def admit(*, recruitment: Recruitment, arrival: Arrival) -> Participation:

@@ -1,20 +1,29 @@
 """Sending someone back to where they came from."""
 
+from evaluation.core.compiled import CompiledRecord
 from evaluation.design.recruiting import RecruitingSettings
-from evaluation.models import Participation, Study
+from evaluation.models import Participant, Participation, Study
 from evaluation.models.recruiting import Recruitment, Submission
 from hits.recruiter import Exit
+
+_recruitment = CompiledRecord(Recruitment, lambda study: Recruitment.objects.filter(study=study))
+_participant = CompiledRecord(Participant, lambda pk: Participant.objects.filter(pk=pk))
+
+
+def recruitment_of(study: Study) -> Recruitment | None:
+    return _recruitment.first(study.pk)
 
 
 def exit_for(study: Study, participation: Participation | None, outcome: str) -> Exit:
     """`outcome` is one of `hits.recruiter.OUTCOMES`."""
-    recruitment = Recruitment.objects.filter(study=study).first()
+    recruitment = recruitment_of(study)
     if recruitment and recruitment.confirmed_at:
         return _to_recruiter(recruitment, participation, outcome)
     recruiting = recruitment.parsed_settings if recruitment else RecruitingSettings()
     if not participation:
         return recruiting.link_exit(outcome, person="", code="")
-    person = participation.participant.external_id if participation.participant.identified else ""
+    participant = _participant.get(participation.participant_id)
+    person = participant.external_id if participant.identified else ""
     return recruiting.link_exit(outcome, person=person, code=participation.completion_code)
 
 

@@ -54,7 +54,7 @@ def arrival_by_invitation(study: Study, token: str) -> Arrival:
         number > recruitment.parsed_settings.invitations
         or number in recruitment.revoked_invitations
     )
-    if revoked and not participations_of(study, arrival).exists():
+    if revoked and not participations_of(study, arrival):
         raise BadArrival
     return arrival
 

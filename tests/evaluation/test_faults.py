@@ -17,14 +17,27 @@ def statements(action):
     with CaptureQueriesContext(connection) as queries:
         action()
     verbs = [query["sql"].split()[0] for query in queries]
-    return [verb for verb in verbs if verb in ("SELECT", "UPDATE", "INSERT")]
+    return [verb for verb in verbs if verb in ("SELECT", "UPDATE", "INSERT", "WITH")]
 
 
 @pytest.mark.parametrize(("items", "block_size"), [(6, 3), (120, 60)])
-def test_an_answer_costs_three_statements_in_a_study_of_any_size(client, items, block_size):
+def test_an_answer_costs_the_same_statements_in_a_study_of_any_size(client, items, block_size):
     person = Person(client, make_study(items, block_size=block_size))
     assert len(statements(person.start)) == 15
-    assert statements(person.answer) == ["SELECT", "UPDATE", "INSERT"]
+    storing = ["WITH"] if connection.vendor == "postgresql" else ["UPDATE", "INSERT"]
+    assert statements(person.answer) == ["SELECT", *storing]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no server to lose")
+def test_a_connection_that_the_server_ended_is_not_trusted(monkeypatch):
+    monkeypatch.setattr("studyplatform.postgres.base.TRUSTED_FOR", 3600)
+    kept = connection.copy()
+    kept.ensure_connection()
+    assert kept.is_usable() and kept.is_usable()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_terminate_backend(%s, 5000)", [kept.connection.info.backend_pid])
+    assert not kept.is_usable()
+    kept.close()
 
 
 @pytest.fixture

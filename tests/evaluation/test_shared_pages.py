@@ -3,10 +3,10 @@
 from itertools import groupby
 
 import pytest
+from django.db import IntegrityError
 
-from evaluation.collection import answers
 from evaluation.errors import Refused
-from evaluation.models import Answer, Trial
+from evaluation.models import Answer, Participation, Trial
 from evaluation.reports.answer_frame import answer_frame
 from evaluation.reports.pack.screens import rater_pages
 from tests.support.media import with_media, write_files
@@ -56,23 +56,22 @@ def test_each_answer_of_a_page_is_stored_once_with_a_share_of_its_time(client, t
     assert {field for page in rater_pages(study) for field in page.questions} == {"q_good"}
 
 
-def test_a_page_is_stored_whole_or_not_at_all(client, tmp_path, monkeypatch):
+@pytest.mark.django_db(transaction=True)
+def test_a_page_is_stored_whole_or_not_at_all(client, tmp_path):
     study = paged_study(tmp_path)
     person = Person(client, study).start().answer(**ratings(5, "", 3))
     page = soup(person.page)
     assert [bool(each.select(".error")) for each in page.select(".trial")] == [False, True, False]
     assert [each["value"] for each in page.select("[checked]")] == ["5", "3"]
 
-    store = answers.store_answer
-
-    def store_only_one(*arguments):
-        if Answer.objects.exists():
-            raise ConnectionError
-        store(*arguments)
-
-    monkeypatch.setattr(answers, "store_answer", store_only_one)
-    with pytest.raises(ConnectionError):
+    # The database refuses the second of the page's three answers.
+    sitting = Participation.objects.get()
+    second = Answer.objects.create(
+        participation=sitting, trial=sitting.block.trials.get(position=2), values={}
+    )
+    with pytest.raises(IntegrityError):
         person.answer()
+    second.delete()
     assert not Answer.objects.exists()
     assert soup(client.get(person.address)).h1.text == "1–3 of 5"
 

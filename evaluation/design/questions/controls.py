@@ -73,8 +73,13 @@ def chosen_option(prompt: Prompt, posted: Posted, values: Sequence[str]) -> str 
 
 
 def scale_ends(prompt: Prompt, *words: str) -> Markup:
+    return _scale_ends(prompt.field, *words)
+
+
+@lru_cache(maxsize=512, typed=True)
+def _scale_ends(field: str, *words: str) -> Markup:
     spans = Markup(" ").join(Markup("<span>{}</span>").format(each) for each in words)
-    return Markup('<p class="ends muted" id="{}-ends">{}</p>').format(prompt.field, spans)
+    return Markup('<p class="ends muted" id="{}-ends">{}</p>').format(field, spans)
 
 
 def place_of(liking: float, count: int) -> int:
