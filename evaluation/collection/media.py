@@ -37,8 +37,10 @@ class SittingMedia:
 
     def __init__(self, study: Study, trials: Sequence[PlannedTrial], *, for_rater: bool) -> None:
         paths = shown_paths(study.design, (each for trial in trials for each in trial.stimuli))
-        assets = Asset.objects.filter(explanations=study.explanations_id, path__in=paths)
-        self._assets = {asset.path: asset for asset in assets}
+        self._assets: dict[str, Asset] = {}
+        if paths:
+            assets = Asset.objects.filter(explanations=study.explanations_id, path__in=paths)
+            self._assets = {asset.path: asset for asset in assets}
         self._words, self._for_rater = study.design.words, for_rater
         self._numbers: dict[Hashable, int] = {}
 

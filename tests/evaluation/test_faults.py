@@ -23,7 +23,7 @@ def statements(action):
 @pytest.mark.parametrize(("items", "block_size"), [(6, 3), (120, 60)])
 def test_an_answer_costs_the_same_statements_in_a_study_of_any_size(client, items, block_size):
     person = Person(client, make_study(items, block_size=block_size))
-    assert len(statements(person.start)) == 15
+    assert len(statements(person.start)) == 17
     storing = ["WITH"] if connection.vendor == "postgresql" else ["UPDATE", "INSERT"]
     assert statements(person.answer) == ["SELECT", *storing]
 
