@@ -45,10 +45,14 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyplatform.settings")
     import django
     from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line
+    from django.core.management import CommandError, execute_from_command_line
 
     try:
         django.setup()
-    except ImproperlyConfigured as error:
-        sys.exit(f"Error: {error}")
-    execute_from_command_line(["studyplatform", *sys.argv[1:]])
+        from evaluation.management.base import plain_errors
+
+        with plain_errors():  # For Django's own commands. Ours explain themselves.
+            execute_from_command_line(["studyplatform", *sys.argv[1:]])
+    except (CommandError, ImproperlyConfigured) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(getattr(error, "returncode", 1))

@@ -12,6 +12,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from evaluation.errors import Refused
+from studyplatform.home import cannot_use
 
 # An app's label and a migration's name.
 Step = tuple[str, str]
@@ -21,7 +22,11 @@ _LOCK_NUMBER = int.from_bytes(b"studypla")
 @contextmanager
 def migration_lock() -> Iterator[None]:
     if connection.vendor != "postgresql":
-        with FileLock(settings.HOME / ".migrate.lock"):
+        try:
+            held = FileLock(settings.HOME / ".migrate.lock").acquire()
+        except OSError as error:
+            raise Refused(cannot_use(settings.HOME, error)) from error
+        with held:
             yield
         return
     # In the database, because the processes may be on different machines.

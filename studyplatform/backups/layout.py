@@ -39,6 +39,8 @@ class Manifest(BaseModel):
     migrations: list[Step] = Field(min_length=1)
     tables: dict[str, Table]
     files: list[str]
+    # Those that went while the backup was being made, and so are not in it.
+    deleted_files: list[str] = []
 
     def summary(self) -> dict[str, object]:
         return {

@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -11,17 +10,23 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db import connection
 from django.utils import timezone
 
 from evaluation.errors import Refused
 from studyplatform.backups.layout import FORMAT, MANIFEST, Manifest, file_member, table_member
+from studyplatform.backups.snapshot import snapshot
 from studyplatform.backups.tables import dump_table, kept_models
 from studyplatform.schema import applied_steps, models_after
 
+ATTEMPTS = 3
+
 
 def write_backup(path: Path) -> Manifest:
-    """The file is complete or absent, and only its owner can read it."""
+    """The file is complete or absent, and only its owner can read it.
+
+    The snapshot may name a stored file that is deleted before it is copied. The backup then starts
+    again, and only its last attempt does without such files.
+    """
     if path.exists():
         raise Refused(f"{path} exists, and a backup replaces nothing. Choose another name.")
     if not path.parent.is_dir():
@@ -29,8 +34,13 @@ def write_backup(path: Path) -> Manifest:
     file = NamedTemporaryFile(dir=path.parent, prefix=".backup-", delete=False)  # noqa: SIM115
     try:
         with file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                manifest = _write(archive)
+            for _ in range(ATTEMPTS):
+                file.seek(0)
+                file.truncate()
+                with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                    manifest = _write(archive)
+                if not manifest.deleted_files:
+                    break
             file.flush()
             os.fsync(file.fileno())
         Path(file.name).rename(path)
@@ -40,7 +50,7 @@ def write_backup(path: Path) -> Manifest:
 
 
 def _write(archive: ZipFile) -> Manifest:
-    with _snapshot():
+    with snapshot():
         created, steps = timezone.now(), applied_steps()
         if not any(app == "evaluation" for app, _ in steps):
             raise Refused(
@@ -51,8 +61,7 @@ def _write(archive: ZipFile) -> Manifest:
         for name, model in kept_models(models_after(steps)).items():
             with archive.open(table_member(name), "w", force_zip64=True) as member:
                 tables[name] = dump_table(model, member)
-    for name in files:
-        _copy_file(name, archive)
+    deleted = [name for name in files if not _copy_file(name, archive)]
     manifest = Manifest(
         format=FORMAT,
         release=version("studyplatform"),
@@ -60,22 +69,11 @@ def _write(archive: ZipFile) -> Manifest:
         secret_key=settings.SECRET_KEY,
         migrations=sorted(steps),
         tables=tables,
-        files=files,
+        files=[name for name in files if name not in deleted],
+        deleted_files=deleted,
     )
     archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """Every read sees one moment. Not `atomic`, which on SQLite would keep writers waiting."""
-    postgres = connection.vendor == "postgresql"
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if postgres else "BEGIN DEFERRED")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
 
 
 def _stored_files(prefix: str) -> Iterator[str]:
@@ -88,10 +86,16 @@ def _stored_files(prefix: str) -> Iterator[str]:
         yield from _stored_files(f"{prefix}{name}/")
 
 
-def _copy_file(name: str, archive: ZipFile) -> None:
+def _copy_file(name: str, archive: ZipFile) -> bool:
+    """False if it is no longer there."""
     try:
         stored = default_storage.open(name)
     except FileNotFoundError:
-        raise Refused(f"The file {name} was deleted during the backup. Run it again.") from None
+        return False
+    except Refused:  # A bucket's answer when the file goes during its download.
+        if default_storage.exists(name):
+            raise
+        return False
     with stored, archive.open(file_member(name), "w", force_zip64=True) as member:
         shutil.copyfileobj(stored, member)
+    return True

@@ -161,7 +161,13 @@ def _public_address() -> Finding:
 
 
 def _health(address: str) -> httpx.Response:
-    return httpx.get(f"{address}/healthz", timeout=10, trust_env=not is_loopback(address))
+    # Loopback needs no proxy from the environment, but SSL_CERT_FILE still counts.
+    return httpx.get(
+        f"{address}/healthz",
+        timeout=10,
+        trust_env=not is_loopback(address),
+        verify=httpx.create_ssl_context(),
+    )
 
 
 def _recruiter(name: str) -> Finding:

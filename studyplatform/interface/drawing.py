@@ -31,11 +31,19 @@ def card(title: str, html: str, *, simulated: bool) -> str:
     )
 
 
+def say(message: str) -> None:
+    """A script's standard output is its own, and a notebook shows standard error in red."""
+    print(message, file=sys.stdout if _in_notebook() else sys.stderr)
+
+
+def _in_notebook() -> bool:
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
     """In a notebook it needs no widgets. Anywhere else it is the commands' bar."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if not hasattr(shell, "kernel"):
+    if not _in_notebook():
         from evaluation.management import base
 
         with base.progress_bar() as progress:

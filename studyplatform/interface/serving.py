@@ -15,7 +15,7 @@ from django.conf import settings
 
 from evaluation.core.addresses import running_address, site_address
 from evaluation.errors import Refused
-from studyplatform.interface.drawing import progress_bar
+from studyplatform.interface.drawing import progress_bar, say
 
 LOG_FILE = "server.log"
 # Kept, because a server stops once the pipe to it is closed.
@@ -43,10 +43,9 @@ def ensure_server() -> None:
             if server.poll() is not None:
                 raise Refused(f"The server did not start. {log} says why.")
             time.sleep(0.1)
-    print(
+    say(
         f"The site is served at {running_address()}, for this machine only, until this Python "
-        "process ends. After that, `studyplatform serve` serves it.",
-        file=sys.stderr,
+        "process ends. After that, `studyplatform serve` serves it."
     )
 
 

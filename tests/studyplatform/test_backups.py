@@ -18,6 +18,7 @@ from evaluation.models.recruiting import Recruitment
 from evaluation.recruiting import bonuses
 from studyplatform.accounts import first_administrator
 from studyplatform.backups import writing
+from studyplatform.backups.layout import opened
 from studyplatform.backups.tables import kept_models
 from tests.recruiting.conftest import market as market
 from tests.recruiting.market import only_prolific
@@ -104,6 +105,31 @@ def test_a_backup_is_of_one_moment_and_keeps_nobody_waiting(client, home, monkey
     tables = writing.write_backup(home / "backup.zip").tables
     assert (tables["evaluation_participation"].rows, tables["evaluation_answer"].rows) == (1, 3)
     assert Answer.objects.count() == 9
+
+
+@pytest.mark.parametrize(("deletions", "left_out"), [(1, []), (3, ["report-2"])])
+def test_a_backup_outlives_files_that_are_deleted_meanwhile(home, monkeypatch, deletions, left_out):
+    names, dump = [f"report-{number}" for number in range(4)], writing.dump_table
+    for name in names:
+        Project.objects.create(name=default_storage.save(name, ContentFile(b"text")))
+    doomed = names[:deletions]
+
+    def delete(name):
+        Project.objects.filter(name=name).delete()
+        default_storage.delete(name)
+        connection.close()
+
+    def dump_while_someone_deletes(model, file):
+        if model._meta.model_name == "project" and doomed:
+            with ThreadPoolExecutor() as elsewhere:
+                elsewhere.submit(delete, doomed.pop(0)).result()
+        return dump(model, file)
+
+    monkeypatch.setattr(writing, "dump_table", dump_while_someone_deletes)
+    writing.write_backup(home / "backup.zip")
+    with opened(home / "backup.zip") as (_, manifest):
+        assert (manifest.files, manifest.deleted_files) == (names[deletions:], left_out)
+        assert manifest.tables["evaluation_project"].rows == 4 - deletions + len(left_out)
 
 
 def test_a_missing_folder_is_not_taken_for_a_files_name(home):

@@ -1,5 +1,8 @@
+import errno
 import json
 import socket
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from django.core.cache import cache
@@ -57,6 +60,14 @@ def test_a_public_address_must_be_https_and_answer(settings):
     assert "not HTTPS" in finding("address").detail
     settings.PUBLIC_URL = f"https://127.0.0.1:{free_port()}"
     assert "cannot be reached" in finding("address").detail
+
+
+def test_a_full_disk_or_a_used_up_quota_is_not_healthy(client, db):
+    assert client.get("/healthz").text == "ok"
+    with patch("shutil.disk_usage", return_value=SimpleNamespace(free=0)):
+        assert client.get("/healthz").status_code == 503
+    with patch("studyplatform.views.TemporaryFile", side_effect=OSError(errno.EDQUOT, "quota")):
+        assert "disk full" in client.get("/healthz").text
 
 
 def test_a_server_that_answers_without_sweeping_fails(client, db, monkeypatch):

@@ -26,7 +26,10 @@ class Command(StudyplatformCommand):
         elif not (file.suffix or file.exists()):
             # Otherwise a daily backup would write a file of that name once, and then fail.
             raise Refused(f"There is no folder {file}. Create it first, or name a .zip file.")
-        summary = write_backup(file).summary()
+        manifest = write_backup(file)
+        summary = manifest.summary()
+        for name in manifest.deleted_files:
+            self.stderr.write(f"{name} was deleted meanwhile, and is not in the backup.", str)
         self.show(
             {"backup": str(file.resolve()), **summary},
             f"Wrote {file}, with {summary['answers']:,} answers and {summary['files']:,} files.\n"
