@@ -17,6 +17,7 @@ NEEDS = {
         "PostgreSQL: set DATABASE_URL to a server where it may add databases",
     ),
     "redis": (lambda: shutil.which("redis-server"), "Redis: install redis-server"),
+    "caddy": (lambda: shutil.which("caddy"), "Caddy: install caddy"),
     "browser": (chromium_path, "Chromium: install chromium, or set CHROMIUM to its path"),
 }
 

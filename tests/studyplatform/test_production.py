@@ -1,7 +1,9 @@
-"""The processes of the Compose file, without containers."""
+"""The processes of the Compose file, without containers, behind Caddy with HTTPS."""
 
-import itertools
+import re
+import ssl
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
@@ -20,32 +22,47 @@ study.simulated = True
 study.save()
 print(launch_study(study=study).entry_path)
 """
+# Loopback alone, with an authority of its own that no trust store learns of.
+CADDY_OPTIONS = """{
+	admin off
+	skip_install_trust
+	auto_https disable_redirects
+	default_bind 127.0.0.1
+}
+"""
 
 
-class Balancer:
-    """One browser, whose requests go to each server in turn."""
+def caddyfile(address, servers):
+    """The manual's own, which here passes requests to each server in turn."""
+    manual = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
+    site = re.search(r"^study\.example\.org \{.*?^\}", manual, re.DOTALL | re.MULTILINE)[0]
+    site = site.replace("study.example.org {", f"{address} {{\ntls internal")
+    in_turn = f"{' '.join(servers)} {{\nlb_policy round_robin\n}}"
+    return CADDY_OPTIONS + site.replace("127.0.0.1:8000", in_turn)
 
-    def __init__(self, browser, addresses):
-        self.browser, self.addresses = browser, itertools.cycle(addresses)
 
-    def get(self, path):
-        return self.browser.get(next(self.addresses) + path)
+class Site:
+    """A browser, with the replies of Django's test client."""
+
+    def __init__(self, browser):
+        self.browser, self.get = browser, browser.get
 
     def post(self, path, data, follow=True, **more):
-        reply = self.browser.post(next(self.addresses) + path, data=data, **more)
+        origin = {"Origin": str(self.browser.base_url).rstrip("/")}
+        reply = self.browser.post(path, data=data, headers=origin, **more)
         assert reply.is_success, reply.text
-        # As Django's test client has it.
         return SimpleNamespace(content=reply.content, request={"PATH_INFO": reply.url.path})
 
 
-def is_up(server, address):
+def is_up(server, address, **options):
     assert server.poll() is None, server.log.read_text()
     try:
-        return httpx.get(f"{address}/healthz").is_success
+        return httpx.get(f"{address}/healthz", **options).is_success
     except httpx.TransportError:
         return False
 
 
+@pytest.mark.caddy
 @pytest.mark.redis
 @pytest.mark.postgres
 def test_two_servers_and_two_workers_share_only_the_database_broker_and_bucket(
@@ -53,10 +70,11 @@ def test_two_servers_and_two_workers_share_only_the_database_broker_and_bucket(
 ):
     folder, binds = installation.folder, [f"127.0.0.1:{free_port()}" for _ in range(2)]
     addresses = [f"http://{bind}" for bind in binds]
+    public = f"https://localhost:{free_port()}"
     installation.env |= bucket.env | {
         "CELERY_BROKER_URL": redis_url,
         "STUDYPLATFORM_SECRET_KEY": "shared by every process of this test, and nothing else",
-        "STUDYPLATFORM_PUBLIC_URL": addresses[0],
+        "STUDYPLATFORM_PUBLIC_URL": public,
     }
 
     def start(*arguments, **options):
@@ -71,9 +89,18 @@ def test_two_servers_and_two_workers_share_only_the_database_broker_and_bucket(
     link = installation.run("signin").stdout.strip()  # It makes the first administrator.
     eventually(lambda: all(map(is_up, servers, addresses)))
 
-    with httpx.Client(follow_redirects=True, timeout=300) as browser:
-        site = Balancer(browser, addresses)
-        assert "Upload a corpus" in browser.get(link).text
+    (folder / "Caddyfile").write_text(caddyfile(public, binds))
+    own_folders = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(folder))
+    caddy = start("run", "--config", "Caddyfile", program=["caddy"], **own_folders)
+    authority = folder / "caddy/pki/authorities/local/root.crt"
+    eventually(lambda: is_up(caddy, public, verify=False))
+    trust = ssl.create_default_context(cafile=authority)
+
+    with httpx.Client(base_url=public, verify=trust, follow_redirects=True, timeout=300) as browser:
+        site, home = Site(browser), browser.get(link)
+        assert "Upload a corpus" in home.text and str(home.url).startswith(public)
+        assert "max-age=" in home.headers["Strict-Transport-Security"]
+        assert {cookie.secure for cookie in browser.cookies.jar} == {True}
         assert site.get("/static/evaluation/participant.css").is_success
         form = hidden_fields(site.get("/admin/corpora/upload/"))
         files = {"file": write_corpus(folder / "corpus.csv", per_topic=20).read_bytes()}
@@ -89,6 +116,7 @@ def test_two_servers_and_two_workers_share_only_the_database_broker_and_bucket(
         assert all(Person(site, study).start().finish().code for _ in range(2))
 
     assert installation.query("SELECT count(*) FROM evaluation_answer") == 6
+    installation.env["SSL_CERT_FILE"] = str(authority)
     checks = installation.json("doctor", "--timeout", 120)["checks"]
     assert {check["status"] for check in checks.values()} == {"ok"}
     assert checks["worker"]["detail"].startswith("2 answered")
