@@ -1,5 +1,6 @@
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import redirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.safestring import mark_safe
 
 from analysis.report.pages import to_html_fragment
@@ -11,6 +12,7 @@ from evaluation.admin.pages import (
     fetch,
     logged_download,
     page,
+    reload_the_page,
     route,
 )
 from evaluation.models import Job, Study
@@ -36,7 +38,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     downloads = [
         {"name": name, "group": each.group, "title": each.title}
         for name, each in report.downloads.items()
-        if each.group == "Plan" or sections or (job and each.group not in prepared.KEPT_GROUPS)
+        if each.group == "Plan" or sections or job
     ]
     return page(
         request,
@@ -61,7 +63,7 @@ def _sections(report: StudyReport) -> tuple[str, Job | None]:
     if not prepared.is_large(report.study):
         return to_html_fragment(report.document), None
     made = prepared.prepare(report)
-    if not made.files:
+    if not made.job.done:
         return "", made.job
     return (prepared.read(made, prepared.SECTIONS) or b"").decode(), None
 
@@ -73,12 +75,14 @@ def look(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @explains_refusals
-def download(request: HttpRequest, pk: int, name: str) -> StreamingHttpResponse:
-    report = _report(request, pk)
-    if name not in report.downloads:
-        raise Http404
+def download(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
+    report = _report(request, pk, name)
     filename = f"{'simulated-' if report.study.simulated else ''}study-{pk}-{name}"
     kept = prepared.prepared_file(report, name)
+    # A script would save the page of progress as the file, so it waits for the file itself.
+    in_browser = "text/html" in request.headers.get("Accept", "")
+    if not kept and in_browser and _job_making(report, name):
+        return redirect(reverse("study-download-wait", args=[pk, name]) + _query(report))
     return logged_download(
         request,
         report.study,
@@ -92,12 +96,52 @@ def with_charset(content_type: str) -> str:
     return f"{content_type}; charset=utf-8" if content_type.startswith("text/") else content_type
 
 
-def _report(request: HttpRequest, pk: int) -> StudyReport:
-    return StudyReport(fetch(request, Study, pk), all_pairs=request.GET.get("pairs") == "all")
+@explains_refusals
+def wait_for_file(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    report = _report(request, pk, name)
+    return page(
+        request,
+        "reports/file",
+        f"{DOWNLOADS[name].title} of {report.study}",
+        study=report.study,
+        name=name,
+        job=_job_making(report, name),
+        query=_query(report),
+        address=reverse("study-download", args=[pk, name]) + _query(report),
+    )
+
+
+def file_progress(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    report = _report(request, pk, name)
+    made = report.study.prepared_reports.filter(all_pairs=report.all_pairs).first()
+    if not (made and (job := prepared.job_making(made, name)) and job.unfinished):
+        return reload_the_page()
+    return render(request, "researcher/parts/job_progress.html", {"job": job})
+
+
+def _job_making(report: StudyReport, name: str) -> Job | None:
+    """Starts the job if need be. None for a file that can be sent, or refused, at once."""
+    study = report.study
+    if not (prepared.is_kept(name) and prepared.is_large(study)) or needs_look(study):
+        return None
+    return prepared.job_making(prepared.prepare(report), name)
+
+
+def _query(report: StudyReport) -> str:
+    return "?pairs=all" if report.all_pairs else ""
+
+
+def _report(request: HttpRequest, pk: int, file: str = "") -> StudyReport:
+    report = StudyReport(fetch(request, Study, pk), all_pairs=request.GET.get("pairs") == "all")
+    if file and file not in report.downloads:
+        raise Http404
+    return report
 
 
 routes = [
     route("studies/<int:pk>/results/", results, "study-results"),
     route("studies/<int:pk>/look/", look, "study-look"),
     route("studies/<int:pk>/files/<str:name>", download, "study-download"),
+    route("studies/<int:pk>/files/<str:name>/wait/", wait_for_file, "study-download-wait"),
+    route("studies/<int:pk>/files/<str:name>/progress/", file_progress, "study-download-progress"),
 ]

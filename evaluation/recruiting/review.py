@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from evaluation.core.audit import COMMAND, audit
+from evaluation.core.bulk import batches, turn
 from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Participation
 from evaluation.models.recruiting import Action, Recruitment, Submission
@@ -24,6 +24,7 @@ from hits.recruiter import Status
 
 Kind, State = Action.Kind, Action.State
 BY_RULE = "rule"
+APPROVALS_A_TURN = 100
 _CATEGORIES = {
     "failed_checks": "failed_check",
     "speeding": "too_quickly",
@@ -57,14 +58,24 @@ def covered_by_rule(recruitment: Recruitment) -> Q:
 
 def pay_by_rule(recruitment: Recruitment) -> None:
     """Approve whom the study's rule covers. An approval that failed waits for a researcher."""
-    with locked(recruitment):
+    while not _pay_some_by_rule(recruitment):
+        pass
+
+
+def _pay_some_by_rule(recruitment: Recruitment) -> bool:
+    """True once nobody is left."""
+    with turn(), locked(recruitment):
         untried = covered_by_rule(recruitment) & ~reward_actions(State.FAILED)
-        for row in awaiting_review(recruitment).filter(untried):
+        waiting = list(awaiting_review(recruitment).filter(untried)[:APPROVALS_A_TURN])
+        for row in waiting:
             _plan_approval(recruitment, row, BY_RULE)
+        if len(waiting) == APPROVALS_A_TURN:
+            return False
         if recruitment.recruiter.knows_unsubmitted:
             for row in late_and_unpaid(recruitment).filter(untried, status=Status.TIMED_OUT):
                 if recruitment.place_budget <= unreserved(recruitment):
                     _plan_late_reward(recruitment, row, BY_RULE)
+    return True
 
 
 def people_named(recruitment: Recruitment, names: Iterable[str]) -> list[int]:
@@ -80,17 +91,20 @@ def people_named(recruitment: Recruitment, names: Iterable[str]) -> list[int]:
 
 def approve(*, recruitment: Recruitment, people: Iterable[int], actor: str = COMMAND) -> int:
     """Returns how many are newly paid."""
-    with transaction.atomic():
-        if count := plan_rewards(recruitment, people, actor):
-            audit(actor, "Approved submissions.", recruitment.study, f"{count:,} of them")
-        return count
+    total = 0
+    for batch in batches(people, APPROVALS_A_TURN):
+        with turn():
+            if count := plan_rewards(recruitment, batch, actor):
+                audit(actor, "Approved submissions.", recruitment.study, f"{count:,} of them")
+        total += count
+    return total
 
 
 def plan_rewards(recruitment: Recruitment, people: Iterable[int], actor: str) -> int:
     """Someone who finished late gets their reward as a bonus."""
     with locked(recruitment):
         chosen = set(people)
-        waiting = [row for row in awaiting_review(recruitment) if row.pk in chosen]
+        waiting = list(awaiting_review(recruitment).filter(pk__in=chosen))
         late = [row for row in late_and_unpaid(recruitment) if row.pk in chosen]
         if late and not recruitment.recruiter.knows_unsubmitted:
             label = recruitment.recruiter.label

@@ -222,7 +222,7 @@ _TABLE8 = Download(
     "Tables",
     "Table 8 (CSV)",
     "text/csv",
-    lambda r: study_table8(r.study).to_csv(),
+    lambda r: study_table8(r.study, r.answers).to_csv(),
     lambda study: study.design.gives_paper_table,
 )
 DOWNLOADS = {
@@ -240,7 +240,7 @@ DOWNLOADS = {
         _TABLE8,
         title="Table 8 (LaTeX)",
         content_type="text/x-tex",
-        content=lambda r: study_table8(r.study).to_latex(),
+        content=lambda r: study_table8(r.study, r.answers).to_latex(),
     ),
     "reviewer-pack.zip": Download(
         "Paper", "Reviewer pack", "application/zip", lambda r: zipped(r.pack)

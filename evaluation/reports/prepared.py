@@ -1,7 +1,10 @@
-"""A large study's report, made by a job and kept, since its models can take minutes to fit."""
+"""A large study's report and archive, made by a job and kept, since they can take minutes."""
 
 import hashlib
+from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
+from uuid import uuid4
 from zipfile import ZipFile
 
 from django.core.files.base import ContentFile
@@ -10,19 +13,28 @@ from django.db import transaction
 from analysis.report import zipped
 from analysis.report.pages import to_html_fragment
 from evaluation.collection.claims import lock_study
+from evaluation.core.bulk import Turn
 from evaluation.jobs.queue import cancel_job, submit_job
 from evaluation.jobs.runner import RunningJob
-from evaluation.models import Study
+from evaluation.models import Job, Study
 from evaluation.models.recruiting import Action
 from evaluation.models.reports import PreparedReport
-from evaluation.reports.downloads import StudyReport
+from evaluation.reports.downloads import DOWNLOADS, StudyReport
 from evaluation.reports.looks import finished_by_look, is_collecting
 from evaluation.studies.progress import study_progress
+from modeling.progress import portion
 
 LARGE = 20_000  # stored answers
 SECTIONS = "sections.html"
-# The others hold single answers, which must not outlive a person's erasure, or need no models.
-KEPT_GROUPS = ("Report", "Tables", "Paper")
+# They need no models, so they are stored first, and stay even if no model can be fitted.
+_FIRST = ("table8.csv", "table8.tex", "archive.zip")
+_FIRST_SHARE = 0.25  # of the job's time
+# The other files are streamed.
+_KEPT_GROUPS = ("Report", "Tables", "Paper")
+
+
+def is_kept(name: str) -> bool:
+    return name in _FIRST or DOWNLOADS[name].group in _KEPT_GROUPS
 
 
 def is_large(study: Study) -> bool:
@@ -34,7 +46,8 @@ def prepare(report: StudyReport) -> PreparedReport:
     study, stamp = report.study, _stamp(report)
     with transaction.atomic():
         lock_study(study.pk)
-        earlier = study.prepared_reports.filter(all_pairs=report.all_pairs).first()
+        alike = study.prepared_reports.filter(all_pairs=report.all_pairs)
+        earlier = alike.select_related("job").first()
         if earlier and earlier.stamp == stamp:
             return earlier
         if earlier:
@@ -60,17 +73,42 @@ def prepared_file(report: StudyReport, name: str) -> bytes | None:
 
 
 def read(prepared: PreparedReport, name: str) -> bytes | None:
-    with prepared.files.open("rb") as file, ZipFile(file) as files:
-        return files.read(name) if name in files.namelist() else None
+    # The job may just have replaced its first files with all of them.
+    with suppress(FileNotFoundError):
+        if prepared.files:
+            with prepared.files.open("rb") as file, ZipFile(file) as files:
+                return files.read(name) if name in files.namelist() else None
+    return None
+
+
+def job_making(prepared: PreparedReport, name: str) -> Job | None:
+    """None once there is nothing to wait for."""
+    return None if prepared.job.done or read(prepared, name) is not None else prepared.job
 
 
 def run(running: RunningJob) -> None:
     prepared = PreparedReport.objects.get(job=running.job)
     report = StudyReport(prepared.study, all_pairs=prepared.all_pairs, progress=running.report)
-    kept = [name for name, each in report.downloads.items() if each.group in KEPT_GROUPS]
-    files = report.files(kept) | {SECTIONS: to_html_fragment(report.document).encode()}
-    with running.finishing():
-        prepared.files.save(f"job-{running.job.pk}.zip", ContentFile(zipped(files)))
+    first = [name for name in _FIRST if name in report.downloads]
+    _, files = report.answers, {}
+    for done, name in enumerate(first, start=1):
+        running.report(_FIRST_SHARE * done / (len(first) + 1), f"Writing {name}")
+        files[name] = report.file(name)
+    _store(prepared, zipped(files), running.turn)
+    report.progress = portion(running.report, _FIRST_SHARE, 1)
+    files |= report.files(
+        [name for name in report.downloads if is_kept(name) and name not in files]
+    )
+    files[SECTIONS] = to_html_fragment(report.document).encode()
+    _store(prepared, zipped(files), running.finishing)
+
+
+def _store(prepared: PreparedReport, files: bytes, holding_lease: Turn) -> None:
+    """Only under the job's lease, which an erasure takes away before it deletes the file."""
+    with holding_lease():
+        if earlier := prepared.files.name:
+            transaction.on_commit(partial(prepared.files.storage.delete, earlier), robust=True)
+        prepared.files.save(f"job-{prepared.job_id}-{uuid4().hex[:8]}.zip", ContentFile(files))
 
 
 def _stamp(report: StudyReport) -> str:

@@ -28,8 +28,10 @@ def findings_of(answers: pd.DataFrame, plan: AnalysisPlan, progress: Progress) -
     return findings
 
 
-def study_table8(study: Study) -> Table8:
+def study_table8(study: Study, answers: pd.DataFrame | None = None) -> Table8:
+    """`answers` are the visible ones, if they have been read already."""
     if not study.design.gives_paper_table:
         raise Refused("Table 8 belongs to the KW-ATTN paper's task. See this study's report.")
-    table = plan_table8(counted(visible_answers(study)), study_plan(study))
+    answers = visible_answers(study) if answers is None else answers
+    table = plan_table8(counted(answers), study_plan(study))
     return replace(table, notes=[*table.notes, *caveats(study)])

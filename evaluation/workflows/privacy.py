@@ -12,6 +12,7 @@ from django.utils import timezone
 from analysis.export import csv_lines
 from evaluation.collection.quality import locked, refill
 from evaluation.core.audit import COMMAND, Actor, audit
+from evaluation.core.bulk import turn
 from evaluation.errors import Refused
 from evaluation.models import Participant, Participation, Project, Study
 from evaluation.models.recruiting import Submission
@@ -146,7 +147,7 @@ def forget_expired_ids() -> None:
         )
         for participant in list(due):
             # Someone who is still owed money stays known until they are paid.
-            with suppress(Refused), transaction.atomic():
+            with suppress(Refused), turn():
                 forget_recruiter_ids(participant)
         submissions = Submission.objects.filter(recruitment__study__project=project)
         forget_each_settled(never_started(submissions.exclude(recruitment__study__in=recent)))

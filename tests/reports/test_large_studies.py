@@ -1,3 +1,6 @@
+from io import BytesIO
+from zipfile import ZipFile, is_zipfile
+
 import pytest
 from django.core.files.storage import default_storage
 from django.urls import reverse
@@ -97,3 +100,36 @@ def test_a_kept_pack_loses_its_trials_once_the_texts_are_sensitive(admin_client,
     assert b"a-trial-with" in parts(admin_client, study, "reviewer-pack.zip")[0]
     monkeypatch.setattr("evaluation.models.ExplanationSet.sensitive", True)
     assert b"a-trial-with" not in parts(admin_client, study, "reviewer-pack.zip")[0]
+
+
+def test_a_browser_waits_for_table8_and_the_archive_which_need_no_models(admin_client, monkeypatch):
+    study, names = filled(admin_client, 4), ["table8.csv", "archive.zip"]
+    expected = [members(parts(admin_client, study, name)[0]) for name in names]
+    assert not Job.objects.exists()  # A script gets the file at once.
+
+    def in_browser(route):
+        address = reverse(route, args=[study.pk, "archive.zip"])
+        return admin_client.get(address, headers={"Accept": "text/html"}, follow=True)
+
+    assert "Making the file" in in_browser("study-download").text
+    assert "Waiting for a worker" in in_browser("study-download-progress").text
+    monkeypatch.delattr("evaluation.reports.downloads.findings_of")
+    run_job(Job.objects.get().pk)
+    assert Job.objects.get().state == "failed"
+    assert in_browser("study-download-progress").status_code == 205
+    assert "The file is ready" in in_browser("study-download-wait").text
+    assert in_browser("study-download")["Content-Type"] == "application/zip"
+    with monkeypatch.context() as no_reading:
+        no_reading.delattr("evaluation.reports.downloads.visible_answers")
+        assert [members(parts(admin_client, study, name)[0]) for name in names] == expected
+
+    kept_name = PreparedReport.objects.get().files.name
+    erase_participant(participant=Participant.objects.first())
+    assert not default_storage.exists(kept_name)
+
+
+def members(content):
+    if not is_zipfile(BytesIO(content)):
+        return content
+    with ZipFile(BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
