@@ -104,7 +104,8 @@ def plan_rewards(recruitment: Recruitment, people: Iterable[int], actor: str) ->
     """Someone who finished late gets their reward as a bonus."""
     with locked(recruitment):
         chosen = set(people)
-        waiting = list(awaiting_review(recruitment).filter(pk__in=chosen))
+        ids = chosen.intersection(awaiting_review(recruitment).values_list("pk", flat=True))
+        waiting = list(recruitment.submissions.filter(pk__in=ids))
         late = [row for row in late_and_unpaid(recruitment) if row.pk in chosen]
         if late and not recruitment.recruiter.knows_unsubmitted:
             label = recruitment.recruiter.label
