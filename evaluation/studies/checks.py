@@ -136,10 +136,6 @@ def launch_warnings(study: Study, materials: Materials | None = None) -> list[st
         )
     if design.bonus and design.preset.takes_foils and not design.foil_share:
         warnings.append(
-            "No topic is false, so always saying Yes earns the whole bonus. Show some (foil_share)."
-        )
-    if design.bonus and design.preset.takes_foils and not design.foil_share:
-        warnings.append(
             "Without false topics, the bonus pays in full for always answering Yes. "
             "Set foil_share to 0.5."
         )

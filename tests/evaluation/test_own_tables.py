@@ -80,7 +80,7 @@ def test_an_unseen_prompt_and_a_free_bonus_are_warned_of(tmp_path):
     [warning] = launch_warnings(table_study(tmp_path, rows, launch=False))
     assert "do not see the column prompt" in warning
     study = make_study(launch=False, bonus={"per_right_answer": "0.10"})
-    assert any("always saying Yes" in each for each in launch_warnings(study))
+    assert any("always answering Yes" in each for each in launch_warnings(study))
 
 
 def test_highlights_do_not_give_away_a_hidden_text(client, tmp_path):
