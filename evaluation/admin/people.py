@@ -44,11 +44,9 @@ def index(request: HttpRequest, pk: int) -> HttpResponse:
         people = people.filter(
             matches | Q(participant__external_id__iexact=wanted) if with_ids else matches
         )
-    only_flagged = bool(request.GET.get("flagged"))
-    # Comparing everyone's answers takes seconds in a large study, so it waits to be asked for.
-    uncompared = study.records_signs and not only_flagged and is_large(study)
+    uncompared = _is_left_uncompared(request, study)
     unrelated = {} if uncompared else unrelated_people(study)
-    if only_flagged:
+    if request.GET.get("flagged"):
         people = people.filter(~Q(flags=[]) | Q(participant__pseudonym__in=list(unrelated)))
     records = paged(request, people)
     rows = [
@@ -70,9 +68,16 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         (position, role, _seconds(page_ms), _seconds(server_ms), [SIGNALS[s] for s in signals])
         for position, role, page_ms, server_ms, signals in answers
     ]
-    flags = _titled(person, unrelated_people(person.study) if person.finished_at else {})
+    uncompared = _is_left_uncompared(request, person.study)
+    flags = _titled(person, {} if uncompared else unrelated_people(person.study))
     context = {"study": person.study, "person": person, "flags": flags, "trials": trials}
-    return page(request, "person", f"{person.participant} in {person.study}", **context)
+    title = f"{person.participant} in {person.study}"
+    return page(request, "person", title, uncompared=uncompared, **context)
+
+
+def _is_left_uncompared(request: HttpRequest, study: Study) -> bool:
+    """Comparing everyone's answers takes seconds in a large study, so it waits to be asked for."""
+    return study.records_signs and not request.GET.get("flagged") and is_large(study)
 
 
 def _titled(person: Participation, unrelated: dict[str, Unrelated]) -> list[tuple[str, str]]:

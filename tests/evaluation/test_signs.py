@@ -125,7 +125,9 @@ def test_an_untranslated_notice_is_pointed_out():
         assert any("signs_recorded" in each for each in warnings) is warned
 
 
-def test_unrelated_answers_show_on_the_pages_and_in_the_download(admin_client, client, tmp_path):
+def test_unrelated_answers_show_on_the_pages_and_in_the_download(
+    admin_client, client, tmp_path, monkeypatch
+):
     questions = [{"name": "good", "text": "Is it good?"}]
     design = {"task": "rating", "questions": questions, "raters": 3, "block_size": 12}
     study = table_study(tmp_path, stimulus_rows(12), **design)
@@ -140,8 +142,10 @@ def test_unrelated_answers_show_on_the_pages_and_in_the_download(admin_client, c
     assert "unrelated: On 12 trials" in rows["guesser"]["evidence"]
 
     Participation.objects.update(flags=[])
+    monkeypatch.setattr("evaluation.reports.prepared.LARGE", 10)
     listed = soup(admin_client.get(reverse("study-people", args=[study.pk]), {"flagged": "on"}))
     [row] = listed.select(".sp tbody tr")
     own_page = soup(admin_client.get(row.a["href"]))
     assert "On 12 trials that others answered too" in own_page.text
     assert len(own_page.select(".sp tbody tr")) == 12
+    assert "compare their answers" in admin_client.get(row.a["href"].partition("?")[0]).text
