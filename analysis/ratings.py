@@ -63,6 +63,8 @@ def read_ratings(
         notes.append(
             "The file is read as one condition. For several, name their column (--condition)."
         )
+    if needs_condition and (marked := export.find("source")) and (frame[marked] == "model").any():
+        notes.append(f"{file} holds answers from language models, which are not people's.")
     if export.status is not None:
         answers["status"] = export.status
 

@@ -66,6 +66,7 @@ JOB_KINDS = {
     "experiment": ("evaluation.training.experiments.jobs.run", "training"),
     "ksat": ("evaluation.training.ksat.jobs.run", "training"),
     "attribution": ("evaluation.training.attribution.run_attribution", "training"),
+    "judge": ("evaluation.judging.runs.run_as_job", "training"),
     "report": ("evaluation.reports.prepared.run", "default"),
     "wave": ("evaluation.workflows.waves.run", "default"),
     "rehearse": ("evaluation.workflows.rehearsal.run_rehearsal", "default"),

@@ -1,4 +1,4 @@
-from evaluation.models import attribution, experiments, ksat, recruiting, reports  # noqa: F401
+from evaluation.models import attribution, experiments, judges, ksat, recruiting, reports  # noqa: F401
 from evaluation.models.answers import Answer, Participant, Participation
 from evaluation.models.corpora import Corpus, Document
 from evaluation.models.explanations import Condition, ExplanationSet, Item, PairList, Stimulus

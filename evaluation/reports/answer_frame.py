@@ -1,16 +1,17 @@
 """Everyone's answers as data frames, under pseudonyms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
 import pandas as pd
-from django.db.models import FilteredRelation, Q
+from django.db.models import FilteredRelation, Q, QuerySet
 
 from analysis.plan import WAVE
 from evaluation.design.outcomes import CONFIDENCE_FIELD, PHASE_COLUMN, is_analysed
 from evaluation.design.screens import by_field
 from evaluation.models import Answer, Participation, Study, Trial
+from evaluation.models.judges import JudgeAnswer
 from evaluation.reports.plays import play_columns
 from evaluation.studies.paging import PAGE_SIZE
 
@@ -47,19 +48,33 @@ def answer_frame(study: Study) -> pd.DataFrame:
 
 def answer_parts(study: Study) -> Iterator[pd.DataFrame]:
     """`answer_frame` in at least one part. One query reads them all, so they agree."""
+    answers = Answer.objects.filter(participation__study=study, trial__role=Trial.Role.REAL)
+    query = _rows(answers, study, _columns(study).values())
+    rows = query.iterator(ROWS_PER_PART)
+    yield _scored(list(islice(rows, ROWS_PER_PART)), study)
+    while part := list(islice(rows, ROWS_PER_PART)):
+        yield _scored(part, study)
+
+
+def judge_frame(study: Study) -> pd.DataFrame:
+    """Language models' answers in the columns of `answer_frame`, with the model as `worker`."""
+    answers = JudgeAnswer.objects.filter(judge__study=study, values__isnull=False)
+    constants: dict[str, object] = {"status": "model", "signals": []}
+    constants |= dict.fromkeys(["time", "server_time", "answered_at"])
+    read = _columns(study) | {"worker": "judge__name"}
+    read = {name: field for name, field in read.items() if name not in constants}
+    found = (dict(zip(read, row, strict=True)) for row in _rows(answers, study, read.values()))
+    return _scored([tuple(map((row | constants).get, _columns(study))) for row in found], study)
+
+
+def _rows(answers: QuerySet, study: Study, fields: Iterable[str]) -> QuerySet:
     sides = {
         name: FilteredRelation("trial__slots", condition=Q(trial__slots__side=side))
         for side, name in enumerate(["first", "second"])
     }
     if study.design.ranks:
         sides["first"] = FilteredRelation("trial__slots")
-    answers = Answer.objects.filter(participation__study=study, trial__role=Trial.Role.REAL)
-    fields = _columns(study).values()
-    query = answers.alias(**sides).order_by("pk", _COLUMNS["place"]).values_list(*fields)
-    rows = query.iterator(ROWS_PER_PART)
-    yield _scored(list(islice(rows, ROWS_PER_PART)), study)
-    while part := list(islice(rows, ROWS_PER_PART)):
-        yield _scored(part, study)
+    return answers.alias(**sides).order_by("pk", _COLUMNS["place"]).values_list(*fields)
 
 
 def _columns(study: Study) -> dict[str, str]:

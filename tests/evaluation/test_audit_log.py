@@ -3,6 +3,7 @@
 import ast
 import inspect
 import json
+import os
 import re
 from datetime import timedelta
 from io import StringIO
@@ -17,6 +18,7 @@ from django.urls import reverse
 
 from evaluation.admin.urls import urlpatterns
 from evaluation.core.projects import project_named
+from evaluation.judging.runs import run_judge
 from evaluation.management.commands.study import ACTIONS
 from evaluation.models import (
     AuditEntry,
@@ -42,6 +44,7 @@ from tests.recruiting import conftest as recruiting_fixtures
 from tests.recruiting.market import only_prolific
 from tests.recruiting.test_payments import REASON
 from tests.support.builder import Builder
+from tests.support.chat_server import KEY, ChatServer
 from tests.support.samples import Person, explanation_rows, make_study, stimulus_rows, write_table
 
 market = recruiting_fixtures.market
@@ -236,6 +239,14 @@ def walk_a_study_by_link(walk, client):
     walk.post("study-look", [pk], "Looked at the results.", repeats=True)
     walk.get("study-download", [pk, "answers.csv"], f"study-{pk}-answers.csv")
     walk.get("people-download", [pk], f"study-{pk}-participants.csv")
+    with (
+        ChatServer() as server,
+        patch.dict(os.environ, JUDGE_API_URL=server.url, JUDGE_API_KEY=KEY),
+    ):
+        model = {"model": "mock", "input_price": 0, "output_price": 0, "screens": 1}
+        walk.post("study-judges", [pk], "Sent the screens to a model.", model)
+        run_judge(study.judges.get(), server.url)
+    walk.get("study-judges-file", [pk], f"study-{pk}-judges.csv")
     person = study.participations.get()
     walk.get("person-export", [person.pk], f"{person.participant}.json")
     walk.post("person-exclude", [person.pk], "Excluded a person.", {"reason": "Asleep"})
@@ -335,6 +346,10 @@ def test_every_study_command_logs_each_change_once(client, market, tmp_path):
         study("report", "--look-now", logs=looked, repeats=True)
     with patch("evaluation.reports.downloads.StudyReport.pack", {}):
         study("pack", "--out", tmp_path, logs=["Downloaded the reviewer pack."], repeats=True)
+    with ChatServer() as server, patch.dict(os.environ, JUDGE_API_KEY=KEY):
+        model = ["--endpoint", server.url, "--model", "mock", "--prices", 0, 0, "--screens", 1]
+        sent = ["Sent the screens to a model.", "Downloaded judges.csv."]
+        study("judge", *model, "--out", tmp_path, logs=sent, repeats=True)
     study("preregister", logs=["Downloaded the preregistration."], repeats=True)
     study("export", "--out", tmp_path / "out", logs=["Downloaded the study's files."])
     study("recruit", "--invitations", 3, logs=["Set up recruiting."])

@@ -20,7 +20,7 @@ from evaluation.models import Participation, Study, Trial
 from evaluation.studies.planning import PlannedTrial
 from hits.recruiter import Exit
 
-_UNSEEN = "script, noscript, [hidden], [type=hidden], aside.banner"
+UNSEEN = "script, noscript, [hidden], [type=hidden], aside.banner"
 _HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6", "legend"]
 _BLOCKS = [*_HEADINGS, "div", "p", "dl", "dt", "dd", "form", "fieldset", "section", "details"]
 _BLOCKS += ["summary", "ul", "ol", "li", "pre", "blockquote", "table", "thead", "tbody", "tr"]
@@ -79,7 +79,7 @@ def screens_section(study: Study, shown: list[RaterPage]) -> Section:
         blocks.append("The study's texts are sensitive, so its trials are left out.")
     elif any("<mark" in page.html for page in shown):
         blocks.append("A highlight is written in brackets, with its strength from −3 to +3.")
-    blocks += [Screen(page.title, _transcript(page.html)) for page in shown if not page.withheld]
+    blocks += [Screen(page.title, transcript(page.html)) for page in shown if not page.withheld]
     return Section("Instructions and screens", blocks)
 
 
@@ -137,7 +137,7 @@ def _title(study: Study, step: Step, trial: PlannedTrial | None, titles: dict[st
 def _standalone(response: HttpResponse) -> str:
     """With its style inside it, and without scripts or anything that a form would send."""
     page = BeautifulSoup(response.content, "html.parser")
-    for element in page.select(f"{_UNSEEN}, link[rel=stylesheet]"):
+    for element in page.select(f"{UNSEEN}, link[rel=stylesheet]"):
         element.extract()
     for selector, words in _MEDIA_STAND_INS.items():
         for element in page.select(selector):
@@ -158,7 +158,7 @@ def _with_imports(name: str) -> str:
     )
 
 
-def _transcript(html: str) -> list[Line]:
+def transcript(html: str) -> list[Line]:
     main = BeautifulSoup(html, "html.parser").select("main")[0]
     for element in main.select("kbd, progress, .shortcuts, details > :not(summary)"):
         element.extract()
@@ -182,6 +182,8 @@ def _lines(element: Tag) -> Iterator[Line]:
         yield Line("options", [_words(each) for each in element.select("button, a")])
     elif "ends" in classes:
         yield Line("aside", [" … ".join(filter(None, map(_words, element.select("span"))))])
+    elif element.name == "pre":
+        yield from (Line("text", [line.rstrip()]) for line in element.get_text().splitlines())
     elif element.name == "tr":
         yield Line("text", [" | ".join(map(_words, element.select("th, td")))])
     elif element.name in _HEADINGS or element.name == "dt":
@@ -193,7 +195,7 @@ def _lines(element: Tag) -> Iterator[Line]:
                 continue
             text = "".join(each.get_text() for each in run)
             # Stimuli keep their line breaks, and the researcher's paragraphs do not.
-            for line in text.splitlines() if element.name in ("dd", "pre") else [text]:
+            for line in text.splitlines() if element.name == "dd" else [text]:
                 yield Line("aside" if "muted" in classes else "text", [" ".join(line.split())])
 
 
