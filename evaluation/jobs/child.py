@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.util import find_spec
 from queue import Empty, Queue
 from threading import Lock, Thread
 from typing import IO, Any, Self, cast
@@ -17,6 +18,11 @@ class TorchProcess:
     """Calls functions of `torch_work`, over pipes that carry one JSON value a line."""
 
     def __enter__(self) -> Self:
+        if not find_spec("torch"):
+            raise Refused(
+                "Training and explaining models need PyTorch, which is not installed and has no "
+                "build for Intel Macs. Do this step on another machine, or import your own stimuli."
+            )
         # -P keeps the current folder off the path: our package names are common ones.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "evaluation.jobs.torch_work"],
