@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -20,6 +21,16 @@ NEEDS = {
     "caddy": (lambda: shutil.which("caddy"), "Caddy: install caddy"),
     "browser": (chromium_path, "Chromium: install chromium, or set CHROMIUM to its path"),
 }
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files that start whole installations take longest, so they must not be left to the end."""
+    slow = {item.path for item in items if "installation" in item.fixturenames}
+    items.sort(key=lambda item: item.path not in slow)
+    # The libraries are loaded by now. Searching them for garbage would take a tenth of the run.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(tryfirst=True)

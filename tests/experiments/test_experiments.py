@@ -156,9 +156,11 @@ def test_celery_workers_and_local_processes_give_the_same_scores(installation, r
     corpus = write_corpus(tmp_path / "corpus.csv", per_topic=8)
     (tmp_path / "terms.csv").write_bytes(TERMS)
     command = ["compare", corpus, "--models", "attn", "--levels", 2, "--preset", "paper"]
-    command += ["--folds", 2, "--knowledge", "table", "--knowledge-file", "terms.csv"]
+    command += ["--folds", 3, "--max-folds", 2]
+    command += ["--knowledge", "table", "--knowledge-file", "terms.csv"]
     local = installation.json(*command, "--workers", 2, "--out", "out")
     assert (local["documents"], local["classes"], list(local["models"])) == (24, 3, ["attn"])
+    assert len(local["models"]["attn"]["folds"]) == 2
     assert "TF-IDF" in (tmp_path / "out" / "tables.tex").read_text()
 
     installation.env["CELERY_BROKER_URL"] = redis_url

@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.installation import installed
+from tests.support.installation import MANAGE, installed
 from tests.support.programs import eventually
 from tests.support.samples import write_corpus
 
@@ -76,15 +76,6 @@ def test_the_demo_names_its_fallback_and_a_second_run_reuses_the_work(installati
     )
 
 
-def test_compare_gives_each_models_folds(installation):
-    corpus = write_corpus(installation.folder / "corpus.csv")
-    result = installation.json(
-        "compare", corpus, "--models", "attn", "--folds", 4, "--max-folds", 2
-    )
-    assert (result["documents"], result["classes"]) == (120, 3)
-    assert len(result["models"]["attn"]["folds"]) == 2
-
-
 @pytest.fixture(scope="module")
 def empty(tmp_path_factory):
     with installed(tmp_path_factory.mktemp("empty")) as installation:
@@ -117,7 +108,7 @@ def test_a_busy_port_is_named(empty):
 
 
 def test_the_server_generates_its_secrets_signs_in_by_link_and_passes_doctor(installation):
-    server = installation.serve()
+    server = installation.serve(program=MANAGE)
     for name in ("secret-key", "admin-password"):
         assert stat.S_IMODE((installation.folder / "home" / name).stat().st_mode) == 0o600
     with httpx.Client(follow_redirects=True) as browser:

@@ -1,9 +1,13 @@
 """The study form as a browser without JavaScript uses it."""
 
+from functools import lru_cache
+
 from bs4 import BeautifulSoup
 from lxml import html
 
 from tests.support.samples import soup
+
+_parsed = lru_cache(maxsize=1)(soup)
 
 
 class Builder:
@@ -33,7 +37,7 @@ class Builder:
         return self
 
     def find(self, selector):
-        return soup(self.page).select(selector)
+        return _parsed(self.page).select(selector)
 
     @property
     def screen(self):

@@ -8,6 +8,7 @@ import sys
 import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import httpx
@@ -17,7 +18,9 @@ import pytest
 import redis
 
 from tests.support.programs import eventually, free_port, on_postgres
+from tests.support.warm import WarmCommand
 
+# A cold start, as a user's is.
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 
 
@@ -32,10 +35,13 @@ class Installation:
         self.processes = []
 
     def run(self, *arguments):
-        command = [*MANAGE, *map(str, arguments)]
-        return subprocess.run(
-            command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=480
-        )
+        with TemporaryDirectory() as scratch:
+            files = [Path(scratch, name) for name in ("output", "errors")]
+            command = WarmCommand(list(map(str, arguments)), self.env, self.folder, *files)
+            if command.wait(timeout=480) is None:
+                command.kill()
+            texts = [file.read_text() for file in files]
+        return subprocess.CompletedProcess(arguments, command.wait(), *texts)
 
     def json(self, *arguments):
         done = self.run(*arguments, "--json")
@@ -53,23 +59,23 @@ class Installation:
         with psycopg.connect(self.env["DATABASE_URL"]) as database:
             return database.execute(sql).fetchone()[0]
 
-    def start(self, *arguments, program=MANAGE, **env):
+    def start(self, *arguments, program=None, **env):
         log = self.folder / f"process-{len(self.processes)}.log"
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                [*program, *map(str, arguments)],
-                env=self.env | env,
-                cwd=self.folder,
-                stdout=output,
-                stderr=output,
-            )
+        arguments, env = list(map(str, arguments)), self.env | env
+        if program is None:
+            process = WarmCommand(arguments, env, self.folder, log, log)
+        else:
+            with log.open("w") as output:
+                process = subprocess.Popen(
+                    [*program, *arguments], env=env, cwd=self.folder, stdout=output, stderr=output
+                )
         process.log = log
         self.processes.append(process)
         return process
 
-    def serve(self, *arguments):
+    def serve(self, *arguments, program=None):
         """Start the server. Its `signin` link and `address` are set once it answers."""
-        server = self.start(*(arguments or ["serve"]), "--port", 0)
+        server = self.start(*(arguments or ["serve"]), "--port", 0, program=program)
 
         def announced():
             assert server.poll() is None, server.log.read_text()
