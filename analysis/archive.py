@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import Annotated, Literal
 
@@ -71,7 +72,7 @@ headline tests in R, unpack it and run `Rscript replicate.R`.
 |---|---|
 | answers.csv | One row for each answer to a real trial, counted or not |
 | stimuli.csv | What was shown for each item under each condition |
-| design.json | The design, exactly as it was frozen at launch |
+| design.json | The design, exactly as it was frozen at launch. amendment-N.json are extensions |
 | analysis.json | The analysis plan, and the record of how the study ran |
 | plan.csv | The comparisons, the conditions, and how each outcome is read, for the R script |
 
@@ -102,6 +103,7 @@ def write_archive(
     plan: AnalysisPlan,
     record: Record,
     withheld: bool = False,
+    amendments: Mapping[str, str] | None = None,
 ) -> bytes:
     """Only the columns that the codebook knows, and the plan's outcomes, go in.
 
@@ -124,6 +126,7 @@ def write_archive(
             "answers.csv": "".join(frame_lines([answers])),
             "stimuli.csv": "".join(frame_lines([stimuli])),
             "design.json": design,
+            **(amendments or {}),
             _MANIFEST: _Manifest(format=1, plan=plan, record=record).model_dump_json(indent=2),
             "plan.csv": "".join(frame_lines([_plan_table(plan)])),
             "replicate.R": script.read_text(encoding="utf-8"),

@@ -179,7 +179,12 @@ def repeated_p(fractions: tuple[float, ...], z: float) -> float:
     return float(np.exp(brentq(excess, np.log(_SMALLEST_P), 0, xtol=1e-6)))
 
 
-def error_of_two_tests(fraction: float) -> float:
-    """The chance of a false positive in either of two tests at 5%: at a fraction, and in full."""
-    z = float(-ndtri(ALPHA / 2))
-    return Boundaries((fraction, 1), (z, z), (0, 0), ALPHA).power(0)
+def error_of_repeated_tests(earlier: Sequence[float], level: float = ALPHA) -> float:
+    """The chance of a false positive in any test at `level`: at these fractions, or in full."""
+    looks = len(earlier) + 1
+    return Boundaries((*earlier, 1), (-ndtri(level / 2),) * looks, (0,) * looks, level).power(0)
+
+
+def level_for_repeated_tests(earlier: Sequence[float]) -> float:
+    """The level that keeps that chance at 5%, as Pocock chose it."""
+    return float(brentq(lambda level: error_of_repeated_tests(earlier, level) - ALPHA, 1e-6, ALPHA))

@@ -39,7 +39,7 @@ class SittingMedia:
         paths = shown_paths(study.design, (each for trial in trials for each in trial.stimuli))
         self._assets: dict[str, Asset] = {}
         if paths:
-            assets = Asset.objects.filter(explanations=study.explanations_id, path__in=paths)
+            assets = Asset.objects.filter(explanations__in=study.stimulus_sets, path__in=paths)
             self._assets = {asset.path: asset for asset in assets}
         self._words, self._for_rater = study.design.words, for_rater
         self._numbers: dict[Hashable, int] = {}

@@ -54,7 +54,7 @@ class Study(ProjectRecord):
     # The same for each wave, in a study that has several.
     wave_sizes = models.JSONField(null=True)
     wave = models.PositiveSmallIntegerField(default=1, help_text="The latest that has opened.")
-    # The same for each extension, with its rounds as "raters".
+    # The same for each extension, with its rounds as "raters", and its "new_items".
     added_sizes = models.JSONField(null=True)
 
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
@@ -94,6 +94,12 @@ class Study(ProjectRecord):
         return self.design.signs and not self.predates_signs
 
     @property
+    def stimulus_sets(self) -> list[int]:
+        """The ids of its own set, and of those that extended it."""
+        added = self.amendments.values_list("stimuli", flat=True) if self.added_sizes else []
+        return [self.explanations_id, *filter(None, added)]
+
+    @property
     def arms(self) -> list[Arm]:
         """The different trials that there can be of an item."""
         return self.design.arms(self.design.conditions)
@@ -107,14 +113,14 @@ class Study(ProjectRecord):
     def planned_portions(self) -> list[Portion]:
         """One for each wave, as fixed at launch."""
         whole = self.layout or even_layout(self.item_count, self.arms, self.design.block_size)
-        return [self._portion(layout) for layout in self.wave_sizes or [whole]]
+        return [self.portion(layout) for layout in self.wave_sizes or [whole]]
 
     @property
     def open_portions(self) -> list[Portion]:
         """The waves that have opened, and any extensions."""
-        return [*self.planned_portions[: self.wave], *map(self._portion, self.added_sizes or [])]
+        return [*self.planned_portions[: self.wave], *map(self.portion, self.added_sizes or [])]
 
-    def _portion(self, layout: dict) -> Portion:
+    def portion(self, layout: dict) -> Portion:
         raters = layout.get("raters", self.design.raters)
         each = raters * len(self.design.analysed_phases)
         showing = {name: cells * each for name, cells in layout["conditions"].items()}

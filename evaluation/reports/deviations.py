@@ -5,6 +5,7 @@ from datetime import datetime
 
 from evaluation.models import Participation, Study
 from evaluation.models.reports import StudyEvent
+from evaluation.reports.amendments import extension_deviations
 
 Kind, State = StudyEvent.Kind, Participation.State
 _AFTER_READING = " after the results had been read"
@@ -16,7 +17,8 @@ _SINCE_UNDONE: dict[str, str] = {
 
 
 def deviations(study: Study) -> list[str]:
-    planned = f"{study.planned_answers:,} planned answers"
+    extended = f", or {study.open_answers:,} as extended" if study.added_sizes else ""
+    planned = f"{study.planned_answers:,} planned answers{extended}"
     found = [
         f"The outcomes were looked at on {moment(look.created_at)}, with {look.answers:,} of "
         f"{planned}."
@@ -24,6 +26,7 @@ def deviations(study: Study) -> list[str]:
     ]
     if found:
         found.append("If a look influenced when the study stopped, its p values are too small.")
+    found += extension_deviations(study)
     events = list(study.events.select_related("participation__participant"))
     for at, event in enumerate(events):
         if event.kind == Kind.EXCLUDED:

@@ -171,13 +171,23 @@ def _design(report: StudyReport) -> str:
     return report.study.frozen.document
 
 
+def _amendments(study: Study) -> dict[str, str]:
+    numbered = enumerate(study.amendments.all(), start=1)
+    return {f"amendment-{number}.json": each.document for number, each in numbered}
+
+
 def _archive(report: StudyReport) -> bytes:
     text, sensitive = _design(report), report.study.sensitive
-    design = json.loads(text)
+    design, amendments = json.loads(text), _amendments(report.study)
+    design["items"] += [item for each in amendments.values() for item in json.loads(each)["items"]]
+    if sensitive:
+        text = _without_texts(json.loads(text))
+        amendments = {name: _without_texts(json.loads(each)) for name, each in amendments.items()}
     return write_archive(
         report.answers,
         stimuli=_stimuli(design, with_texts=not sensitive),
-        design=_without_texts(design) if sensitive else text,
+        design=text,
+        amendments=amendments,
         plan=report.plan,
         record=report.record,
         withheld=sensitive,
@@ -204,7 +214,7 @@ def _without_texts(design: dict) -> str:
     def only(record: dict, *names: str) -> dict:
         return {name: record[name] for name in names if name in record}
 
-    kept = only(design, "format", "simulated", "design") | {
+    kept = only(design, "format", "simulated", "design", "amends", "first_block", "raters") | {
         "texts_withheld": True,
         "items": [only(item, "item", "true_label") for item in design["items"]],
         "blocks": [
@@ -270,4 +280,11 @@ DOWNLOADS = {
         "Plan", "Preregistration", "text/markdown", lambda r: preregistration(r.study)
     ),
     "design.json": Download("Plan", "Frozen design", "application/json", _design),
+    "amendments.zip": Download(
+        "Plan",
+        "Extensions",
+        "application/zip",
+        lambda r: zipped(_amendments(r.study)),
+        lambda s: bool(s.added_sizes),
+    ),
 }

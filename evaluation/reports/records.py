@@ -3,6 +3,7 @@
 from analysis.report import Record
 from evaluation.models import Participation, Study
 from evaluation.recruiting.accounts import median_seconds, money_summary
+from evaluation.reports.amendments import error_after_extensions, extension_sentence
 from evaluation.reports.deviations import deviations, moment
 from evaluation.reports.looks import counted_at_look, is_collecting
 from evaluation.reports.methods import design_paragraph
@@ -34,6 +35,7 @@ def study_record(study: Study) -> Record:
     methods = [
         *["The raters were simulated."] * study.simulated,
         design_paragraph(study),
+        *map(extension_sentence, study.amendments.all()),
         f"Of {started:,} sitting{'s' * (started != 1)} begun, {counted:,} counted.",
         *([money.sentence] if money else []),
     ]
@@ -65,6 +67,7 @@ def caveats(study: Study) -> list[str]:
             "Simulated raters do not read these stimuli. An effect is planted in their answers, "
             "which favour every condition over the baseline."
         )
+    notes += filter(None, [error_after_extensions(study)])
     progress = study_progress(study)
     if is_collecting(study) and (look := study.looks.last()):
         notes.append(

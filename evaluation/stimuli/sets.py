@@ -75,7 +75,7 @@ def delete_explanations(*, explanations: ExplanationSet, actor: Actor = COMMAND)
         row = ExplanationSet.objects.filter(pk=explanations.pk)
         if not row.select_for_update().first():
             return
-        if explanations.studies.exists():
+        if explanations.studies.exists() or explanations.amendments.exists():
             raise Refused("A study uses these explanations, so they stay.")
         audit(actor, "Deleted the set.", explanations)
         free_media(explanations)

@@ -132,6 +132,20 @@ def load_materials(study: Study) -> Materials:
     return Materials(real, dict(by_role), missing, cells, {group[0]: group for group in groups})
 
 
+def joined(parts: list[Materials], design: Design) -> Materials:
+    """The real items of them all, with the other items of the first."""
+    cells = None
+    if any(part.uneven_cells for part in parts):
+        cells = [cell for part in parts for cell in part.uneven_cells or _cells(design, part.real)]
+    return Materials(
+        {item: row for part in parts for item, row in part.real.items()},
+        parts[0].by_role,
+        {key: names for part in parts for key, names in part.missing.items()},
+        cells,
+        {first: page for part in parts for first, page in part.pages.items()},
+    )
+
+
 def _cells(design: Design, real: Rows) -> list[tuple[Item, Arm]]:
     return [
         (item, arm)

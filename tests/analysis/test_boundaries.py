@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from analysis.after_stopping import Repeated, Stopped, normal_score
-from analysis.boundaries import boundaries, error_of_two_tests, even_fractions
+from analysis.boundaries import boundaries, error_of_repeated_tests, even_fractions
 from analysis.estimates import Estimate
 
 # rpact 3.3.4, by boundaries.R: the bounds for success and for futility, then the full size and
@@ -94,4 +94,4 @@ def test_two_tests_at_five_percent():
     # 1 - P(|Z1| < 1.96, |Z2| < 1.96) for a bivariate normal with correlation √0.5.
     both = multivariate_normal(cov=[[1, 0.5**0.5], [0.5**0.5, 1]])
     neither = both.cdf([1.959964] * 2, lower_limit=[-1.959964] * 2)
-    assert error_of_two_tests(0.5) == pytest.approx(1 - neither, abs=1e-4)
+    assert error_of_repeated_tests([0.5]) == pytest.approx(1 - neither, abs=1e-4)

@@ -257,6 +257,8 @@ def walk_a_study_by_link(walk, client):
     walk.post("study-recruiting", [pk, "link"], "Set up recruiting.", link)
     walk.get("study-invitations", [pk], f"invitations-{pk}.csv")
     walk.post("study-revoke", [pk], "Revoked invitations.", {"numbers": "1 2"})
+    more = {"raters": 1, "reason": "For agreement", "confirmed": "1 None 0"}
+    walk.post("study-extend", [pk], "Extended the study.", more)
     walk.post("study-pause", [pk], "Paused the study.")
     walk.post("study-resume", [pk], "Resumed the study.")
     walk.post("study-close", [pk], "Closed the study.")
@@ -355,6 +357,7 @@ def test_every_study_command_logs_each_change_once(client, market, tmp_path):
     study("recruit", "--invitations", 3, logs=["Set up recruiting."])
     revoked = ["Revoked invitations.", "Downloaded the invitations."]
     study("invitations", "--revoke", 1, logs=revoked, repeats=True)
+    study("extend", "--raters", 1, "--reason", "For agreement", logs=["Extended the study."])
     study("pause", logs=["Paused the study."])
     study("resume", logs=["Resumed the study."])
     study("close", logs=["Closed the study."])

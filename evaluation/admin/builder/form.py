@@ -190,6 +190,8 @@ class StudyForm(SettingsForm):
 
     def is_idle(self, name: str) -> bool:
         """Whether a field has no bearing on the study as it stands, and holds nothing."""
+        if name == "futility":
+            return bool(self.values.get(name)) and (self.values.get("waves") or 1) == 1
         if self.values.get(name) or name in self.errors:
             return False
         if name.startswith(_TABLES["condition_instructions"]):

@@ -71,7 +71,7 @@ def _sample(study: Study, findings: Findings) -> Iterator[Entry]:
         "3.1.1",
         "How many outputs of each system were judged?",
         f"{counted(findings.items, 'item')} had answers that count, of {study.item_count:,} "
-        "planned."
+        f"planned{', before an extension' * bool(study.added_sizes)}."
         + " Not every item was shown under every condition."
         * (study.cell_count < study.item_count * len(study.arms)),
     )
