@@ -16,6 +16,12 @@ x-app: &app
   init: true
   restart: unless-stopped
 
+# These start after `web`, so that it alone fills the new volume and migrates the database.
+x-background: &background
+  <<: *app
+  depends_on:
+    web: {condition: service_healthy}
+
 services:
   web:
     <<: *app
@@ -23,19 +29,20 @@ services:
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
       test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/healthz')"]
-      start_period: 60s
+      interval: 10s
+      start_period: 5m
 
   # Payments and reports have a worker of their own, so that they never wait for a training.
   worker:
-    <<: *app
+    <<: *background
     command: studyplatform worker --queue default
 
   training-worker:
-    <<: *app
+    <<: *background
     command: studyplatform worker --queue training --jobs 1
 
   gpu-worker:
-    <<: *app
+    <<: *background
     command: studyplatform worker --queue training --jobs 1
     profiles: [gpu]
     deploy:
@@ -44,7 +51,7 @@ services:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
 
   scheduler:
-    <<: *app
+    <<: *background
     command: studyplatform scheduler
 
   postgres:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from html import escape
 
 # Its own colours, since a notebook's theme may be dark.
@@ -12,9 +12,10 @@ _CARD = (
     "overflow-wrap: break-word"
 )
 _LABEL = "margin: 0 0 .75rem; padding: .5rem .8rem; border-radius: 8px; background: #f1e9fd"
-# A notebook's own rules stripe every table, and give it equal columns.
+# A notebook's own rules stripe every table, give it equal columns, and align text to the right.
 _TABLES = (
     "<style>div.studyplatform .report table { table-layout: auto; color: inherit; margin: 0 } "
+    "div.studyplatform .report :is(th, td):not(.figure) { text-align: start } "
     "div.studyplatform .report :is(thead, tbody) tr { background: none }</style>"
 )
 
@@ -40,19 +41,24 @@ def _in_notebook() -> bool:
     return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
+def progress_bar() -> AbstractContextManager[Callable[[float, str], None]]:
+    """Outside a notebook it is the commands' bar."""
+    from evaluation.management import base
+
+    return _notebook_bar("Starting") if _in_notebook() else base.progress_bar()
+
+
+def busy(message: str) -> AbstractContextManager[object]:
+    """For a short step that cannot tell how far it has come. A script shows nothing."""
+    return _notebook_bar(message) if _in_notebook() else nullcontext()
+
+
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """In a notebook it needs no widgets. Anywhere else it is the commands' bar."""
-    if not _in_notebook():
-        from evaluation.management import base
-
-        with base.progress_bar() as progress:
-            yield progress
-        return
-
+def _notebook_bar(at_first: str) -> Iterator[Callable[[float, str], None]]:
+    """Plain HTML, so that it needs no widgets."""
     from IPython.display import display
 
-    place = display({"text/html": ""}, raw=True, display_id=True)
+    place = display({"text/html": f"<progress></progress> {at_first}"}, raw=True, display_id=True)
 
     def show(fraction: float, message: str) -> None:
         bar = f'<progress value="{fraction:.3f}"></progress> {escape(message)}'

@@ -11,11 +11,12 @@ import time
 from threading import Thread
 from urllib.parse import urlsplit
 
+import httpx
 from django.conf import settings
 
 from evaluation.core.addresses import running_address, site_address
 from evaluation.errors import Refused
-from studyplatform.interface.drawing import progress_bar, say
+from studyplatform.interface.drawing import busy, say
 
 LOG_FILE = "server.log"
 # Kept, because a server stops once the pipe to it is closed.
@@ -37,9 +38,8 @@ def ensure_server() -> None:
             start_new_session=True,  # Or interrupting a cell would stop it.
         )
     _started.append(server)
-    with progress_bar() as progress:
-        progress(0, "Starting the server")
-        while not running_address():
+    with busy("Starting the server"):
+        while not _answers(running_address()):
             if server.poll() is not None:
                 raise Refused(f"The server did not start. {log} says why.")
             time.sleep(0.1)
@@ -47,6 +47,14 @@ def ensure_server() -> None:
         f"The site is served at {running_address()}, for this machine only, until this Python "
         "process ends. After that, `studyplatform serve` serves it."
     )
+
+
+def _answers(address: str) -> bool:
+    """The first request loads every page's code, which no rater should wait for."""
+    try:
+        return bool(address and httpx.get(f"{address}/healthz", trust_env=False))
+    except httpx.TransportError:
+        return False
 
 
 def _serve(port: int) -> None:

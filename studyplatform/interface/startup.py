@@ -8,7 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from studyplatform.interface.drawing import progress_bar
+from studyplatform.interface.drawing import busy
 from studyplatform.interface.errors import Error, in_python_terms
 
 _PACKAGES = Path(__file__).resolve().parents[2]
@@ -78,8 +78,7 @@ def _start_django() -> None:
 def _migrate() -> None:
     from django.core.management import call_command
 
-    with progress_bar() as progress:
-        progress(0, "Opening the database")
+    with busy("Opening the database"):
         call_command("migrate", interactive=False, verbosity=0)
 
 

@@ -10,7 +10,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from studyplatform.interface.drawing import card, progress_bar
+from studyplatform.interface.drawing import busy, card, progress_bar
 from studyplatform.interface.errors import Error
 from studyplatform.interface.frames import Table, file_or_path
 from studyplatform.interface.reports import Report
@@ -52,8 +52,7 @@ def create_study(
             elif table is not None:
                 file = file_or_path(table, key)  # type: ignore[arg-type]
                 settings[key] = file if isinstance(file, Path) else File(file)
-        with project_for_import(project or DEFAULT_PROJECT) as owner, progress_bar() as progress:
-            progress(0, "Reading the table")
+        with project_for_import(project or DEFAULT_PROJECT) as owner, busy("Reading the table"):
             return Study(create_from_settings(project=owner, settings=settings | {"name": name}).pk)
 
 
@@ -99,8 +98,7 @@ class Study:
                     "This study recruits through a recruiter or by invitation, so it has no one "
                     f"link. Launch it in the site, or with `studyplatform study launch {self.id}`."
                 )
-            with progress_bar() as progress:
-                progress(0, "Planning who sees what")
+            with busy("Planning who sees what"):
                 record = launch_by_link(study=record)
             ensure_server()
             link = participant_link(record, site_address())

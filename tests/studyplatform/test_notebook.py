@@ -25,7 +25,8 @@ AFTER = """
 import asyncio, json, httpx
 asyncio.get_running_loop()
 link = studyplatform.open_study(study.id).launch()
-print(json.dumps({"link": link, "page": httpx.get(link).text, "same": own_state() == state}))
+page = httpx.get(link, timeout=240).text
+print(json.dumps({"link": link, "page": page, "same": own_state() == state}))
 """
 REFUSED = "studyplatform.open_study(99)"
 
