@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from studyplatform.interface.drawing import card
-from studyplatform.interface.errors import in_python_terms
+from studyplatform.interface.errors import Error, in_python_terms
 from studyplatform.interface.frames import Table, file_or_path, frame_or_path
 from studyplatform.interface.startup import require_own_packages
 
@@ -56,7 +56,7 @@ class Report:
 def analyze(
     ratings: Table,
     *,
-    baseline: str = "",
+    baseline: str | int | None = None,
     worker: str = "",
     item: str = "",
     condition: str = "",
@@ -88,8 +88,10 @@ def analyze(
     from analysis.errors import InputError
     from analysis.report import build_report, write_formats
 
+    if scale is not None and not (isinstance(scale, tuple | list) and len(scale) == 2):
+        raise Error("scale is the lowest and the highest value, as in scale=(1, 5).")
     options = Options(
-        baseline=str(baseline),
+        baseline="" if baseline is None else str(baseline),
         worker=worker,
         item=item,
         condition=condition,

@@ -67,13 +67,15 @@ def test_analyze_gives_what_its_command_gives(tmp_path):
     rows = [(w, i, c, (w + i * i) % 3 + 2 * c) for w in range(4) for i in range(4) for c in (0, 1)]
     ratings = pd.DataFrame(rows, columns=["worker", "item", "condition", "score"])
     ratings.to_csv(tmp_path / "ratings.csv", index=False)
-    report = studyplatform.analyze(ratings.set_index("worker"), baseline="0", outcome="score")
+    report = studyplatform.analyze(ratings.set_index("worker"), baseline=0, outcome="score")
     flags = ["--baseline", 0, "--outcome", "score"]
     assert report.to_json() == command_json("analyze", tmp_path / "ratings.csv", *flags)
     means = next(table for table in report.tables.values() if "Mean" in table)["Mean"]
     assert means.tolist() == pytest.approx(ratings.groupby("condition")["score"].mean().tolist())
     with pytest.raises(studyplatform.Error, match=r"\(baseline=…\)"):
         studyplatform.analyze(ratings, outcome="score")
+    with pytest.raises(studyplatform.Error, match="lowest and the highest"):
+        studyplatform.analyze(ratings, scale=5)
 
 
 def test_cells_arrive_as_they_were(frame):
