@@ -23,7 +23,7 @@ from evaluation.reports.pack.screens import UNSEEN, transcript
 from hits.chat import Message
 
 _FOR_PEOPLE_ONLY = f"{UNSEEN}, kbd, .progress, .buttons, .withdraw, .reminder > summary"
-_HIGHLIGHTS = "Highlighted words are in brackets, with their strength from -3 to +3."
+_HIGHLIGHTS = "Here, underlined words are in brackets: +1 to +3 is solid, and -1 to -3 is dashed."
 _HOW_TO_REPLY = "Reply with only a JSON object, which has your answer under each of these keys: {}."
 
 
