@@ -41,10 +41,12 @@ class StepForm:
                 self.values[prompt.field] = prompt.question.read(prompt, posted)
             except Unanswered as advice:
                 self.errors[prompt.field] = str(advice)
+        if step.page != "trial":
+            return
         for prefix, trial in zip(step.prefixes, step.trials, strict=True):
-            if step.page == "trial" and (plays := counted_plays(trial.files, posted)):
+            if trial.files and (plays := counted_plays(trial.files, posted)):
                 self.values[prefix + PLAYS] = plays
-            if step.page == "trial" and study.design.all_phases[trial.phase].until_right:
+            if trial.accepted and study.design.all_phases[trial.phase].until_right:
                 self._refuse_wrong(trial_prompts(study, trial, prefix), trial, prefix)
 
     def _refuse_wrong(self, prompts: list[Prompt], trial: ShownTrial, prefix: str) -> None:

@@ -67,30 +67,28 @@ class Pages:
         ]
         groups, is_shared = form.question_groups(), len(step.trials) > 1
         number = f"{step.number}–{step.number + len(groups) - 1}" if is_shared else step.number
-        feedback: list[list[str]] = [[] for _ in groups]
-        if step.page == "feedback":
-            feedback = list(map(self._feedback, step.trials, answered))
+        is_judged = step.page == "feedback"
+        feedback = list(map(self._feedback, step.trials, answered)) if is_judged else []
         return self._render(
-            "trials" if is_shared else step.page,
+            "trial" if is_shared else step.page,
             status=400 if form.errors else 200,
             place=place,
             assets=[*design.assets, *[SIGNS_SCRIPT] * self.study.records_signs],
             number=step.number,
             total=step.total,
             progress=fill(counter, number=number, total=step.total),
-            questions=groups[0],
-            together=zip(step.prefixes, step.trials, groups, feedback, strict=False),
+            question_groups=groups,
+            # Only a page of several trials has these.
+            prefixes=step.prefixes if is_shared else (),
             refused=bool(form.errors),
             trial=step.trial,
             may_skip=bool(step.skips_to),
-            has_files=bool(step.files),
-            legends=dict.fromkeys(text for trial in step.trials for text in trial.legends),
-            judged=step.page == "feedback",
+            trials=step.trials,
             ahead=" ".join(file.address for file in ahead),
             instructions=fill(step.instructions, **(score or {})),
             heading=step.questionnaire and step.questionnaire.title,
             document_hidden=not (design.show_document or design.show),
-            feedback=feedback[0],
+            feedback=feedback,
             # What was measured runs on through a refused answer.
             shown=form.data.get("shown") or shown_stamp(since or timezone.now()),
             earlier_ms=page_ms(form.data) or 0,
