@@ -42,9 +42,9 @@ SELECT setval('evaluation_participant_id_seq', max(id)) FROM evaluation_particip
 INSERT INTO evaluation_participation
     (study_id, participant_id, block_id, state, token, completion_code, step, stage, answered,
     responses, flags, exclusion_reason, excluded_by_rule, started_at, active_at, lease_until,
-    finished_at)
+    finished_at, bonus)
 SELECT study_id, id, id, 'completed', md5(id::text), 'SIMULATED', size + 1, 'finished', size,
-    '{{}}', '[]', '', false, now() - interval '5 minutes', now(), now(), now()
+    '{{}}', '[]', '', false, now() - interval '5 minutes', now(), now(), now(), 0
 FROM evaluation_block WHERE number <= {people};
 UPDATE evaluation_block SET times_issued = 1 WHERE number <= {people};
 INSERT INTO evaluation_answer
@@ -136,9 +136,10 @@ def on_postgres(answers: int) -> dict[str, Any]:
                 result[name] = _fetched(client, "/admin/" + path.format(study=study))
             result |= _made_by_a_job(client, study)
             result["results_while_fitting"] = _fetched(client, f"/admin/studies/{study}/results/")
-            fitted = "SELECT finished_at - started_at FROM evaluation_job WHERE state = 'done'"
-            wait_until(lambda: lab.query(fitted), "the report", 600)
-            result["report_job_seconds"] = round(lab.query(fitted)[0][0].total_seconds())
+            fitted = "SELECT finished_at - started_at, state FROM evaluation_job"
+            wait_until(lambda: lab.query(fitted)[0][0], "the report", 1800)
+            [(taken, result["report_job"])] = lab.query(fitted)
+            result["report_job_seconds"] = round(taken.total_seconds())
             result["results"] = _fetched(client, f"/admin/studies/{study}/results/")
     return result
 
