@@ -35,7 +35,7 @@ SPREADS = (0.25, 1.25)
 WAVE_ANSWERS = ALL_ANSWERS // 10
 WAVES = (3, 5, 7)
 HALF = 5
-STUDIES = 300
+STUDIES = 400
 # Designs that do not depend on the answers are dealt only this many times.
 _LAYOUTS = 5
 # Between equal systems, the first side wins 55% of the time.
@@ -172,6 +172,8 @@ def cost_ratio(correlations: pd.DataFrame) -> float:
 
     Between the budgets that were run, one minus the correlation is taken as a power of the answers.
     """
+    if correlations.empty:
+        return np.inf
     shortfall = np.log(np.maximum(1 - correlations.mean(), 1e-9))
     budgeted = shortfall["budgeted"]
     slope, level = np.polyfit(np.log(budgeted.index.to_numpy(dtype=float)), budgeted, 1)
@@ -181,6 +183,7 @@ def cost_ratio(correlations: pd.DataFrame) -> float:
 def measure(studies: int = STUDIES) -> dict[str, Any]:
     rows = pd.DataFrame([row for seed in range(studies) for row in one_study(seed)])
     correlations = rows.pivot(index="study", columns=["design", "share"], values="correlation")
+    # 400 resamples of the studies, less the ten at each end, give a 95% interval.
     again = [
         cost_ratio(correlations.sample(frac=1, replace=True, random_state=seed))
         for seed in range(400)
@@ -188,17 +191,22 @@ def measure(studies: int = STUDIES) -> dict[str, Any]:
     is_close = rows.groupby("study")["spread"].first() < np.mean(SPREADS)
     means = rows.drop(columns=["study", "spread"]).groupby(["design", "share"]).mean().astype(float)
     return {
-        "ranking_cost_ratio": cost_ratio(correlations),
+        "ranking_cost_ratio": _if_finite(cost_ratio(correlations)),
         "ranking": {
             "simulated": True,
             "studies": studies,
             "all_pairs_answers": ALL_ANSWERS,
-            "cost_ratio_interval": np.quantile(again, [0.025, 0.975], method="nearest").tolist(),
-            "cost_ratio_of_close_systems": cost_ratio(correlations[is_close]),
-            "cost_ratio_of_distant_systems": cost_ratio(correlations[~is_close]),
+            "cost_ratio_interval": [_if_finite(end) for end in np.sort(again)[[10, -11]]],
+            "cost_ratio_of_close_systems": _if_finite(cost_ratio(correlations[is_close])),
+            "cost_ratio_of_distant_systems": _if_finite(cost_ratio(correlations[~is_close])),
             "designs": [row.dropna().to_dict() for _, row in means.reset_index().iterrows()],
         },
     }
+
+
+def _if_finite(ratio: float) -> float | None:
+    """A few studies may show no gain from more answers, and so give no ratio."""
+    return float(ratio) if np.isfinite(ratio) else None
 
 
 def main() -> None:
