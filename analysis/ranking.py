@@ -13,6 +13,11 @@ from analysis.preference import both_sides, side_bias
 
 _NO_SCORES = "There are no scores, so the order is by best-worst, which ignores who met whom."
 
+_UNEVEN = (
+    "Some pairs met far more often than others. Wins, shares and best-worst depend on who met "
+    "whom, so read the scores, which allow for that."
+)
+
 
 @dataclass
 class Ranked:
@@ -45,9 +50,12 @@ class Ranking:
 
 
 def rank(choices: pd.DataFrame, fit: ClusteredFit | None) -> Ranking:
-    sides = both_sides(choices).groupby("condition")["value"]
+    mirrored = both_sides(choices)
+    sides = mirrored.groupby("condition")["value"]
     rows = {str(name): _row(str(name), values, sides.ngroups) for name, values in sides}
     notes = [*dict.fromkeys(_add_scores(rows, fit))] if fit else [_NO_SCORES]
+    meetings = mirrored.groupby(["condition", "other"], observed=True).size()
+    notes += [_UNEVEN] if fit and meetings.max() > 2 * meetings.min() + 2 else []
     for better, worse in sure_orders(fit) if fit else []:
         rows[better].worst_rank -= 1
         rows[worse].best_rank += 1

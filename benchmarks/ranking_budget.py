@@ -182,7 +182,8 @@ def cost_ratio(correlations: pd.DataFrame) -> float:
 
 def measure(studies: int = STUDIES) -> dict[str, Any]:
     rows = pd.DataFrame([row for seed in range(studies) for row in one_study(seed)])
-    correlations = rows.pivot(index="study", columns=["design", "share"], values="correlation")
+    by_study = rows.pivot(index="study", columns=["design", "share"])
+    correlations = by_study["correlation"].astype(float)
     # 400 resamples of the studies, less the ten at each end, give a 95% interval.
     again = [
         cost_ratio(correlations.sample(frac=1, replace=True, random_state=seed))
@@ -199,6 +200,9 @@ def measure(studies: int = STUDIES) -> dict[str, Any]:
             "cost_ratio_interval": [_if_finite(end) for end in np.sort(again)[[10, -11]]],
             "cost_ratio_of_close_systems": _if_finite(cost_ratio(correlations[is_close])),
             "cost_ratio_of_distant_systems": _if_finite(cost_ratio(correlations[~is_close])),
+            "cost_ratio_beyond_the_items": _if_finite(
+                cost_ratio(by_study["correlation_beyond_the_items"].astype(float))
+            ),
             "designs": [row.dropna().to_dict() for _, row in means.reset_index().iterrows()],
         },
     }

@@ -63,7 +63,7 @@ class PowerReport:
             "notes": self.notes,
         }
 
-    def document(self, *, with_chart: bool) -> Document:
+    def document(self, *, with_chart: bool, with_cheapest: bool = True) -> Document:
         """Without the chart, the curve is a table."""
         title = f"Designs with {self.target:.0%} power"
         options = Table("options", title, _HEADER, list(map(_row, self.options)), self.notes)
@@ -82,7 +82,8 @@ class PowerReport:
         if self.question.pairwise:
             chosen = 100 * (0.5 + self.question.difference)
             heading = f"To detect that one of two conditions is chosen {chosen:.3g}% of the time"
-        return Document("Power", [Section(heading, blocks), self._cheapest()])
+        cheapest = [self._cheapest()] if with_cheapest else []
+        return Document("Power", [Section(heading, blocks), *cheapest])
 
     def _cheapest(self) -> Section:
         blocks: list[Block] = []

@@ -17,12 +17,21 @@ ItemT = TypeVar("ItemT", bound=Hashable)
 Pair = tuple[str, str]
 
 
-def wave_answers(*, budget: int, waves: int) -> list[int]:
-    return [(budget + wave) // waves for wave in reversed(range(waves))]
-
-
 def wave_block_count(*, answers: int, items: int, block_size: int) -> int:
-    return math.ceil(answers / min(block_size, items))
+    return math.ceil(answers / min(block_size, items or 1))
+
+
+def wave_layouts(*, items: int, budget: int, waves: int, block_size: int) -> list[dict]:
+    """For `Study.wave_sizes`. How often each condition is shown is known only once it is dealt."""
+    return [
+        {
+            "cells": answers,
+            "blocks": wave_block_count(answers=answers, items=items, block_size=block_size),
+            "raters": 1,
+            "conditions": {},
+        }
+        for answers in [(budget + wave) // waves for wave in reversed(range(waves))]
+    ]
 
 
 def deal_wave(

@@ -36,6 +36,8 @@ def check_settings(design: "Design") -> None:
         raise ValueError("Two factors have the same name")
     if design.condition_instructions and not design.between:
         raise ValueError("A condition can have its own instructions only with between = true")
+    if design.sample_items and design.page_column:
+        raise ValueError("sample_items would split the items that share a page. Use them all")
     _check_questions(design)
     _check_phases(design)
     check_pages(design)

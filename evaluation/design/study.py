@@ -13,6 +13,7 @@ from pydantic import Field, field_validator, model_validator
 from analysis.export import markdown_escape
 from analysis.plan import Family, Outcome
 from evaluation.design.bonus import AccuracyBonus
+from evaluation.design.budget import USUAL_WAVES, check_budget
 from evaluation.design.consistency import check_settings, chosen_outcome
 from evaluation.design.factors import Factor
 from evaluation.design.formats import FORMATS
@@ -172,14 +173,31 @@ class Design(Settings):
         "soon as the main outcome is clear. Nobody sees results before then.",
     )
     futility: bool = sparse(True, title="Also stop when a difference has become unlikely")
+    sample_items: int | None = sparse(
+        None,
+        ge=2,
+        le=1_000_000,
+        title="Items to use",
+        description="Drawn at random. All of them, if left empty.",
+    )
+    answer_budget: int | None = sparse(
+        None,
+        ge=1,
+        le=1_000_000,
+        title="Budget of answers",
+        description="To rank many conditions. It takes the place of the raters for each pair: "
+        "each wave spends its share on the pairs whose order is still in doubt, and every wave "
+        f"runs. There are {USUAL_WAVES}, unless you choose another number.",
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _defaults_of_the_task(cls, given: dict[str, Any]) -> dict[str, Any]:
         name = str(given.get("task") or DEFAULT_TASK).strip().lower()
         must_be_one_of(TASKS, name, "task")
-        defaults = {"show_document": TASKS[name].shows_document}
+        defaults: dict[str, Any] = {"show_document": TASKS[name].shows_document}
         given = named_apart({k: v for k, v in given.items() if v is not None})
+        defaults |= {"waves": USUAL_WAVES} if given.get("answer_budget") else {}
         return defaults | given | {"task": name}
 
     @field_validator("wording")
@@ -196,6 +214,7 @@ class Design(Settings):
         vars(self)["between"] = self.between or bool(all_between)
         check_settings(self)
         vars(self)["main_outcome"] = chosen_outcome(self)
+        check_budget(self)
         return self
 
     def changed(self, **settings: Any) -> "Design":
@@ -208,7 +227,7 @@ class Design(Settings):
     @property
     def stops_early(self) -> bool:
         """Whether the main outcome is tested after each wave."""
-        return self.waves > 1
+        return self.waves > 1 and not self.answer_budget
 
     @property
     def ranks(self) -> bool:

@@ -1,6 +1,7 @@
 """A study's design as a methods paragraph, in the past tense that a paper needs."""
 
 from analysis._wording import listed
+from analysis.doubt import EVEN_SHARE
 from analysis.report import worded_scale
 from evaluation.design.flags import FLAGS
 from evaluation.design.outcomes import CONFIDENCE_FIELD
@@ -12,14 +13,11 @@ from evaluation.models import Study
 
 def design_paragraph(study: Study) -> str:
     design, preset = study.design, study.design.preset
-    each = f"each of {study.cell_count:,} combinations of an item and a" if study.layout else ""
     asked = (design.show and preset.asked_on_own_screen) or preset.asked
     is_sure = any(CONFIDENCE_FIELD in screen.questions for screen in design.screens)
     order = "a fixed" if design.in_order else "random"
     sentences = [
-        f"{len(design.conditions)} conditions were compared on "
-        f"{'up to ' * design.stops_early}{study.item_count:,} items, with "
-        f"{_counted(design.raters, 'rater')} planned for {each or 'each item and'} {preset.unit}.",
+        _size(study),
         f"Raters {asked}{', and rated their confidence from 1 to 5' * is_sure}.",
         *_what_was_shown(design),
         f"A block had up to {design.block_size} trials in {order} order, and no item twice"
@@ -57,8 +55,28 @@ def design_paragraph(study: Study) -> str:
     return " ".join(sentences)
 
 
+def _size(study: Study) -> str:
+    design = study.design
+    compared = (
+        f"{len(design.conditions)} conditions were compared on "
+        f"{'up to ' * design.stops_early}{study.item_count:,} items"
+        f"{' drawn at random from the stimuli' * bool(design.sample_items)}"
+    )
+    if design.answer_budget:
+        return f"{compared}, with {design.answer_budget:,} answers planned in {design.waves} waves."
+    each = f"each of {study.cell_count:,} combinations of an item and a" if study.layout else ""
+    raters = _counted(design.raters, "rater")
+    return f"{compared}, with {raters} planned for {each or 'each item and'} {design.preset.unit}."
+
+
 def _how_conditions_were_dealt(study: Study) -> str:
     design = study.design
+    if design.answer_budget:
+        return (
+            f"The first wave, and {EVEN_SHARE:.0%} of each later one, were spread evenly over all "
+            "pairs. The rest were shared out to minimise the expected number of pairs in the wrong "
+            "order, under a Bradley-Terry model of the choices so far. Conditions were never named."
+        )
     if design.between:
         return f"Each block held one {design.preset.unit}."
     if study.layout:

@@ -48,7 +48,8 @@ def plan_facts(study: Study) -> list[tuple[str, str]]:
     design, plan = study.design, study_plan(study)
     margin = design.equivalence_margin
     sample = f"{study.planned_answers:,} answers in {study.planned_blocks:,} blocks"
-    when_full = "When every block has one finished, included rater"
+    of_waves = " of every wave" * bool(design.answer_budget)
+    when_full = f"When every block{of_waves} has one finished, included rater"
     facts = [
         ("Task", design.preset.title),
         ("Main outcome", plan.outcomes[0].title),

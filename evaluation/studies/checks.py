@@ -85,7 +85,8 @@ def _hides_label(design: Design) -> bool:
 
 def _size_blockers(study: Study, materials: Materials) -> list[str]:
     design, items = study.design, len(materials.real)
-    if design.waves > max(1, (units := len(materials.pages) or items) // 2):
+    units = len(materials.pages) or items
+    if design.waves > max(1, units // 2) and not design.answer_budget:
         what = f"{units} {'pages' if materials.pages else 'items'}"
         return [f"{what} cannot fill {design.waves} waves. Use at most {units // 2 or 1}."]
     drawn = [phase.trials for phase in design.phases if phase.items == OTHERS]

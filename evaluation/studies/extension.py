@@ -86,9 +86,9 @@ def plan_extension(
 
 
 def _drawing_on(study: Study, stimuli: ExplanationSet) -> Study:
-    """The study as if it had these stimuli. It is never saved."""
+    """The study as if it had these stimuli, and used them all. It is never saved."""
     other = copy(study)
-    other.explanations = stimuli
+    other.explanations, other.design = stimuli, study.design.changed(sample_items=None)
     return other
 
 
@@ -121,7 +121,7 @@ def _new_items(source: Study, study: Study, in_use: Materials) -> Materials:
     new = replace(found.only(fresh), by_role=in_use.by_role, missing=missing)
     if labels := [label for label in new.labels if label not in study.labels]:
         raise Refused(f"The new items have labels that the study lacks: {listed(labels)}.")
-    check_fit(study.design, stimuli, new)
+    check_fit(source.design, stimuli, new)
     return new
 
 

@@ -137,6 +137,7 @@ def check_fit(design: Design, stimuli: ExplanationSet, materials: Materials) -> 
     _check_columns(design, stimuli)
     _check_roles(design, materials)
     _check_pages(design, materials)
+    _check_size(design, materials)
     if materials.uneven_cells and not design.between and any(f.between for f in design.factors):
         raise Refused(
             "Factors within and between raters need every item under every condition. Complete "
@@ -150,6 +151,16 @@ def check_fit(design: Design, stimuli: ExplanationSet, materials: Materials) -> 
             _check_own_trial(design, item, row, materials.labels)
     _check_initial(design, materials)
     check_media(design, stimuli, materials)
+
+
+def _check_size(design: Design, materials: Materials) -> None:
+    if (design.sample_items or 0) > (items := len(materials.real)):
+        raise Refused(f"sample_items is {design.sample_items:,}, but only {items:,} can be used.")
+    if design.answer_budget and materials.uneven_cells:
+        raise Refused(
+            "answer_budget chooses among all pairs on all items. Give no list of pairs, and leave "
+            "out any items that lack a condition (skip_incomplete)."
+        )
 
 
 def _check_columns(design: Design, stimuli: ExplanationSet) -> None:

@@ -1,14 +1,16 @@
 """The stimuli that a study draws on, and which of them make a trial."""
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from django.db.models import Q
 
 from analysis.stimuli import REAL
 from evaluation.design.allocation import even_layout
+from evaluation.design.budgeted_allocation import wave_layouts
 from evaluation.design.presets.base import Arm
 from evaluation.design.study import Design
 from evaluation.design.uneven_allocation import blocks_in_a_round
@@ -32,6 +34,8 @@ class Materials:
     uneven_cells: list[tuple[Item, Arm]] | None
     # Items that share a page are dealt as one. The first stands for them all.
     pages: dict[Item, list[Item]] = field(default_factory=dict)
+    # How many more items there are, where the study uses only a sample.
+    spare_items: int = 0
 
     @property
     def stimuli(self) -> list[Stimulus]:
@@ -91,10 +95,23 @@ class Materials:
 
     def wave_sizes(self, design: Design) -> list[dict] | None:
         """For `Study.wave_sizes`."""
+        if budget := design.answer_budget:
+            sizes = {"waves": design.waves, "block_size": design.block_size}
+            return wave_layouts(items=len(self.real), budget=budget, **sizes)
         return [each.size(design) for each in self.by_wave(design)] if design.waves > 1 else None
 
 
 def load_materials(study: Study) -> Materials:
+    whole, design = _all_materials(study), study.design
+    if not design.sample_items:
+        return whole
+    deck = random.Random(f"{design.seed} sample").sample(list(whole.real), len(whole.real))
+    drawn = set(deck[: design.sample_items])
+    sample = whole.only(item for item in whole.real if item in drawn)
+    return replace(sample, spare_items=len(deck) - len(drawn))
+
+
+def _all_materials(study: Study) -> Materials:
     design, items = study.design, {item.pk: item for item in study.explanations.items.all()}
     conditions = {each.pk: each for each in study.explanations.conditions.all()}
     wanted = [pk for pk, each in conditions.items() if each.name in design.conditions]

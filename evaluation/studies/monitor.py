@@ -75,12 +75,16 @@ def _block_contents(study_code: str, open_blocks: int) -> dict[str, dict[int, in
 
 def _conditions(study: Study) -> list[tuple[str, int, int]]:
     done = list(study.participations.filter(state=State.COMPLETED).values_list("block", flat=True))
-    contents = _block_contents(study.code, study.open_blocks) if done else {}
+    on_a_budget = study.design.answer_budget and not study.is_draft
+    contents = _block_contents(study.code, study.open_blocks) if done or on_a_budget else {}
     counted = {name: sum(trials.get(each, 0) for each in done) for name, trials in contents.items()}
-    return [
-        (c.title, counted.get(c.name, 0), study.open_answers_showing(c.name))
-        for c in study.conditions.all()
-    ]
+
+    def planned(name: str) -> int:
+        if on_a_budget:
+            return sum(contents.get(name, {}).values())
+        return study.open_answers_showing(name)
+
+    return [(c.title, counted.get(c.name, 0), planned(c.name)) for c in study.conditions.all()]
 
 
 def _stages(study: Study) -> list[tuple[str, int, int]]:

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 
+import pandas as pd
+
 from evaluation.design.allocation import allocate_in_groups, mark_share
+from evaluation.design.budgeted_allocation import deal_wave
 from evaluation.design.counterbalancing import counterbalanced
 from evaluation.design.factors import rater_groups
 from evaluation.design.presets.base import Arm, Preset
@@ -58,7 +61,10 @@ class Planner:
         self._obvious = ObviousTrials(design, materials)
 
     def blocks(self) -> Iterator[list[PlannedTrial]]:
-        """Of every wave."""
+        """Of every wave. On a budget, only the first can be known before any answers."""
+        if self._design.answer_budget:
+            yield from self.budgeted_wave(1, [], None)
+            return
         for number in range(1, self._design.waves + 1):
             yield from self.wave(number)
 
@@ -68,6 +74,23 @@ class Planner:
         *earlier, own = self._materials.by_wave(design)[:number]
         before = design.raters * sum(each.size(design)["blocks"] for each in earlier)
         return self.blocks_of(self.dealt(own, design.raters, portion=number - 1), before)
+
+    def budgeted_wave(
+        self, number: int, earlier: list[tuple[Item, Arm]], choices: pd.DataFrame | None
+    ) -> Iterator[list[PlannedTrial]]:
+        design = self._design
+        *before, own = (self._materials.wave_sizes(design) or [])[:number]
+        blocks = deal_wave(
+            self._items,
+            design.conditions,
+            answers=own["cells"],
+            block_size=design.block_size,
+            seed=design.seed,
+            earlier=earlier,
+            choices=choices,
+        )
+        dealt = ([(item, arm, False) for item, arm in block] for block in blocks)
+        return self.blocks_of(dealt, sum(each["blocks"] for each in before))
 
     def blocks_of(self, dealt: Iterable[list[Cell]], before: int) -> Iterator[list[PlannedTrial]]:
         """`before` is how many blocks the study has ahead of these."""

@@ -20,6 +20,7 @@ from evaluation.studies.launch import close_study
 from evaluation.studies.materials import load_materials
 from evaluation.studies.planning import PlannedTrial, Planner
 from evaluation.studies.progress import study_progress
+from evaluation.workflows.budget import budgeted_blocks
 
 _RUNNING = (Study.State.OPEN, Study.State.PAUSED)
 
@@ -57,6 +58,8 @@ def pass_wave(study: Study) -> bool:
 
 def next_blocks(study: Study, answers: pd.DataFrame) -> list[list[PlannedTrial]]:
     """Of the wave after `study.wave`. `answers` are those that count so far."""
+    if study.design.answer_budget:
+        return budgeted_blocks(study, answers)
     return list(Planner(study.design, load_materials(study)).wave(study.wave + 1))
 
 

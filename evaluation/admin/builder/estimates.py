@@ -1,7 +1,8 @@
 """People, minutes, cost and power for a draft as it stands in the form."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.http import HttpRequest
@@ -9,13 +10,35 @@ from django.utils.safestring import mark_safe
 
 from analysis.any_file import Columns
 from analysis.report.pages import to_html_fragment
+from analysis.report.power import PowerReport
+from evaluation.design.study import Design
 from evaluation.errors import USER_ERRORS, Refused
 from evaluation.models import Study
 from evaluation.reports.power import PowerForm
+from evaluation.studies.materials import Materials
 
 # What the power panel asks, since the study does not say it.
-_ASSUMED = ("difference", "sd", "target", "hourly_pay", "fee", "seconds", "other_seconds")
+_ASSUMED = (
+    "difference",
+    "sd",
+    "target",
+    "hourly_pay",
+    "fee",
+    "seconds",
+    "other_seconds",
+    "minutes",
+)
 _MOST_EXTRA_TRIALS = 1000
+_SIZES = ("sample_items", "raters", "block_size", "waves")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A design that one button puts into the form. `action` is empty if the form has it already."""
+
+    text: str
+    gives_up: list[str]
+    action: str
 
 
 @dataclass
@@ -28,6 +51,8 @@ class Estimates:
     note: str = ""
     # The power panel's whole answer, where it was asked for.
     answer: str = ""
+    choices: list[Choice] = field(default_factory=list)
+    no_choices: str = ""
 
 
 def assumption_fields(request: HttpRequest) -> list[Any]:
@@ -35,7 +60,14 @@ def assumption_fields(request: HttpRequest) -> list[Any]:
     return [form[name] for name in _ASSUMED]
 
 
-def estimates_of(study: Study, request: HttpRequest) -> Estimates:
+def offered_size(action: str) -> dict[str, int | None]:
+    """The settings that a choice's button stands for. Zero stands for the default."""
+    if not re.fullmatch(r"size( [0-9]{1,7}){4}", action):
+        return {}
+    return {name: int(text) or None for name, text in zip(_SIZES, action.split()[1:], strict=True)}
+
+
+def estimates_of(study: Study, materials: Materials, request: HttpRequest) -> Estimates:
     design, estimates = study.design, Estimates(study.planned_blocks)
     real_trials = min(design.block_size, study.item_count)
     form = PowerForm(
@@ -45,6 +77,8 @@ def estimates_of(study: Study, request: HttpRequest) -> Estimates:
             "conditions": len(design.conditions),
             # Where some cells are not rated, as many whole items as the rest would make.
             "items": max(2, round(study.cell_count / len(study.arms))),
+            "waves": 1 if design.answer_budget else design.waves,
+            "no_futility": not design.futility,
             "practice": min(study.most_trials - real_trials, _MOST_EXTRA_TRIALS),
         }
     )
@@ -53,14 +87,15 @@ def estimates_of(study: Study, request: HttpRequest) -> Estimates:
         costs = form.costs()
         seconds = costs.seconds_to_start + study.most_trials * costs.seconds_per_trial
         estimates.minutes = math.ceil(seconds / 60)
-        answers = study.cell_count * design.raters
+        answers = design.answer_budget or study.cell_count * design.raters
         estimates.cost = costs.cents(people=estimates.people, answers=answers) / 100
-        if design.ranks:
-            raise Refused("Power is not worked out for several outputs on one screen.")
+        _check_power_is_known(design)
         pilot: Any = request.FILES.get("pilot")
-        report = form.report(pilot, Columns(outcomes=[named] if named else []), design.outcomes[0])
+        columns = Columns(outcomes=[named] if named else [])
+        at_hand = None if study.layout else study.item_count + materials.spare_items
+        report = form.report(pilot, columns, design.outcomes[0], items_at_hand=at_hand)
     except USER_ERRORS as error:
-        estimates.note = str(error)
+        estimates.note = estimates.no_choices = str(error)
         return estimates
     power = report.planned.power if report.planned else 0
     estimates.power = "over 99%" if power > 0.99 else f"{power:.0%}"
@@ -68,8 +103,43 @@ def estimates_of(study: Study, request: HttpRequest) -> Estimates:
         f"Estimates, at {costs.seconds_per_trial:g} seconds a trial and "
         f"{costs.hourly_cents / 100:.2f} an hour plus fees"
         f"{', without the bonus' * bool(design.bonus)}. Power is for a difference of "
-        f"{report.question.difference:g} in {design.outcomes[0].title}."
+        f"{report.question.difference:g} in {design.outcomes[0].title}"
+        f"{' between two conditions, and not for the factors' * bool(design.factors)}."
+        f"{' People and cost are for all the waves.' * design.stops_early}"
     )
-    if request.POST.get("do") == "power":
-        estimates.answer = mark_safe(to_html_fragment(report.document(with_chart=True)))
+    if request.POST.get("do", "").partition(" ")[0] in ("power", "size"):
+        own_blocks = sum(not phase.items for phase in design.all_phases)
+        can_resize = not study.layout and own_blocks == 1
+        document = report.document(with_chart=True, with_cheapest=can_resize)
+        estimates.answer = mark_safe(to_html_fragment(document))
+        if can_resize:
+            estimates.choices = _choices(study, report)
+        else:
+            estimates.no_choices = (
+                "The cheapest design is worked out only where every item has every condition and "
+                "a page of its own, in one phase."
+            )
     return estimates
+
+
+def _check_power_is_known(design: Design) -> None:
+    if design.ranks:
+        raise Refused("Power is not worked out for several outputs on one screen.")
+    if design.answer_budget:
+        raise Refused("Power is not worked out for a ranking on a budget.")
+    if not design.between and any(factor.between for factor in design.factors):
+        raise Refused("Power is not worked out for factors both within and between raters.")
+
+
+def _choices(study: Study, report: PowerReport) -> list[Choice]:
+    design, choices = study.design, []
+    for offer in report.offers:
+        if report.limits.allow(size := offer.design):
+            sizes = (size.items, size.raters, size.block_size, size.waves)
+            is_chosen = sizes == (study.item_count, design.raters, design.block_size, design.waves)
+            sample = size.items if size.items < (report.limits.items or 0) else 0
+            action = f"size {sample} {size.raters} {size.block_size} {size.waves}"
+            choices.append(
+                Choice(report.offer_text(offer), offer.gives_up, action * (not is_chosen))
+            )
+    return choices

@@ -18,6 +18,7 @@ from evaluation.admin.builder.controls import (
     ticks,
     yes_or_no,
 )
+from evaluation.admin.builder.estimates import offered_size
 from evaluation.admin.builder.rows import SettingsForm, Values, variant_choices
 from evaluation.design.flags import RULE_FLAGS
 from evaluation.design.outcomes import design_outcomes
@@ -160,6 +161,7 @@ class StudyForm(SettingsForm):
         values = super().read(data)
         if values.get("task") not in TASKS:
             values["task"] = self.values["task"]
+        values |= offered_size(data.get("do", ""))
         consent = values.get("word_consent")
         usual_consents = (DEFAULT_WORDING["consent"], OWN_SCREEN_WORDING["consent"])
         if consent in usual_consents and consent != self.values.get("word_consent"):
@@ -190,6 +192,8 @@ class StudyForm(SettingsForm):
 
     def is_idle(self, name: str) -> bool:
         """Whether a field has no bearing on the study as it stands, and holds nothing."""
+        if name in ("raters", "futility") and self.values.get("answer_budget"):
+            return name not in self.errors
         if name == "futility":
             return bool(self.values.get(name)) and (self.values.get("waves") or 1) == 1
         if self.values.get(name) or name in self.errors:
@@ -210,6 +214,7 @@ def _foreign_settings(task: str) -> list[str]:
         "foil_share": preset.takes_foils,
         "ties": preset.sides != 1,
         "pairs": preset.sides == 2,
+        "answer_budget": preset.sides == 2,
         "at_once": preset.sides is None,
     }
     return [name for name in applies if not applies[name]]

@@ -59,8 +59,8 @@ STEPS = {
     "people": (
         "People and cost",
         [
-            Card("Size", "raters block_size between"),
-            Card("Stopping early", "waves futility"),
+            Card("Size", "sample_items raters answer_budget block_size between"),
+            Card("Waves and stopping early", "waves futility"),
             Card("Analysis plan", "main_outcome family equivalence_margin"),
             Card(
                 "Practice and quality",

@@ -95,7 +95,7 @@ def _as_it_stands(
 ) -> dict[str, Any]:
     materials = fit_draft(draft, name, settings)
     context = design_facts(draft) | {
-        "estimates": estimates_of(draft, request),
+        "estimates": estimates_of(draft, materials, request),
         "blockers": list(map(in_form_words, launch_blockers(draft, materials))),
         "warnings": list(map(in_form_words, launch_warnings(draft, materials))),
     }

@@ -16,7 +16,17 @@ from evaluation.studies.study_file import create_from_settings, read_study_file
 
 HELP = "make a draft from a study file, an example or the paper's preset; flags override the file"
 _TABLES = {"explanations": "explanations", "stimuli": "any table of stimuli"}
-_NUMBERS = ("raters", "block_size", "waves", "practice", "checks", "lease_minutes", "seed")
+_NUMBERS = (
+    "raters",
+    "block_size",
+    "waves",
+    "sample_items",
+    "answer_budget",
+    "practice",
+    "checks",
+    "lease_minutes",
+    "seed",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:

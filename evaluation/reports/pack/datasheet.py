@@ -73,7 +73,9 @@ def _sample(study: Study, findings: Findings) -> Iterator[Entry]:
         f"{counted(findings.items, 'item')} had answers that count, of {study.item_count:,} "
         f"planned{', before an extension' * bool(study.added_sizes)}."
         + " Not every item was shown under every condition."
-        * (study.cell_count < study.item_count * len(study.arms)),
+        * (study.cell_count < study.item_count * len(study.arms))
+        + " Pairs were shown more often where their order was in doubt."
+        * bool(study.design.answer_budget),
     )
     question = "How were they chosen?"
     if study.explanations.items.exclude(band="").exists():

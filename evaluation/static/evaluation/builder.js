@@ -93,7 +93,7 @@ function press(button) {
   const [action, target] = [button.value, new URL(button.formAction).hash.slice(1)];
   const list = button.closest(".rows");
   changes++;
-  saved &&= !list;
+  saved &&= !list && !button.closest("#power-offers");
   byId("steps").inert = true;
   queue = queue.then(async () => {
     await redraw(action);
