@@ -91,4 +91,5 @@ def test_the_servers_clock_runs_from_the_last_answer_at_no_further_statement(cli
     person.answer()
 
     assert [answer.server_ms // 60_000 for answer in Answer.objects.order_by("pk")] == [5, 0]
-    assert statements == ["SELECT", "UPDATE", "INSERT"]
+    storing = ["WITH"] if connection.vendor == "postgresql" else ["UPDATE", "INSERT"]
+    assert statements == ["SELECT", *storing]
