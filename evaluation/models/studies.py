@@ -10,6 +10,7 @@ from evaluation.design.allocation import even_layout
 from evaluation.design.presets.base import Arm
 from evaluation.design.study import Design
 from evaluation.models.explanations import Condition, ExplanationSet, Item, PairList, Stimulus
+from evaluation.models.fields import PackedTextField
 from evaluation.models.jobs import Job
 from evaluation.models.projects import ProjectRecord
 
@@ -173,7 +174,7 @@ class FrozenDesign(models.Model):
 
     study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="frozen")
     # Text, not JSON: the database must not reorder what the hash covers.
-    document = models.TextField()
+    document = PackedTextField()
     sha256 = models.CharField(max_length=64)
 
     def __str__(self) -> str:

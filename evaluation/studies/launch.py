@@ -14,6 +14,7 @@ from evaluation.core.bulk import turn
 from evaluation.design.study import Design
 from evaluation.errors import Refused
 from evaluation.models import FrozenDesign, Item, Study
+from evaluation.models.fields import packed
 from evaluation.studies.blocks import discard_some_of_launch, in_turns, store_blocks
 from evaluation.studies.checks import launch_blockers
 from evaluation.studies.events import record_close
@@ -65,7 +66,7 @@ def prepare_launch(study: Study, **changes: Any) -> PreparedLaunch:
     sha256 = hashlib.sha256(document.encode()).hexdigest()
     plan = plan[: study.open_blocks] if study.wave_sizes else plan
     prepared = PreparedLaunch(draft, study.design, sha256, len(plan))
-    _store_design(prepared, document)
+    _store_design(prepared, packed(document))
     for part in in_turns(plan):
         with turn():
             if not _locked(prepared).is_draft:

@@ -1,9 +1,11 @@
 """Long work writes in short transactions, and shows nothing of itself until it is whole."""
 
+import hashlib
 import json
 
 import pytest
 from django.core.files.base import ContentFile
+from django.db.models.functions import Length
 
 from evaluation.collection.claims import NoPlace, claim_block
 from evaluation.core import bulk
@@ -95,6 +97,14 @@ def test_two_launches_at_once_open_the_study_once():
     first, second = prepare_launch(draft), prepare_launch(draft)
     assert finish_launch(first).launched_at == finish_launch(second).launched_at
     assert_blocks_are_the_frozen_ones(Study.objects.get(pk=draft.pk))
+
+
+def test_a_long_design_is_stored_compressed_and_keeps_its_hash(monkeypatch):
+    monkeypatch.setattr("evaluation.models.fields.PACKED_FROM", 1)
+    study = make_study(wording={"title": "Études 東京"})
+    document = study.frozen.document
+    assert hashlib.sha256(document.encode()).hexdigest() == study.frozen_hash
+    assert FrozenDesign.objects.annotate(stored=Length("document")).get().stored < len(document) / 2
 
 
 def table():
