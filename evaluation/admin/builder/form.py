@@ -195,7 +195,7 @@ class StudyForm(SettingsForm):
         if name in ("raters", "futility") and self.values.get("answer_budget"):
             return name not in self.errors
         if name == "futility":
-            return bool(self.values.get(name)) and (self.values.get("waves") or 1) == 1
+            return self.values.get(name) is not False and (self.values.get("waves") or 1) == 1
         if self.values.get(name) or name in self.errors:
             return False
         if name.startswith(_TABLES["condition_instructions"]):
