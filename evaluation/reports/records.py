@@ -1,13 +1,14 @@
 """What the database knows of how a study ran: its people, their pay, and its deviations."""
 
 from analysis.report import Record
+from analysis.report.waves import how_it_ended
 from evaluation.models import Participation, Study
 from evaluation.recruiting.accounts import median_seconds, money_summary
 from evaluation.reports.amendments import error_after_extensions, extension_sentence
 from evaluation.reports.deviations import deviations, moment
 from evaluation.reports.looks import counted_at_look, is_collecting
 from evaluation.reports.methods import design_paragraph
-from evaluation.reports.plans import plan_facts
+from evaluation.reports.plans import plan_facts, study_plan
 from evaluation.studies.progress import study_progress
 
 State = Participation.State
@@ -35,6 +36,7 @@ def study_record(study: Study) -> Record:
     methods = [
         *["The raters were simulated."] * study.simulated,
         design_paragraph(study),
+        *([how_it_ended(waves)] if (waves := study_plan(study).waves) else []),
         *map(extension_sentence, study.amendments.all()),
         f"Of {started:,} sitting{'s' * (started != 1)} begun, {counted:,} counted.",
         *([money.sentence] if money else []),
