@@ -264,7 +264,8 @@ class Prolific(Recruiter):
     def demographics(self, listing: str) -> dict[str, dict[str, str]]:
         # Without filters, an export may be repeated any number of times.
         sent = self._api.download(f"/studies/{listing}/demographic-export/", json={"filters": []})
-        rows = csv.reader(io.StringIO(sent.decode("utf-8-sig", "replace").replace("\0", "")))
+        text = sent.decode("utf-8-sig", "replace").replace("\0", "")
+        rows = csv.reader(io.StringIO(text, newline=""))
         header = [name.strip().casefold() for name in next(rows, [])]
         if "submission id" not in header:
             raise Declined("Prolific's export has no column of submission ids.")

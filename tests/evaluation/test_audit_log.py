@@ -245,7 +245,7 @@ def walk_a_study_by_link(walk, client):
     ):
         model = {"model": "mock", "input_price": 0, "output_price": 0, "screens": 1}
         walk.post("study-judges", [pk], "Sent the screens to a model.", model)
-        run_judge(study.judges.get(), server.url)
+        run_judge(Study.objects.get(pk=pk).judges.get(), server.url)
     walk.get("study-judges-file", [pk], f"study-{pk}-judges.csv")
     person = study.participations.get()
     walk.get("person-export", [person.pk], f"{person.participant}.json")

@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from django.core.management import CommandError
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
 from analysis.any_file import Options, analyse_file
-from evaluation.jobs.runner import run_job
+from evaluation.jobs.kinds import job_kind
+from evaluation.jobs.runner import RunningJob
 from evaluation.judging import runs
 from evaluation.models import Answer, AuditEntry, Job, Participation
 from evaluation.models.judges import Judge, JudgeAnswer
@@ -207,6 +209,7 @@ def test_the_site_runs_a_judge_as_a_job_for_those_who_may_spend(
     assert client.post(address, form).status_code == 403
     admin_client.post(address, form)
     assert "already at work" in admin_client.post(address, form).text
-    run_job(Job.objects.get(kind="judge").pk)
+    # Without a heartbeat, whose thread could not see this test's transaction.
+    import_string(job_kind("judge").function)(RunningJob(Job.objects.get(kind="judge")))
     page = admin_client.get(f"{address}?compare").text
     assert "4 of 4" in page and "Agreement with people" in page and "<b>mock" not in page

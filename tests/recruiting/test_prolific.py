@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from django.urls import reverse
 
 from evaluation.errors import AlreadyDone, Refused
-from evaluation.models import Participation
+from evaluation.models import Participation, Study
 from evaluation.recruiting import messages
 from evaluation.recruiting.accounts import money_summary
 from evaluation.recruiting.checklist import launch_checklist
@@ -38,10 +38,13 @@ def sent(market):
 
 
 @only_prolific
-def test_filters_devices_and_the_limit_reach_the_listing(market):
+def test_filters_devices_and_the_limit_reach_the_listing(market, tmp_path):
     pk = market.draft().pk
     flags = ["--filters", "Age=18..47", "sex = female", "--devices", "Desktop", "--simultaneous", 1]
     command("recruit", pk, *flags)
+    command("export", pk, "--out", tmp_path)
+    again = Study.objects.get(pk=command("create", tmp_path / "study.toml")["study"])
+    assert recruiting_of(again) == recruiting_of(market.study)
     # Half of the 6,000 are in that range of ages, and half of those are women.
     assert launch_checklist(market.study).eligible == 1500
     assert command("filters", pk, "age")["filters"][0]["values"] == ["18..100"]
