@@ -4,15 +4,16 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from analysis.power import FEWEST_ITEMS, MOST_ITEMS, Forecast, Question, drift, forecast
+from analysis.power import FEWEST_ITEMS, MOST_ITEMS, Costs, Forecast, Question, drift, forecast
 
 # In each wave. With fewer, a report warns that its intervals and p values are rough.
 FEWEST_PEOPLE = 10
 _MOST_RATERS = _LARGEST_BLOCK = 1000
-_BLOCK_SIZES_TRIED = 16
+_BLOCK_SIZES_TRIED = 30
 _ITEMS_TRIED = 30
 # A design with more waves must save this much, since each one means waiting for its slowest rater.
 _WORTH_A_WAVE = 0.01
@@ -50,26 +51,28 @@ def offers(question: Question, *, target: float, limits: Limits) -> list[Offer]:
     }
     chosen: dict[Forecast, Offer] = {}
     for (name, title), pool in pools.items():
-        if pool and (best := min(pool, key=_price)) not in chosen:
+        if pool and (best := min(pool, key=partial(_price, question.costs))) not in chosen:
             chosen[best] = Offer(name, title, best, list(_given_up(question, best)))
     return list(chosen.values())
 
 
-def _price(design: Forecast) -> tuple[float, int]:
-    """Where raters are unpaid, the answers decide."""
-    return design.expected_cost_cents * (1 + _WORTH_A_WAVE * design.waves), design.answers
+def _price(costs: Costs, design: Forecast) -> float:
+    """In raters' time, which cost is in proportion to, and which unpaid raters give too."""
+    seconds = costs.seconds(people=design.people, answers=design.answers)
+    return seconds * design.expected_answers / design.answers * (1 + _WORTH_A_WAVE * design.waves)
 
 
 def _candidates(question: Question, target: float, limits: Limits) -> Iterator[Forecast]:
     """The smallest designs for each number of waves and each block size."""
     costs, most = question.costs, min(limits.items or MOST_ITEMS, MOST_ITEMS)
     trials = (60 * limits.minutes - costs.seconds_to_start) // costs.seconds_per_trial
-    longest = max(1, min(int(trials) - costs.extra_trials, _LARGEST_BLOCK))
+    if (longest := min(int(trials) - costs.extra_trials, _LARGEST_BLOCK)) < 1:
+        return
     sizes = {round(size) for size in np.geomspace(1, longest, _BLOCK_SIZES_TRIED).tolist()}
     for waves in range(1, min(limits.waves, most // FEWEST_ITEMS) + 1):
         in_waves = replace(question, waves=waves)
         needed = in_waves.rule.drift_for(target)
-        for size in sorted(sizes | {min(question.block_size, longest)}):
+        for size in sorted(sizes):
             yield from _smallest(replace(in_waves, block_size=size), target, needed, most)
 
 

@@ -34,9 +34,12 @@ class Costs:
     # Practice trials and attention checks, for each person.
     extra_trials: int = 0
 
-    def cents(self, *, people: int, answers: int) -> int:
+    def seconds(self, *, people: int, answers: int) -> float:
         trials = answers + people * self.extra_trials
-        seconds = Decimal(str(people * self.seconds_to_start + trials * self.seconds_per_trial))
+        return people * self.seconds_to_start + trials * self.seconds_per_trial
+
+    def cents(self, *, people: int, answers: int) -> int:
+        seconds = Decimal(str(self.seconds(people=people, answers=answers)))
         total = seconds * self.hourly_cents * (100 + self.fee_percent) / 360_000
         return int(total.to_integral_value(ROUND_CEILING))
 

@@ -85,11 +85,19 @@ class PowerReport:
         cheapest = [self._cheapest()] if with_cheapest else []
         return Document("Power", [Section(heading, blocks), *cheapest])
 
+    @property
+    def out_of_reach(self) -> str:
+        """Empty if some design within the limits has the power."""
+        if any(self.limits.allow(each.design) for each in self.offers):
+            return ""
+        return (
+            f"No design with up to {self.limits.items or MOST_ITEMS:,} items and sittings of up to "
+            f"{self.limits.minutes:g} minutes has {self.target:.0%} power. The search needs at "
+            f"least {FEWEST_ITEMS} items."
+        )
+
     def _cheapest(self) -> Section:
-        blocks: list[Block] = []
-        if not (self.offers and self.limits.allow(self.offers[0].design)):
-            items = f"{self.limits.items or MOST_ITEMS:,}"
-            blocks.append(f"No design with up to {items} items has {self.target:.0%} power.")
+        blocks: list[Block] = [self.out_of_reach] if self.out_of_reach else []
         if self.offers:
             best = self.offers[0]
             blocks += [Verdict(self.offer_text(best)), *best.gives_up]
@@ -179,7 +187,7 @@ def _tested(question: Question) -> str:
         return (
             f"Power is for one comparison in {question.waves} waves, {design}. The comparisons "
             "with the baseline share the 5%, so Holm's adjustment takes nothing more. The tables "
-            "give the size and cost of all the waves."
+            "give the size and cost of all the waves, which are taken to be equally large."
         )
     return (
         f"Power is for one comparison at 5%, {design}. “After Holm” is the worst case: no other "

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -13,6 +14,7 @@ PARTS = TYPICAL_SHARES.with_sd(0.95)
 QUESTION = Question(0.25, PARTS, conditions=2)
 
 
+@cache
 def by_name(question=QUESTION, **limits):
     return {each.name: each for each in offers(question, target=0.8, limits=Limits(**limits))}
 
@@ -82,10 +84,17 @@ def test_too_few_items_leave_only_the_offer_of_more():
     assert not by_name(replace(QUESTION, difference=1e-4))
 
 
-def test_unpaid_raters_still_get_few_answers_and_room_for_practice():
-    unpaid = replace(QUESTION, difference=1.5, costs=Costs(hourly_cents=0, extra_trials=9))
-    design = by_name(unpaid)["overall"].design
+def test_unpaid_raters_get_the_design_that_paid_ones_would():
+    designs = [
+        by_name(replace(QUESTION, costs=Costs(hourly_cents=pay)), waves=1)["overall"].design
+        for pay in (0, 1200)
+    ]
+    assert len({(each.items, each.raters, each.block_size) for each in designs}) == 1
 
-    assert design.answers < 50
+
+def test_a_large_difference_still_has_ten_people_and_room_for_practice():
+    large = replace(QUESTION, difference=1.5, costs=Costs(extra_trials=9))
+    design = by_name(large, waves=1)["overall"].design
+
     assert design.block_size + 9 <= design.items
     assert design.people >= 10

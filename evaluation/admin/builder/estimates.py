@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.utils.safestring import mark_safe
 
 from analysis.any_file import Columns
+from analysis.cheapest import Offer
 from analysis.report.pages import to_html_fragment
 from analysis.report.power import PowerReport
 from evaluation.design.study import Design
@@ -34,11 +35,12 @@ _SIZES = ("sample_items", "raters", "block_size", "waves")
 
 @dataclass(frozen=True)
 class Choice:
-    """A design that one button puts into the form. `action` is empty if the form has it already."""
+    """A design that one button puts into the form. Without enough items it has no `action`."""
 
     text: str
     gives_up: list[str]
     action: str
+    is_chosen: bool
 
 
 @dataclass
@@ -109,11 +111,11 @@ def estimates_of(study: Study, materials: Materials, request: HttpRequest) -> Es
     )
     if request.POST.get("do", "").partition(" ")[0] in ("power", "size"):
         own_blocks = sum(not phase.items for phase in design.all_phases)
-        can_resize = not study.layout and own_blocks == 1
-        document = report.document(with_chart=True, with_cheapest=can_resize)
+        document = report.document(with_chart=True, with_cheapest=False)
         estimates.answer = mark_safe(to_html_fragment(document))
-        if can_resize:
-            estimates.choices = _choices(study, report)
+        if not study.layout and own_blocks == 1:
+            estimates.choices = [_choice(study, report, each) for each in report.offers]
+            estimates.no_choices = report.out_of_reach
         else:
             estimates.no_choices = (
                 "The cheapest design is worked out only where every item has every condition and "
@@ -131,15 +133,13 @@ def _check_power_is_known(design: Design) -> None:
         raise Refused("Power is not worked out for factors both within and between raters.")
 
 
-def _choices(study: Study, report: PowerReport) -> list[Choice]:
-    design, choices = study.design, []
-    for offer in report.offers:
-        if report.limits.allow(size := offer.design):
-            sizes = (size.items, size.raters, size.block_size, size.waves)
-            is_chosen = sizes == (study.item_count, design.raters, design.block_size, design.waves)
-            sample = size.items if size.items < (report.limits.items or 0) else 0
-            action = f"size {sample} {size.raters} {size.block_size} {size.waves}"
-            choices.append(
-                Choice(report.offer_text(offer), offer.gives_up, action * (not is_chosen))
-            )
-    return choices
+def _choice(study: Study, report: PowerReport, offer: Offer) -> Choice:
+    design, size = study.design, offer.design
+    now = (study.item_count, design.raters, design.block_size, design.waves)
+    sample = size.items if size.items < (report.limits.items or 0) else 0
+    return Choice(
+        report.offer_text(offer),
+        offer.gives_up,
+        f"size {sample} {size.raters} {size.block_size} {size.waves}" * report.limits.allow(size),
+        is_chosen=now == (size.items, size.raters, size.block_size, size.waves),
+    )

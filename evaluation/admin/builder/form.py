@@ -20,6 +20,7 @@ from evaluation.admin.builder.controls import (
 )
 from evaluation.admin.builder.estimates import offered_size
 from evaluation.admin.builder.rows import SettingsForm, Values, variant_choices
+from evaluation.design.budget import USUAL_WAVES
 from evaluation.design.flags import RULE_FLAGS
 from evaluation.design.outcomes import design_outcomes
 from evaluation.design.parsing import parse_design
@@ -116,6 +117,9 @@ class StudyForm(SettingsForm):
         self.offer("show_document", yes_or_no(_DOCUMENT), "The document")
         outcomes = menu(self._outcomes(), values.get("main_outcome"))
         self.offer("main_outcome", outcomes, "Main outcome", "Power is worked out for this one.")
+        if values.get("answer_budget"):
+            self.fields["waves"].widget.attrs["placeholder"] = str(USUAL_WAVES)
+            self.fields["waves"].help_text = "Each spends an equal share of the budget. All run."
         # The view imports this file, so it has no control that reads it.
         self.fields["pairs"] = forms.FileField(
             label="Your own list of pairs",
