@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from django.core.files.base import ContentFile
 from django.core.management import CommandError
 from django.urls import reverse
 from django.utils.module_loading import import_string
@@ -213,3 +214,10 @@ def test_the_site_runs_a_judge_as_a_job_for_those_who_may_spend(
     import_string(job_kind("judge").function)(RunningJob(Job.objects.get(kind="judge")))
     page = admin_client.get(f"{address}?compare").text
     assert "4 of 4" in page and "Agreement with people" in page and "<b>mock" not in page
+    files = {
+        "file": ContentFile(StudyReport(study).file("answers.csv"), "answers.csv"),
+        "judges": ContentFile(
+            admin_client.get(reverse("study-judges-file", args=[study.pk])).getvalue(), "judges.csv"
+        ),
+    }
+    assert "Agreement with people" in admin_client.post(reverse("analyze"), files).text
