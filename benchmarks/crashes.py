@@ -68,7 +68,11 @@ def _under_load(lab: Lab, answers: int, trouble: Callable[[Record], None]) -> di
 
 def _await_answers(record: Record) -> None:
     wanted = len(record.acknowledged) + ANSWERS_BETWEEN_KILLS
-    wait_until(lambda: len(record.acknowledged) >= wanted, "people to go on answering")
+    try:
+        wait_until(lambda: len(record.acknowledged) >= wanted, "people to go on answering")
+    except TimeoutError as error:
+        met = Counter(record.errors + record.retries)
+        raise SystemExit(f"{error} They met: {dict(met)}") from None
 
 
 def _kills(lab: Lab, victims: Sequence[str], kills: int) -> dict[str, Any]:
