@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and its tutorial does what it says."""
+"""The manual's links and commands are real, and its tutorial does what it says."""
 
 import re
 import shlex
@@ -55,9 +55,25 @@ def test_the_index_lists_every_page_and_every_picture_is_shown():
     assert not {picture.name for picture in (DOCS / "images").iterdir()} - shown
 
 
+def parser_of(name):
+    return load_command_class(get_commands()[name], name).create_parser("", name)
+
+
+def test_the_list_of_commands_has_every_action_and_only_real_flags():
+    [actions] = [each.choices for each in parser_of("study")._actions if each.dest == "action"]
+    listed = set()
+    for cell in re.findall(r"^\| (`[a-z].*?) \| ", prose(DOCS / "commands.md"), re.MULTILINE):
+        for usage in re.findall(r"`([a-z].*?)`", cell):
+            name = usage.removeprefix("study ").split()[0]
+            parser = actions[name] if cell.startswith("`study ") else parser_of(name)
+            assert set(re.findall(r"--[\w-]+", usage)) <= set(parser._option_string_actions), usage
+            listed.add(name)
+    assert not actions.keys() - listed
+
+
 def run(name, *arguments):
     if name == "serve":  # It would never end, and the server has tests of its own.
-        load_command_class(get_commands()[name], name).create_parser("", name).parse_args(arguments)
+        parser_of(name).parse_args(arguments)
         return ""
     call_command(name, *arguments, stdout=(printed := StringIO()))
     return printed.getvalue()
