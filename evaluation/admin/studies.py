@@ -24,6 +24,7 @@ from evaluation.studies.drafts import copy_study, delete_draft
 from evaluation.studies.launch import close_study, pause_study, resume_study
 from evaluation.studies.monitor import study_monitor
 from evaluation.studies.progress import study_progress
+from evaluation.studies.promises import unpaid_promises
 from evaluation.studies.study_file import study_zip
 from evaluation.studies.wave_status import wave_statuses
 
@@ -36,13 +37,14 @@ def index(request: HttpRequest) -> HttpResponse:
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
+    warnings = launch_warnings(study) if study.is_draft else unpaid_promises(study)
     return page(
         request,
         "study",
         study,
         **_monitored(study) | design_facts(study),
         progress=study_progress(study),
-        warnings=list(map(in_form_words, launch_warnings(study))) if study.is_draft else [],
+        warnings=list(map(in_form_words, warnings)),
         blockers=list(map(in_form_words, launch_blockers(study))) if study.is_draft else [],
         link=(settings.PUBLIC_URL or request.build_absolute_uri("/")[:-1]) + study.entry_path,
         is_public=bool(settings.PUBLIC_URL),

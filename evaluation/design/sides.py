@@ -66,5 +66,10 @@ def _check_marked(design: "Design", screen: Screen, question: Question) -> None:
             f"The question {question.name} marks the column {column}, which must be shown once, "
             'as text or code. Add it under [[show]], or name another, as in of = "translation"'
         )
+    if hiding := [name for name, hidden in design.hide.items() if column in hidden]:
+        raise ValueError(
+            f"The question {question.name} marks the column {column}, so {hiding[0]} cannot hide "
+            "it. Its texts would count as having no marks"
+        )
     if sum(other.marked_column == column for other in screen.questions.values()) > 1:
         raise ValueError(f"Two questions mark the column {column}. Use one, with more categories")

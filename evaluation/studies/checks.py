@@ -12,6 +12,7 @@ from evaluation.models.explanations import stimulus_text
 from evaluation.stimuli.media.store import media_columns
 from evaluation.studies.materials import Materials, load_materials
 from evaluation.studies.planning import false_labels
+from evaluation.studies.promises import unpaid_promises
 from evaluation.studies.recruiting_settings import recruiting_of
 
 MOSTLY = 0.5
@@ -108,7 +109,7 @@ def _size_blockers(study: Study, materials: Materials) -> list[str]:
 
 def launch_warnings(study: Study, materials: Materials | None = None) -> list[str]:
     design, materials = study.design, materials or load_materials(study)
-    warnings = _lookalike_conditions(study, materials)
+    warnings = unpaid_promises(study) + _lookalike_conditions(study, materials)
     if materials.missing and design.skip_incomplete:
         warnings.append(f"{_missing_cells(materials)} These items are left out.")
     elif materials.missing and design.show:
@@ -130,11 +131,6 @@ def launch_warnings(study: Study, materials: Materials | None = None) -> list[st
     is_table = study.explanations.is_table
     warnings += (_doubtful_cells if is_table else _doubtful_forms)(study, materials)
     recruiting = recruiting_of(study)
-    if design.bonus and not recruiting.paid:
-        warnings.append(
-            "Raters are promised a bonus, and a link pays nobody. Choose a recruiter, or pay it "
-            "yourself: the People page's download lists what each person earned."
-        )
     if design.bonus and design.preset.takes_foils and not design.foil_share:
         warnings.append(
             "Without false topics, the bonus pays in full for always answering Yes. "
@@ -163,11 +159,16 @@ def _missing_cells(materials: Materials) -> str:
 
 def _doubtful_cells(study: Study, materials: Materials) -> list[str]:
     warnings, rows = [], [stimulus.cells for stimulus in materials.stimuli]
-    for part in study.design.show if rows else ():
+    parts = dict.fromkeys(part for screen in study.design.screens for part in screen.parts)
+    formats = media_columns(study.explanations)
+    for part in parts if rows else ():
         cells = [row[part.column] for row in rows]
-        if (
-            format := media_columns(study.explanations).get(part.column, part.format)
-        ) != part.format:
+        if part.alt in formats:
+            warnings.append(
+                f"The column {part.alt} holds the names of files, and gives them to raters as the "
+                f"alt text of {part.column}. Name a column of descriptions."
+            )
+        if (format := formats.get(part.column, part.format)) != part.format:
             warnings.append(
                 f"The column {part.column} holds the names of files, and shows them to raters. "
                 f"Give it the format {format}."
@@ -177,7 +178,7 @@ def _doubtful_cells(study: Study, materials: Materials) -> list[str]:
                 f"The column {part.column} holds lists, and shows them as they are written. Give "
                 "it the format keywords or highlights."
             )
-    shown = {c for screen in study.design.screens for p in screen.parts for c in (p.column, p.of)}
+    shown = {column for part in parts for column in (part.column, part.of)}
     warnings += [
         f"Raters do not see the column {column}. If they need it, add it to what a trial shows."
         for column in _CONTEXT_COLUMNS

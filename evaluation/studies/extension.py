@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 from analysis._wording import listed
+from evaluation.design.study import Design
 from evaluation.errors import Refused
 from evaluation.models import Asset, ExplanationSet, Study
 from evaluation.models.studies import Portion
@@ -64,7 +65,7 @@ def plan_extension(
     check_extendable(study)
     if raters < 0 or bool(raters) == bool(stimuli):
         raise Refused("Add either one or more raters for every item, or the items of a set.")
-    design, everything = study.design, _in_use(study)
+    design, everything = _for_added_blocks(study), _in_use(study)
     dealt, rounds, source = everything, raters, study
     new = Materials({}, {}, {}, None)
     if stimuli:
@@ -85,10 +86,16 @@ def plan_extension(
     return Extension(study, raters, stimuli, layout, blocks, document)
 
 
+def _for_added_blocks(study: Study) -> Design:
+    """No block gets longer than those for which the consent, the pay and the bonus were set."""
+    longest = min(study.design.block_size, study.item_count)
+    return study.design.changed(sample_items=None, block_size=longest)
+
+
 def _drawing_on(study: Study, stimuli: ExplanationSet) -> Study:
     """The study as if it had these stimuli, and used them all. It is never saved."""
     other = copy(study)
-    other.explanations, other.design = stimuli, study.design.changed(sample_items=None)
+    other.explanations, other.design = stimuli, _for_added_blocks(study)
     return other
 
 

@@ -102,6 +102,20 @@ def test_arrow_keys_follow_a_text_from_right_to_left(phone, tmp_path):
     assert marks() == [(5, 15, "Major")]
 
 
+def test_a_page_that_requires_nothing_is_not_sent_by_accident(phone, tmp_path):
+    marks = [{"name": "errors", "kind": "spans", "text": "Mark the errors."}]
+    study = error_span_study(tmp_path, questions=marks, wording={"reminder": "Look closely."})
+    start(phone, study.entry_path)
+    phone.evaluate("window.sent = 0; addEventListener('submit', () => sent++, true)")
+    phone.locator("summary").press("Enter")
+    # The second half of a double click on the page before.
+    phone.get_by_role("button", name="Next").hover()
+    phone.mouse.down(click_count=2)
+    phone.mouse.up(click_count=2)
+    assert phone.evaluate("sent") == 0
+    expect(phone.get_by_text("Look closely.")).to_be_visible()
+
+
 def test_several_outputs_by_keyboard(phone, tmp_path):
     scale = {"kind": "scores", "low": "Poor", "high": "Good"}
     questions = [

@@ -55,6 +55,15 @@ def test_items_and_raters_are_added_beside_the_frozen_design(client, tmp_path):
         delete_explanations(explanations=study.amendments.first().stimuli)
 
 
+def test_added_blocks_are_no_longer_than_those_that_consent_and_pay_were_set_for(tmp_path):
+    study = table_study(tmp_path, stimulus_rows(3), block_size=20)
+    longer = write_table(tmp_path / "longer.csv", stimulus_rows(12))
+    study = extend(study, "--stimuli", longer, "--reason", "More outputs came")
+    study = extend(study, "--raters", 1, "--reason", "For agreement")
+    lengths = Counter(Trial.objects.filter(block__study=study).values_list("block", flat=True))
+    assert (set(lengths.values()), len(lengths)) == ({3}, study.open_blocks)
+
+
 def test_an_extension_after_reading_states_the_error_rate(client, admin_client, tmp_path):
     study = table_study(tmp_path, stimulus_rows(3))
     fill(client, study, 2)

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+import tomllib
 from io import StringIO
 from pathlib import Path
 from random import Random
@@ -20,6 +22,7 @@ from evaluation.reports.other_answers import other_answer_frame
 from evaluation.studies.checks import launch_warnings
 from evaluation.studies.gallery import FOLDER, examples
 from evaluation.studies.launch import launch_study
+from evaluation.studies.promises import unpaid_promises
 from evaluation.studies.study_file import create_from_settings
 from tests.support.builder import Builder
 from tests.support.samples import Person, soup
@@ -55,7 +58,9 @@ def test_all_eight_are_created_and_launched_without_a_doubt_about_their_stimuli(
         call_command("study", "create", *flags, stdout=output, stderr=StringIO())
         study = Study.objects.get(pk=json.loads(output.getvalue())["study"])
         assert study.is_open and study.name == examples()[name].title
-        warnings = [each for each in launch_warnings(study) if "a link pays nobody" not in each]
+        promises = unpaid_promises(study)
+        assert len(promises) == (name in ("hive", "team-performance"))
+        warnings = [each for each in launch_warnings(study) if each not in promises]
         # By design, its adaptive condition always looks like one of two others.
         assert ["look the same" in each for each in warnings] == [True] * (
             name == "team-performance"
@@ -148,6 +153,31 @@ def test_pages_stand_between_phases_tell_the_score_and_are_exported_together(cli
     assert person.answer(q_reason="So", **risks).answer().code
     [row] = questionnaire_frame(study).to_dict("records")
     assert [row[f"q_understood_{when}"] for when in ("before", "after", "with_score")] == [3, 4, 5]
+
+
+def test_a_reward_that_nothing_pays_is_named_before_and_after_launch(admin_client):
+    def warned(study):
+        [note] = soup(admin_client.get(study.get_absolute_url())).select(".note.warning")[:1]
+        assert "the more you will be rewarded.” The study has no bonus rule" in note.text
+        return note.text
+
+    study = draft("hive")
+    assert "Add a bonus" in warned(study)
+    assert "Pay it yourself" in warned(launch_study(study=study))
+
+
+def test_the_bonus_that_hives_file_suggests_pays_for_beating_chance(client):
+    text = re.sub(r"(?m)^# (?=\[bonus|tiers)", "", (FOLDER / "hive/study.toml").read_text("utf-8"))
+    study, person = started(client, "hive", bonus=tomllib.loads(text)["bonus"], in_order=True)
+    real = [row for row in rows_of("hive") if not row["role"] and row["condition"] == "fine"]
+    person.answer(q_experience=2).answer().answer().answer(q_understood_before=3).answer()
+    for number, row in enumerate(real):
+        label = row["label"] if number < 6 else int(row["label"]) % 4 + 1
+        person.answer(label=label, q_truth="2", q_sure_of_model=1, q_sure_of_truth=1)
+    person.answer(q_understood_after=4).answer(q_understood_with_score=5)
+    risks = dict.fromkeys(["q_low_risk", "q_medium_risk", "q_high_risk"], 80)
+    assert "a bonus of $0.50" in person.answer(q_reason="So", **risks).answer().text
+    assert "no bonus rule" not in " ".join(launch_warnings(study))
 
 
 def test_a_phase_can_ask_only_its_own_question(client):

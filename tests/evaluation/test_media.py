@@ -69,6 +69,7 @@ def pixels(content):
         {"outputs.zip": zipped(IN_MAPS)},
         {"media.zip": zipped({f"all/{name}": each for name, each in IN_MAPS.items()})},
         {"maps.zip": zipped(MAPS)},
+        {"media.zip": zipped({".DS_Store": b""} | {f"all/{k}": v for k, v in IN_MAPS.items()})},
     ],
 )
 def test_files_come_from_the_folder_or_a_zip_and_need_no_setting(client, tmp_path, files):
@@ -296,3 +297,15 @@ def test_a_sensitive_archive_holds_no_file_nor_its_name(client, tmp_path):
     assert json.loads(study.frozen.document)["media"]
     with zipfile.ZipFile(io.BytesIO(StudyReport(study).file("archive.zip"))) as archive:
         assert not any(b"png" in archive.read(name).lower() for name in archive.namelist())
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        {"phases": [{"name": "own", "show": [{"column": "audio"}]}]},
+        {"show": shown("image", alt="audio")},
+    ],
+)
+def test_file_names_on_a_phases_screen_or_in_alt_text_get_a_warning(tmp_path, design):
+    study = media_study(tmp_path, items=1, launch=False, task="preference", **design)
+    assert "The column audio holds the names of files" in " ".join(launch_warnings(study))

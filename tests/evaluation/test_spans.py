@@ -133,3 +133,9 @@ SPANS = {"text": "?", "kind": "spans"}
 def test_a_bad_setting_is_named(tmp_path, design, cause):
     with pytest.raises((Refused, ValueError), match=cause):
         error_span_study(tmp_path, **design)
+
+
+def test_no_condition_may_hide_the_text_that_is_marked(tmp_path):
+    condition = next(stimulus_rows(1))["condition"]
+    with pytest.raises(Refused, match=f"{condition} cannot hide it"):
+        error_span_study(tmp_path, hide={condition: ["output"]})

@@ -1,6 +1,8 @@
 import csv
+from io import StringIO
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from evaluation.design.bonus import AccuracyBonus
 from evaluation.errors import Refused
@@ -111,3 +113,12 @@ def test_a_persons_data_holds_their_bonus_and_erasure_removes_their_score(market
 def test_a_bonus_for_always_saying_yes_gets_a_warning(db, foil_share):
     warnings = launch_warnings(make_study(bonus=BONUS, foil_share=foil_share, launch=False))
     assert ("always answering Yes" in " ".join(warnings)) == (not foil_share)
+
+
+@only_prolific
+def test_the_command_warns_of_a_promise_without_a_rule_before_anything_is_spent(market):
+    study = market.draft({"wording": {"instructions": "Read on. Good work earns a bonus."}})
+    output = StringIO()
+    with pytest.raises(CommandError, match="nothing is spent"):
+        call_command("study", "launch", str(study.pk), stdout=output)
+    assert "told “Good work earns a bonus.” The study has no bonus rule" in output.getvalue()

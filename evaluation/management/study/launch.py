@@ -6,13 +6,14 @@ from evaluation.management.base import StudyplatformCommand
 from evaluation.management.study.status import show_status
 from evaluation.models import Study
 from evaluation.models.recruiting import Recruitment
-from evaluation.recruiting.checklist import PILOT_PLACES, launch_checklist
+from evaluation.recruiting.checklist import PILOT_PLACES, Check, launch_checklist
 from evaluation.recruiting.launching import (
     cost_after_pilot,
     go_past_pilot,
     launch_by_link,
     launch_paid,
 )
+from evaluation.studies.checks import launch_warnings
 from evaluation.studies.recruiting_settings import paid_recruitment, parse_amount, recruiting_of
 from hits.money import to_decimal
 
@@ -51,6 +52,7 @@ def _after_pilot(recruitment: Recruitment, budget: int | None) -> None:
 
 def _refuse_with_checklist(command: StudyplatformCommand, study: Study) -> None:
     checklist = launch_checklist(study)
+    checks = checklist.checks + [Check("Design", "warning", w) for w in launch_warnings(study)]
     marks = {"ok": "ready", "warning": "note", "blocked": "TO DO"}
     command.show(
         {
@@ -61,9 +63,9 @@ def _refuse_with_checklist(command: StudyplatformCommand, study: Study) -> None:
             "currency": checklist.recruiting.currency,
             "total": to_decimal(checklist.total) if checklist.place_cost else None,
             "budget": to_decimal(checklist.budget) if checklist.place_cost else None,
-            "checks": [check._asdict() for check in checklist.checks],
+            "checks": [check._asdict() for check in checks],
         },
-        "\n".join(f"{marks[c.verdict]:6}{c.name:9}{c.text}" for c in checklist.checks),
+        "\n".join(f"{marks[c.verdict]:6}{c.name:9}{c.text}" for c in checks),
     )
     if checklist.blockers:
         raise Refused(f"Not launched. {checklist.blockers[0]}")

@@ -135,6 +135,11 @@ document.addEventListener("submit", async (event) => {
   begin();
 });
 
+// The next page can arrive between the two halves of a double click, and may require no answer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("#step > .buttons button")) event.preventDefault();
+});
+
 // A digit answers the first open question, unless it completes a number such as 10.
 function typeDigit(digit, { target, timeStamp: at }) {
   const recent = typed && at - typed.at < NEXT_DIGIT_MS;
@@ -160,7 +165,7 @@ document.addEventListener("keydown", (event) => {
   if (!plain || !form?.contains(event.target) || event.target.matches("textarea, a")) return;
   // By the key's place too, for keyboards with other digits.
   const digit = /^\d$/.exec(event.key)?.[0] ?? /^Digit(\d)$/.exec(event.code)?.[1];
-  if (event.key === "Enter" && !event.target.matches("audio")) {
+  if (event.key === "Enter" && !event.target.matches("audio, summary")) {
     event.preventDefault();
     form.requestSubmit();
   } else if (digit && !event.target.matches("[type=number], [type=range]")) {

@@ -21,6 +21,7 @@ MOST_BYTES = 5_000_000_000
 MOST_SHRINKING, SMALL_BYTES = 100, 100_000_000
 UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 _OUTSIDE = "lies outside the table's folder"
+_ADDED_BY_SYSTEMS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 T = TypeVar("T")
 
 
@@ -109,7 +110,7 @@ class MediaSource(ExitStack):
         }
         # People zip a folder or only its contents, whichever the table's paths start with.
         others = {f"{name.stem}/{path}": found for path, found in files.items()}
-        if len({path.partition("/")[0] for path in files}) == 1:
+        if len({path.partition("/")[0] for path in files} - _ADDED_BY_SYSTEMS) == 1:
             others |= {path.partition("/")[2]: found for path, found in files.items()}
         return _ByName((others | files).items())
 
