@@ -94,6 +94,8 @@ def _what_was_shown(design: Design) -> list[str]:
     else:
         shown = [f"The document was {'shown' if design.show_document else 'hidden'}."]
     parts = [part for screen in design.screens for part in screen.parts]
+    if heard := [part for part in parts if part.full_listen]:
+        shown.append(f"The browser required a full listen to {_headings(heard)}.")
     return shown + [
         f"Under {condition}, raters did not see {_headings(hidden)}."
         for condition in design.conditions
@@ -112,6 +114,8 @@ def _what_was_asked(design: Design) -> list[str]:
         f"Raters were{also} asked “{question.text}”, "
         f"{_scale(question, field)}"
         f"{', or could decline to say' * getattr(question, 'cannot_say', False)}."
+        + " A trial began with any marks that the stimuli gave it, which raters could change."
+        * bool(question.initial_column)
         for field, question in {field_of(q): q for each in lists for q in each}.items()
     ]
 

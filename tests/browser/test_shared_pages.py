@@ -33,6 +33,10 @@ def test_a_page_of_trials_keeps_its_answers_until_they_are_stored(phone):
     phone.reload()
     expect(phone.locator(".marks q")).to_have_text(["unlocks", "sells"])
     inspect(phone, "shared-page")
+    track = trials.first.locator("[type=range]").bounding_box()
+    label = trials.first.get_by_text("66 Good").bounding_box()
+    middle = (label["x"] + label["width"] / 2 - track["x"]) / track["width"]
+    assert middle == pytest.approx(0.66, abs=0.03)
     go_on(phone, "Enter")
 
     expect(phone.locator(".marks q")).to_have_text(["opens"])

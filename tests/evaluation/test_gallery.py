@@ -18,6 +18,7 @@ from evaluation.design.questions.base import Prompt
 from evaluation.errors import Refused
 from evaluation.models import Study
 from evaluation.reports.answer_frame import questionnaire_frame
+from evaluation.reports.methods import design_paragraph
 from evaluation.reports.other_answers import other_answer_frame
 from evaluation.studies.checks import launch_warnings
 from evaluation.studies.gallery import FOLDER, examples
@@ -201,6 +202,12 @@ def test_a_tutorial_refuses_extra_or_overlong_marks_and_can_be_skipped(client):
     assert soup(person.answer(skipped="yes").page).h1.text == "1–2 of 22"
     assert person.answer(skipped="yes").page.status_code == 400
     assert study.participations.get().answers.count() == 3
+
+
+def test_the_methods_name_marks_to_start_with_and_a_required_listen():
+    spans, listening = (design_paragraph(draft(name)) for name in ("error-spans", "listening-test"))
+    assert "began with any marks" in spans and "full listen" not in spans
+    assert "full listen to “Recording 1”" in listening and "any marks" not in listening
 
 
 def test_simulated_magnitude_estimates_lie_around_the_reference():
