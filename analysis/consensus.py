@@ -79,5 +79,5 @@ def _with_the_rest(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     scores = pd.DataFrame(
         {"z": np.arctanh(correlation.clip(-_HIGHEST, _HIGHEST)), "trials": trials}
     )
-    varies = (spread > 1e-9).all(axis=1)
-    return scores[varies & (trials >= FEWEST_TRIALS)]
+    varies = pd.DataFrame(spread > 1e-9).all(axis=1)
+    return scores[(trials >= FEWEST_TRIALS) & varies]

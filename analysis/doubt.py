@@ -37,7 +37,7 @@ def answers_for_pairs(
 def _wins(conditions: Sequence[str], choices: pd.DataFrame) -> np.ndarray:
     """How often the row's condition beat the column's. A tie is half a win for each."""
     names, won = pd.Index(conditions), choices["value"].to_numpy(dtype=float)
-    first, second = (names.get_indexer(choices[side]) for side in ("condition", "other"))
+    first, second = (names.get_indexer(pd.Index(choices[side])) for side in ("condition", "other"))
     wins = np.zeros((len(names), len(names)))
     np.add.at(wins, (first, second), won)
     np.add.at(wins, (second, first), 1 - won)

@@ -100,8 +100,10 @@ def _all_pairs(seed: int) -> pd.DataFrame:
 
 @cache
 def _evenly(seed: int, waves: int) -> pd.DataFrame:
-    sizes = {"answers": waves * WAVE_ANSWERS, "block_size": BLOCK_SIZE}
-    return _trials(deal_wave(range(ITEMS), SYSTEMS, seed=seed, **sizes))
+    answers = waves * WAVE_ANSWERS
+    return _trials(
+        deal_wave(range(ITEMS), SYSTEMS, answers=answers, block_size=BLOCK_SIZE, seed=seed)
+    )
 
 
 def _on_a_budget(world: World, seed: int) -> Iterator[pd.DataFrame]:
@@ -174,7 +176,7 @@ def cost_ratio(correlations: pd.DataFrame) -> float:
     """
     if correlations.empty:
         return np.inf
-    shortfall = np.log(np.maximum(1 - correlations.mean(), 1e-9))
+    shortfall: Any = np.log(np.maximum(1 - correlations.mean(), 1e-9))
     budgeted = shortfall["budgeted"]
     slope, level = np.polyfit(np.log(budgeted.index.to_numpy(dtype=float)), budgeted, 1)
     return float(np.exp((shortfall["all_pairs", 1.0] - level) / slope)) if slope < 0 else np.inf
@@ -182,7 +184,7 @@ def cost_ratio(correlations: pd.DataFrame) -> float:
 
 def measure(studies: int = STUDIES) -> dict[str, Any]:
     rows = pd.DataFrame([row for seed in range(studies) for row in one_study(seed)])
-    by_study = rows.pivot(index="study", columns=["design", "share"])
+    by_study: Any = rows.pivot(index="study", columns=["design", "share"])
     correlations = by_study["correlation"].astype(float)
     # 400 resamples of the studies, less the ten at each end, give a 95% interval.
     again = [

@@ -132,7 +132,7 @@ class ChatModel:
             found = reply.json()
             choice, usage = found["choices"][0], found.get("usage") or {}
             text = choice["message"].get("content") or choice["message"].get("refusal") or ""
-            tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
+            tokens: Any = usage.get("prompt_tokens"), usage.get("completion_tokens")
         except (ValueError, LookupError, TypeError, AttributeError):
             raise OutcomeUnknown("The server's reply is not a chat completion.") from None
         is_counted = all(isinstance(each, int) and each >= 0 for each in tokens) and any(tokens)

@@ -83,8 +83,8 @@ def _range(values: Sequence[str], known: Filter) -> dict[str, Any]:
         span = {end: _bound(text, kind) for end, text in ends.items() if text}
     except ValueError:
         raise problem from None
-    in_order = [known.get("min"), *span.values(), known.get("max")]
-    in_order = [_bound(str(each), kind) for each in in_order if each is not None]
+    bounds = [known.get("min"), *span.values(), known.get("max")]
+    in_order = [_bound(str(each), kind) for each in bounds if each is not None]
     if len(values) > 1 or not (between and span) or in_order != sorted(in_order):
         raise problem
     return span

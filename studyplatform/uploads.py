@@ -25,6 +25,9 @@ class Channel(HTTPChannel):
 
 
 class _Request(HTTPRequestParser):
+    content_length: int
+    expect_continue: bool
+
     def __init__(self, adjustments: Any, channel: Channel) -> None:
         super().__init__(adjustments)
         self._channel = channel

@@ -52,7 +52,9 @@ class JudgeForm(forms.Form):
 def judges(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(request, Study, pk)
     latest = study.judges.last()
-    form = JudgeForm(posted(request), initial=latest and latest.settings | {"screens": None})
+    form = JudgeForm(
+        posted(request), initial=latest.settings | {"screens": None} if latest else None
+    )
     if form.is_valid():
         require_spending(request, study.project)
         with refusals_on(form):

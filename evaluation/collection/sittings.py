@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from evaluation.collection.display import ShownTrial, shown_trial
@@ -159,7 +160,7 @@ def stored_trials(block_id: int) -> list[tuple[int, PlannedTrial]]:
             item = Item(pk=row["item"], **{name: row[f"item__{name}"] for name in _OF_THE_ITEM})
             stimuli = [
                 Stimulus(item=item, label=label, content=content, condition=Condition(name=name))
-                for label, content, name in (map(side.get, _OF_A_SIDE) for side in sides)
+                for label, content, name in map(itemgetter(*_OF_A_SIDE), sides)
             ]
         rest = [row[name] for name in ("expected", "content", "phase", "details")]
         trials.append((pk, PlannedTrial(row["role"], row["shown_label"], item, stimuli, *rest)))

@@ -18,8 +18,8 @@ class _Slot(Expression):
         super().__init__(output_field=Field())
         self.place = place
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 class CompiledRows:
@@ -61,5 +61,5 @@ class CompiledRecord(Generic[M]):
 
     def get(self, *values: Value) -> M:
         if (found := self.first(*values)) is None:
-            raise self._model.DoesNotExist
+            raise self._model.DoesNotExist  # type: ignore[attr-defined]
         return found

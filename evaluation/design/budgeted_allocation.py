@@ -95,7 +95,13 @@ def _item_counts(
     for pair, quota in quotas.items():
         rounds, rest = divmod(quota, items)
         with_either = with_condition[pair[0]] + with_condition[pair[1]]
-        keys = (draws.random(items), load, with_either, before[pair].sum(axis=0), load * level)
+        keys = (
+            draws.random(size=int(items)),
+            load,
+            with_either,
+            before[pair].sum(axis=0),
+            load * level,
+        )
         counts[pair] = np.full(items, rounds)
         counts[pair][np.lexsort(keys)[:rest]] += 1
         for tally in (load, with_condition[pair[0]], with_condition[pair[1]]):

@@ -65,7 +65,9 @@ def judges_csv(study: Study) -> Iterator[str]:
     outcomes = {"choice" if main.is_choice else "value": column(main)}
     outcomes |= {each.name: column(each) for each in others}
     # A question's own column holds the words that were chosen or written.
-    given = {name: answers[name] for name in answers if name.startswith("q_") and "." not in name}
+    given = {
+        name: answers[name] for name in answers.columns if name.startswith("q_") and "." not in name
+    }
     return frame_lines([table.assign(**outcomes | given, source="model")])
 
 

@@ -211,7 +211,8 @@ def _text(page: BeautifulSoup) -> str:
 
 def _last_object(reply: str) -> dict[str, Any]:
     """A model may think aloud first, or put its answer in a code block."""
-    found, decoder, start = {}, json.JSONDecoder(), reply.find("{")
+    found: dict[str, Any] = {}
+    decoder, start = json.JSONDecoder(), reply.find("{")
     while start >= 0:
         try:
             found, end = decoder.raw_decode(reply, start)

@@ -251,7 +251,7 @@ class ProlificSimulator(Simulator):
         return Reply(200, {"rewards": breakdown("reward"), "bonuses": breakdown("bonus")})
 
     def _export(self, given: Record, key: str) -> Reply:
-        lines = []
+        lines: list[Any] = []
         for row in self._of(self._study(key)):
             own = pool.demographics(row["participant"])
             if row["status"] == "RETURNED" or row["participant"] in self.consent_revoked:
