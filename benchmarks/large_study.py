@@ -19,6 +19,7 @@ from benchmarks.crowd import Browser, Crowd, Rater, Record, error_count
 from benchmarks.servers import CONDITIONS, Lab, running_lab, wait_until
 
 ITEMS, TRIALS, LATECOMERS = 400, 20, 10
+MOST_ITEMS = 10_000  # that a table of explanations may have
 BYSTANDER_PAUSE = 0.05  # seconds between the answers of the other study's rater
 PAGES = {
     "home": "",
@@ -151,8 +152,7 @@ def on_sqlite(answers: int) -> dict[str, Any]:
             lab.open_study(answers=20_000),
             lab.draft(items=ITEMS, raters=_raters(answers)),
         )
-        # A quarter as many rows of explanations, and of a corpus, as there are answers.
-        table = lab.explanations_file(answers // 4 // len(CONDITIONS))
+        table = lab.explanations_file(min(MOST_ITEMS, answers // 40))
         jobs = {
             "launch": lambda: lab.launch(large),
             "import_and_delete": lambda: lab.python(IMPORT_AND_DELETE.format(table=str(table))),
