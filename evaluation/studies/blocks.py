@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from django.db import connection
+
 from evaluation.core.bulk import ROWS_A_TURN, execute_with_values
 from evaluation.models import Block, FrozenDesign, Study, Trial
 from evaluation.studies.planning import PlannedTrial
@@ -59,6 +61,13 @@ def store_blocks(study: Study, part: list[NumberedBlock]) -> None:
             for side, stimulus in enumerate(trial.stimuli)
         ],
     )
+
+
+def analyse_blocks() -> None:
+    """After many were stored. Until PostgreSQL has counted them, each arrival reads them all."""
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE evaluation_block, evaluation_trial, evaluation_trialstimulus")
 
 
 def discard_some_of_launch(draft: Study) -> bool:

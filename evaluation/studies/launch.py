@@ -10,12 +10,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from evaluation.core.audit import COMMAND, Actor, audit
-from evaluation.core.bulk import turn
+from evaluation.core.bulk import ROWS_A_TURN, turn
 from evaluation.design.study import Design
 from evaluation.errors import Refused
 from evaluation.models import FrozenDesign, Item, Study
 from evaluation.models.fields import packed
-from evaluation.studies.blocks import discard_some_of_launch, in_turns, store_blocks
+from evaluation.studies.blocks import analyse_blocks, discard_some_of_launch, in_turns, store_blocks
 from evaluation.studies.checks import launch_blockers
 from evaluation.studies.events import record_close
 from evaluation.studies.materials import Materials, load_materials
@@ -72,6 +72,8 @@ def prepare_launch(study: Study, **changes: Any) -> PreparedLaunch:
             if not _locked(prepared).is_draft:
                 break
             store_blocks(study, part)
+    if sum(map(len, plan)) > ROWS_A_TURN:
+        analyse_blocks()
     return prepared
 
 
