@@ -141,6 +141,7 @@ def _plan_table(plan: AnalysisPlan) -> pd.DataFrame:
         ("pairs", "all" if plan.all_pairs else "baseline"),
         ("baseline", plan.baseline),
         *(("condition", name) for name in plan.conditions if name != plan.baseline),
+        *(("group", "item", *pair) for pair in plan.item_groups.items()),
     ]
     for each in plan.outcomes:
         rows.append((each.kind, each.name, each.source, None))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.classical import two_way_robust
 from analysis.estimates import Estimate, Untestable
-from analysis.plan import AnalysisPlan, Outcome, on_model_scale, outcome_answers
+from analysis.plan import AnalysisPlan, Outcome, in_groups, on_model_scale, outcome_answers
 from analysis.preference import both_sides
 
 MOST_GROUPS = 30
@@ -58,7 +58,9 @@ def _differences(rows: pd.DataFrame, plan: AnalysisPlan) -> dict[str, Estimate]:
     present = set(rows["condition"])
     if plan.baseline in present:
         with suppress(Untestable):
-            fit = two_way_robust(on_model_scale(rows, plan.outcomes[0]))
+            fit = two_way_robust(
+                in_groups(on_model_scale(rows, plan.outcomes[0]), plan.item_groups)
+            )
             for condition in present - {plan.baseline}:
                 with suppress(Untestable):
                     differences[condition] = fit.difference(condition, plan.baseline)

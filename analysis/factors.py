@@ -16,7 +16,7 @@ from scipy import special
 
 from analysis.classical import ClusteredFit, two_way_robust
 from analysis.estimates import Estimate, Untestable
-from analysis.plan import Factors, Outcome, on_model_scale, outcome_answers
+from analysis.plan import Factors, Outcome, in_groups, on_model_scale, outcome_answers
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,19 @@ class Factorial:
         return {"effects": effects, "means": self.means, "notes": self.notes}
 
 
-def analyse_factors(answers: pd.DataFrame, outcome: Outcome, factors: Factors) -> Factorial:
+def analyse_factors(
+    answers: pd.DataFrame,
+    outcome: Outcome,
+    factors: Factors,
+    item_groups: dict[str, str] | None = None,
+) -> Factorial:
     rows = on_model_scale(outcome_answers(answers, outcome).dropna(subset="value"), outcome)
     result = Factorial(outcome)
     conditions = {name for level in next(iter(factors.values())).values() for name in level}
     try:
         if conditions - set(rows["condition"]):
             raise Untestable("some conditions have no answers")
-        fit = two_way_robust(rows)
+        fit = two_way_robust(in_groups(rows, item_groups or {}))
     except Untestable as reason:
         result.notes.append(f"The factors cannot be tested: {reason}.")
         return result

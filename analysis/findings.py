@@ -13,7 +13,7 @@ from analysis.estimates import Estimate
 from analysis.factors import Factorial, analyse_factors
 from analysis.judges import Judging
 from analysis.outcomes import analyse_outcome
-from analysis.plan import SCREEN, AnalysisPlan, Outcome, numbers, outcome_answers
+from analysis.plan import SCREEN, AnalysisPlan, Outcome, in_groups, numbers, outcome_answers
 from analysis.ranking import Ranking
 from analysis.results import Comparison, OutcomeResult
 from analysis.table8 import Table8, table8
@@ -124,8 +124,10 @@ def analyse(
         if slices := breakdown(answers, column, plan):
             findings.breakdowns[name] = slices
     if plan.factors:
-        findings.factors = [analyse_factors(answers, each, plan.factors) for each in plan.outcomes]
-    findings.teams = team_accuracy(answers, list(plan.conditions))
+        findings.factors = [
+            analyse_factors(answers, each, plan.factors, plan.item_groups) for each in plan.outcomes
+        ]
+    findings.teams = team_accuracy(in_groups(answers, plan.item_groups), list(plan.conditions))
     if plan.from_study:
         _add_study_extras(findings, answers)
     return findings

@@ -15,7 +15,15 @@ from analysis.estimates import Caution, Estimate, Untestable, holm
 from analysis.headline import Fit, headline_fit, logit_fit
 from analysis.mixed import MixedFit, OrdinalFit
 from analysis.mixed.ordinal import MOST_POINTS
-from analysis.plan import TIE, AnalysisPlan, Outcome, numbers, on_model_scale, outcome_answers
+from analysis.plan import (
+    TIE,
+    AnalysisPlan,
+    Outcome,
+    in_groups,
+    numbers,
+    on_model_scale,
+    outcome_answers,
+)
 from analysis.preference import both_sides, bradley_terry
 from analysis.ranking import rank
 from analysis.results import LOGIT_METHODS, METHODS, Comparison, OutcomeResult, Summary
@@ -63,13 +71,14 @@ def analyse_outcome(
             Caution(f"There are no answers for {listed(empty)}, so no comparison with it.")
         )
 
-    scaled = on_model_scale(rows, outcome)
+    tested = in_groups(rows, plan.item_groups)
+    scaled = on_model_scale(tested, outcome)
     is_discrete = outcome.kind in ("rating", "rate")
     if is_preference:
-        fit = _add_headline(result, rows, bradley_terry)
-        result.ranking = rank(rows, fit if isinstance(fit, ClusteredFit) else None)
+        fit = _add_headline(result, tested, bradley_terry)
+        result.ranking = rank(tested, fit if isinstance(fit, ClusteredFit) else None)
     elif outcome.together:
-        _add_headline(result, rows, within_screens)
+        _add_headline(result, tested, within_screens)
     else:
         family = plan.family if is_discrete else "linear"
         _add_headline(result, scaled, partial(headline_fit, family=family))
@@ -81,7 +90,7 @@ def analyse_outcome(
                 each.p_ttest = classical.student(*(g["value"] for g in _groups(rows, each))).p
     add_holm(result)
     if checked and is_discrete:
-        result.check = _check(result, rows, plan)
+        result.check = _check(result, tested, plan)
     # In a preference study, raters of one pair are spread over the conditions that they chose.
     if outcome.kind != "seconds" and not outcome.credited_by:
         try:

@@ -133,6 +133,8 @@ class AnalysisPlan(BaseModel):
     paper_table: bool = False
     # Where the study could stop early. The answers then have the column `wave`.
     waves: Waves | None = None
+    # Items that are judged together, as a document's segments are, each with its group's name.
+    item_groups: dict[str, str] = {}
 
     @field_validator("outcomes")
     @classmethod
@@ -217,6 +219,14 @@ def _differences(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     keys = ["worker", "item", *["condition"] * outcome.together]
     before = later[keys].merge(earlier.drop_duplicates(keys), on=keys, how="left")["value"]
     return later.assign(value=later["value"] - before.to_numpy())
+
+
+def in_groups(rows: pd.DataFrame, item_groups: dict[str, str]) -> pd.DataFrame:
+    """For a test. A group's items are not independent, so the group stands in for them."""
+    if not item_groups:
+        return rows
+    items = rows["item"].astype(str)
+    return rows.assign(item=items.map(item_groups).fillna(items))
 
 
 def on_model_scale(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:

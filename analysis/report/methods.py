@@ -29,6 +29,11 @@ def analysis_paragraph(plan: AnalysisPlan) -> str:
         )
     elif kinds - {"preference"}:
         sentences += _mixed_models(plan, kinds)
+    if plan.item_groups:
+        sentences.append(
+            "Items that were dealt together are not independent, so the models and tests count "
+            "each such group as one item. Agreement is measured on the single items."
+        )
     pairs = "between all pairs" if plan.all_pairs else f"with {plan.conditions[plan.baseline]}"
     sentences.append(
         f"Comparisons {pairs} are two-sided at 5%, and Holm's method adjusts their p values "

@@ -16,11 +16,12 @@ def design_paragraph(study: Study) -> str:
     asked = (design.show and preset.asked_on_own_screen) or preset.asked
     is_sure = any(CONFIDENCE_FIELD in screen.questions for screen in design.screens)
     order = "a fixed" if design.in_order else "random"
+    longest = min(design.block_size, study.item_count)
     sentences = [
         _size(study),
         f"Raters {asked}{', and rated their confidence from 1 to 5' * is_sure}.",
         *_what_was_shown(design),
-        f"A block had up to {design.block_size} trials in {order} order, and no item twice"
+        f"A block had up to {longest} trials in {order} order, and no item twice"
         f"{' in a phase' * bool(design.phases)}.",
         _how_conditions_were_dealt(study),
     ]

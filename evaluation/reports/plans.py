@@ -6,8 +6,10 @@ from analysis.export import markdown_escape
 from analysis.plan import AnalysisPlan, Waves
 from analysis.report.methods import analysis_paragraph
 from analysis.report.waves import rule_in_words
-from evaluation.models import Study
+from analysis.stimuli import REAL
+from evaluation.models import Item, Study
 from evaluation.reports.methods import design_paragraph, exclusion_rules
+from evaluation.studies.paging import page_groups
 from evaluation.studies.progress import study_progress
 
 
@@ -29,7 +31,15 @@ def study_plan(study: Study, *, all_pairs: bool = False) -> AnalysisPlan:
         from_study=one_phase,
         paper_table=design.gives_paper_table,
         waves=_waves(study) if design.stops_early else None,
+        item_groups=_item_groups(study) if design.page_column else {},
     )
+
+
+def _item_groups(study: Study) -> dict[str, str]:
+    """A group goes by its first item's key, since the column's own text may be sensitive."""
+    items = Item.objects.filter(explanations__in=study.stimulus_sets, role=REAL).order_by("pk")
+    groups = page_groups(items.only("key", "role", "columns"), study.design.page_column)
+    return {item.key: group[0].key for group in groups if len(group) > 1 for item in group}
 
 
 def _waves(study: Study) -> Waves | None:

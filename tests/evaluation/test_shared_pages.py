@@ -2,13 +2,18 @@
 
 from itertools import groupby
 
+import numpy as np
+import pandas as pd
 import pytest
 from django.db import IntegrityError
+from scipy.stats import ttest_rel
 
+from analysis.outcomes import analyse_outcome
 from evaluation.errors import Refused
 from evaluation.models import Answer, Participation, Trial
 from evaluation.reports.answer_frame import answer_frame
 from evaluation.reports.pack.screens import rater_pages
+from evaluation.reports.plans import study_plan
 from tests.support.media import with_media, write_files
 from tests.support.samples import Person, hidden_fields, soup, stimulus_rows, table_study
 
@@ -166,3 +171,20 @@ def test_a_tutorial_starts_with_marks_and_goes_on_only_once_they_are_right(clien
     assert not page.select("[data-initial]") and not Answer.objects.exists()
     person.answer()
     assert Answer.objects.get().values == {"q_errors": []}
+
+
+def test_the_items_of_a_story_count_as_one_in_a_test_and_apart_in_agreement(tmp_path):
+    rows = [row | {"story": row["item"][-1]} for row in stimulus_rows(8)]
+    rows = [row | {"item": f"{row['item']}.{n}"} for row in rows for n in range(5)]
+    plan = study_plan(paged_study(tmp_path, "story", rows, launch=False))
+    # Both raters agree, and a condition's merit differs from story to story.
+    chance, frame = np.random.default_rng(0), pd.DataFrame(rows)
+    cell = frame.groupby(["story", "condition"]).ngroup()
+    frame["q_good"] = chance.normal(size=16)[cell] + 3 * chance.normal(size=8)[cell // 2]
+    frame["q_good"] += chance.normal(0, 0.2, len(frame))
+    answers = pd.concat([frame.assign(worker=name) for name in "ab"], ignore_index=True)
+
+    result = analyse_outcome(answers.assign(**plan.outcomes[0].where), plan.outcomes[0], plan)
+    means = frame.pivot_table("q_good", "condition", "story").to_numpy()
+    assert result.comparisons[0].headline.p == pytest.approx(ttest_rel(*means).pvalue, rel=0.02)
+    assert result.alpha["interval"] == pytest.approx(1)

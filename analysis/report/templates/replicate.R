@@ -20,6 +20,14 @@ if ("simulated" %in% answers$source) cat("These answers are simulated.\n")
 together <- plan$name[plan$role == "together"]
 screen <- c("worker", "block", "position")
 
+# Items that were dealt together are not independent, so their group stands in for them.
+in_groups <- function(d) {
+  groups <- plan[plan$role == "group", ]
+  at <- match(d$item, groups$column)
+  d$item[!is.na(at)] <- groups$value[at[!is.na(at)]]
+  d
+}
+
 every_pair <- function(d) {
   second <- setNames(d[c(screen, "place", "condition", "value")], c(screen, "at", "other", "rival"))
   d <- merge(d, second, by = screen)
@@ -127,7 +135,7 @@ results <- do.call(rbind, Map(function(outcome, kind) {
   tryCatch({
     analyse <- if (outcome %in% together) within_screens else mixed_model
     if (kind == "preference") analyse <- bradley_terry
-    d <- answers_for(outcome, kind)
+    d <- in_groups(answers_for(outcome, kind))
     present <- which(conditions %in% c(d$condition, if (kind == "preference") d$other))
     found <- do.call(rbind, lapply(if (all_pairs) head(present, -1) else 1, function(at) {
       tests <- cbind(against = conditions[at], analyse(d, c(conditions[at], conditions[-at]), kind))
