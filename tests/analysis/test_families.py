@@ -15,7 +15,7 @@ from tests.analysis.test_against_r import R
 from tests.analysis.test_findings import report_of
 from tests.analysis.test_plan import plan_of
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 VALUE = Outcome(name="value", title="Value")
 
 

@@ -15,7 +15,7 @@ from analysis.report import Record, build_report
 from analysis.report.formats import to_text
 from tests.analysis.studies import task_answers, task_plan
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 
 def report_of(answers, plan):

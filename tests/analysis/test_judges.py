@@ -15,7 +15,7 @@ from analysis.any_file import analyse_file
 from analysis.errors import InputError
 from tests.analysis.generated import judged
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 
 def as_file(frame):

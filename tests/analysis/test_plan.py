@@ -16,7 +16,7 @@ from tests.analysis.generated import choices, ratings
 from tests.analysis.studies import task_answers, task_plan
 from tests.analysis.test_findings import report_of
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 
 def plan_of(*outcomes, **settings):

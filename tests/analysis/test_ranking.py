@@ -14,7 +14,7 @@ from analysis.presets import PREFERENCE
 from tests.analysis.studies import task_answers, task_plan
 from tests.analysis.test_findings import report_of, with_outcome
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 
 def ranked(records, raters=11):

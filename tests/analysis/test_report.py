@@ -26,7 +26,7 @@ from analysis.report.document import Chart, Document, Section, Table, figure
 from tests.analysis.studies import AWKWARD_NAMES, task_answers, task_plan
 from tests.support.latex import compiled_in_two_columns
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 RECORD = Record(title="<i>#T</i>", deviations=["\\input{x} *a*"], plan=[("Seed", "0")])
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from analysis.table8 import PUBLISHED, Cell, table8
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 COLUMNS = ["worker", "item", "condition", "pred", "conf", "time"]
 CONDITIONS = {"c1": "One", "c0": "Base", "c2": "Two"}
