@@ -54,6 +54,15 @@ def checked_address(url: str) -> str:
         raise Declined(f"{refusal} Only a server on this machine may use http://.") from None
 
 
+def _tokens(usage: dict[str, Any]) -> tuple[int, int] | None:
+    """Some servers charge for a model's reasoning, yet count it only in the total."""
+    read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
+    if not (isinstance(read, int) and isinstance(written, int) and read > 0 and written >= 0):
+        return None
+    total = usage.get("total_tokens")
+    return read, max(written, total - read if isinstance(total, int) else 0)
+
+
 class ChatModel:
     def __init__(self, url: str, key: str, model: str, max_tokens: int) -> None:
         url = checked_address(url)
@@ -132,15 +141,14 @@ class ChatModel:
             found = reply.json()
             choice, usage = found["choices"][0], found.get("usage") or {}
             text = choice["message"].get("content") or choice["message"].get("refusal") or ""
-            tokens: Any = usage.get("prompt_tokens"), usage.get("completion_tokens")
+            tokens = _tokens(usage)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise OutcomeUnknown("The server's reply is not a chat completion.") from None
-        is_counted = all(isinstance(each, int) and each >= 0 for each in tokens) and any(tokens)
         return Completion(
             self._clean(text),
             self._clean(found.get("model") or ""),
             choice.get("finish_reason") == "length",
-            tokens if is_counted else None,
+            tokens,
         )
 
     def _clean(self, said: object) -> str:

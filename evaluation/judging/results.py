@@ -17,7 +17,7 @@ from evaluation.collection.display import content_of
 from evaluation.design.judges import from_millionths
 from evaluation.errors import Refused
 from evaluation.judging.screens import distinct_trials
-from evaluation.models import Stimulus, Study
+from evaluation.models import Stimulus, Study, TrialStimulus
 from evaluation.reports.answer_frame import judge_frame
 from evaluation.reports.looks import visible_answers
 from evaluation.reports.plans import study_plan
@@ -107,7 +107,8 @@ def _judged(plan: AnalysisPlan) -> list[Outcome]:
 def _lengths(study: Study) -> pd.Series:
     """The characters that each stimulus adds to its item's screen."""
     parts = study.design.screens[study.design.analysed_phases[0]].parts
-    stimuli = Stimulus.objects.filter(condition__studies=study).select_related("item", "condition")
+    shown = TrialStimulus.objects.filter(trial__block__study=study).values("stimulus")
+    stimuli = Stimulus.objects.filter(pk__in=shown).select_related("item", "condition")
     lengths = {
         (each.item.key, each.condition.name): sum(
             len(content_of(part, each.cells).text)

@@ -145,7 +145,9 @@ def test_the_cap_holds_through_lost_replies_and_across_runs(server, tmp_path):
     assert len(server.requests) == 9
 
 
-def test_spending_is_the_servers_own_count(server, tmp_path):
+@pytest.mark.parametrize("reasoning", [0, 400])
+def test_spending_is_the_servers_own_count(server, tmp_path, reasoning):
+    server.reasoning = reasoning
     judge(small(tmp_path), "--cap", "1", prices=(3, 15))
     assert Judge.objects.get().spent == 3 * server.tokens[0] + 15 * server.tokens[1]
 

@@ -21,6 +21,8 @@ class ChatServer(HTTPServer):
         # What becomes of the next requests: an error, or "lost" for a reply that is charged for.
         self.faults, self.unsupported = [], {}
         self.reply = first_options
+        # Output tokens of each reply that only its total counts, as some servers count reasoning.
+        self.reasoning = 0
 
     def __enter__(self):
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -44,6 +46,7 @@ class ChatServer(HTTPServer):
         words = self.reply(body).encode()
         sent = words[: body.get("max_completion_tokens") or body.get("max_tokens")]
         used = [sum(len(each["content"].encode()) + 4 for each in body["messages"]), len(sent)]
+        used[1] += self.reasoning
         self.tokens = [before + more for before, more in zip(self.tokens, used, strict=True)]
         message = {"role": "assistant", "content": sent.decode(), "refusal": None}
         ending = "stop" if sent == words else "length"
@@ -55,7 +58,7 @@ class ChatServer(HTTPServer):
             "choices": [{"index": 0, "message": message, "finish_reason": ending}],
             "usage": {
                 "prompt_tokens": used[0],
-                "completion_tokens": used[1],
+                "completion_tokens": len(sent),
                 "total_tokens": sum(used),
             },
         }
