@@ -95,6 +95,11 @@ def _analyse_with_judges(
         name=name,
         needs_condition=False,
     )
+    if ratings.by_models:
+        raise InputError(
+            f"Every row of {name} has the “source” “model”, so these are not people's answers. "
+            "Give the people's file here, and the models' as the judges' (--judge)."
+        )
     plan = _chosen_plan(ratings, record, options)
     judging, notes = files.judging(ratings.answers, plan)
     if files.labels:

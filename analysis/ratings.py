@@ -23,6 +23,7 @@ __all__ = ["Columns", "Ratings", "parse_scores", "read_ratings"]
 
 MOST_CONDITIONS = 30
 _SECONDS = {"time", "server_time", "seconds", "worktimeinseconds", "lead_time"}
+_SOURCES = ("person", "simulated", "model")
 _ONE_CONDITION = "All answers"
 
 
@@ -34,6 +35,7 @@ class Ratings:
     plan: AnalysisPlan
     notes: list[str]
     rejected: int = 0
+    by_models: bool = False
 
 
 def read_ratings(
@@ -43,6 +45,7 @@ def read_ratings(
     columns: Columns | None = None,
     name: str | None = None,
     needs_condition: bool = True,
+    of_people: bool = True,
 ) -> Ratings:
     """Read a file, or raise InputError. A `baseline` of None takes the first condition."""
     columns = columns or Columns()
@@ -63,8 +66,6 @@ def read_ratings(
         notes.append(
             "The file is read as one condition. For several, name their column (--condition)."
         )
-    if needs_condition and (marked := export.find("source")) and (frame[marked] == "model").any():
-        notes.append(f"{file} holds answers from language models, which are not people's.")
     if export.status is not None:
         answers["status"] = export.status
 
@@ -99,6 +100,13 @@ def read_ratings(
         if found := next(filter(export.table.has, choices), None):
             answers[target] = frame[export.table.column(found)].map(without_guard)
 
+    by_model = _by_model(frame, export.find("source") if of_people else None, roles)
+    if by_model.all() and needs_condition:
+        notes.append(f"{file} holds answers from language models, which are not people's.")
+    elif by_model.any() and not by_model.all():
+        answers = answers[~by_model.to_numpy()]
+        notes.append(f"Rows left out because their “source” is “model”: {by_model.sum():,}.")
+
     conditions = _conditions(answers.filter(["condition", "other"]), file)
     if len(conditions) == 1 and needs_condition:
         notes.append("There is only one condition, so there is nothing to compare.")
@@ -112,7 +120,7 @@ def read_ratings(
         simulated=export.simulated,
     )
     answered = answers.dropna(subset=[each.source for each in outcomes], how="all")
-    return Ratings(answered.reset_index(drop=True), plan, notes, export.rejected)
+    return Ratings(answered.reset_index(drop=True), plan, notes, export.rejected, all(by_model))
 
 
 def find_baseline(wanted: str, conditions: Sequence[str], file: str) -> str:
@@ -122,6 +130,13 @@ def find_baseline(wanted: str, conditions: Sequence[str], file: str) -> str:
     problem = f"{file} has no condition {quoted(wanted)}" if wanted else "Name the baseline"
     names = listed([quoted(name) for name in conditions], limit=MOST_CONDITIONS)
     raise InputError(f"{problem}. Choose one of {names} (--baseline).")
+
+
+def _by_model(frame: pd.DataFrame, source: str | None, roles: dict[str, str]) -> pd.Series:
+    """The rows of a study's judges. In other files, a “source” can say who wrote a text."""
+    if not source or source in roles.values() or not frame[source].isin(_SOURCES).all():
+        return pd.Series(False, index=frame.index)
+    return (frame[source] == "model").groupby(frame[roles["worker"]].to_numpy()).transform("all")
 
 
 def _set_foils_aside(

@@ -95,6 +95,7 @@ class JudgedFiles:
             columns=columns,
             name=self.name,
             needs_condition=False,
+            of_people=False,
         )
         people, judges = (
             _valued(counted(answers), outcome),

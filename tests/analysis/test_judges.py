@@ -194,6 +194,20 @@ def test_a_judges_file_that_cannot_be_used_is_refused(change, options, message):
         judges_of(people, change(judge), **options)
 
 
+def test_a_models_rows_in_the_peoples_file_are_not_counted_as_people():
+    people, judge = panel()
+    models = judge.rename(columns={"judge": "worker"}).assign(source="model")
+    both = pd.concat([people.assign(source="person"), models])
+    found = analyse_file(both, judges=as_file(judge))
+    assert (found.findings.raters, found.findings.answers) == (5, 310)
+    assert "“source” is “model”: 80." in found.record.notes[0]
+    with pytest.raises(InputError, match="not people's answers"):
+        judges_of(models, judge)
+    # Here the column says who wrote each text.
+    texts = people.assign(source=["model", "person"] * 155)
+    assert analyse_file(texts, judges=as_file(judge)).findings.answers == 310
+
+
 def test_an_allowance_needs_judges():
     with pytest.raises(InputError, match="judges' file"):
         analyse_file(panel()[0], epsilon=0.1)
