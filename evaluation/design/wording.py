@@ -76,9 +76,10 @@ LATER_WORDING = {
     "declined_after_start": "You have not gone on with the study. What you answered before is "
     "kept, and the same link takes you back to it.",
     "signs_recorded": "To tell people from programs, each page also notes whether it was used by "
-    "hand or voice, whether you copied from it, whether you went to another window, and whether "
-    "text appeared without being typed or spoken. It does not record which keys you press, your "
-    "voice, or anything outside the page.",
+    "hand or voice, how long it took, whether you copied from it or pasted into it, whether you "
+    "went to another window, whether text appeared without being typed or spoken, and whether "
+    "your browser says that it is automated. It does not record which keys you press, your voice, "
+    "or anything outside the page.",
     "keep_address": "To come back to your place later, keep the address of this page.",
     "find_address": "If you have already started, open your page from this browser's history.",
     "saving": "Saving your answer is taking longer than usual. Please keep this page open.",
