@@ -281,10 +281,12 @@ class Prolific(Recruiter):
 
     def recent_messages(self, listing: str) -> list[Message]:
         since = datetime.now(UTC) - _MESSAGES_KEPT
-        return self._messages(listing, created_after=f"{since:%Y-%m-%dT%H:%M:%SZ}")
+        # The account's other studies may belong to other people, so theirs are left out.
+        return self._messages([listing], created_after=f"{since:%Y-%m-%dT%H:%M:%SZ}")
 
     def send_message(self, listing: str, person: str, text: str) -> None:
-        earlier = self._messages(listing, user_id=person)
+        # Prolific does not promise to say which study an earlier message was about.
+        earlier = self._messages([listing, None], user_id=person)
         if not any(each.sender != person and _bare(each.text) == _bare(text) for each in earlier):
             message = {"recipient_id": person, "body": text, "study_id": listing}
             self._api.call("POST", "/messages/", json=message)
@@ -335,12 +337,11 @@ class Prolific(Recruiter):
                 return dict(found)
         raise Declined(f"Prolific has no filter set {audience.filter_set}. Copy its id again.")
 
-    def _messages(self, listing: str, **query: str) -> list[Message]:
-        """The account's other studies may belong to other people, so theirs are left out."""
+    def _messages(self, about: list[str | None], **query: str) -> list[Message]:
         return [
             Message(row["sender_id"], html.unescape(row["body"]), _moment(row["sent_at"]))
-            for row in self._api.get("/messages/", **query)["results"]
-            if (row.get("data") or {}).get("study_id") == listing
+            for row in self._api.get("/messages/", **query).get("results") or []
+            if (row.get("data") or {}).get("study_id") in about
         ]
 
     def _places_taken(self, listing: str) -> int:

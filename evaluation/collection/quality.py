@@ -9,7 +9,7 @@ from evaluation.design.flags import FLAGS
 from evaluation.design.study import Design
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study
-from evaluation.models.recruiting import Submission
+from evaluation.models.recruiting import Submission, returned_when_asked
 from evaluation.studies.events import record_exclusion, record_inclusion
 from hits.recruiter import Status
 
@@ -57,6 +57,8 @@ def include(*, participation: Participation, actor: Actor = COMMAND) -> None:
         raise Refused("A rule fixed at launch excluded them. The report gives results both ways.")
     if Submission.objects.filter(participation=current, status=Status.REJECTED).exists():
         raise Refused("Their work was rejected and is unpaid, so it cannot count.")
+    if Submission.objects.filter(returned_when_asked(), participation=current).exists():
+        raise Refused("They returned the study when asked and are unpaid, so it cannot count.")
     # The reason stays: excluding and including again could otherwise swap a rater unnoticed.
     current.state = State.SURPLUS
     current.save(update_fields=["state"])

@@ -202,3 +202,18 @@ class Action(models.Model):
             what = "Late reward" if self.purpose == self.LATE_REWARD else "Bonus"
             return f"{what} of {self.recruitment.money(self.amount)} for {self.submission}"
         return f"{self.get_kind_display()} {self.submission or ''}".strip()
+
+
+def returned_when_asked() -> models.Q:
+    """The submissions of people who gave up the pay for finished work. Other finishers are owed.
+
+    A request does not count if it never went out, or if it was made before they finished.
+    """
+    asked = Action.objects.filter(
+        submission=models.OuterRef("pk"),
+        purpose=Action.RETURN,
+        state=Action.State.CONFIRMED,
+        sent_at__isnull=False,
+        created_at__gte=models.OuterRef("participation__finished_at"),
+    )
+    return models.Q(models.Exists(asked), status=Status.RETURNED)

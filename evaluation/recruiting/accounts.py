@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 
 from evaluation.errors import Refused
 from evaluation.models import Participation, Study
-from evaluation.models.recruiting import Action, Recruitment, Submission
+from evaluation.models.recruiting import Action, Recruitment, Submission, returned_when_asked
 from evaluation.studies.recruiting_settings import paid_recruitment
 from hits.money import Money, divide_up
 from hits.recruiter import Status
@@ -94,14 +94,6 @@ def owed(recruitment: Recruitment) -> QuerySet[Submission]:
     finished = recruitment.submissions.filter(participation__finished_at__isnull=False)
     undecided = finished.exclude(status__in=[Status.APPROVED, Status.REJECTED])
     return undecided.exclude(reward_actions(Action.State.CONFIRMED)).exclude(returned_when_asked())
-
-
-def returned_when_asked() -> Q:
-    """They agreed to give up their pay. Anyone else who finished is owed it."""
-    asked = Action.objects.filter(
-        submission=OuterRef("pk"), purpose=Action.RETURN, state=Action.State.CONFIRMED
-    )
-    return Q(Exists(asked), status=Status.RETURNED)
 
 
 def median_seconds(study: Study) -> float | None:

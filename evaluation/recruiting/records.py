@@ -10,8 +10,14 @@ from django.utils import timezone
 from evaluation.collection.claims import release_block
 from evaluation.collection.quality import exclude
 from evaluation.models import Participation
-from evaluation.models.recruiting import Action, Recruitment, Submission, fingerprint
-from evaluation.recruiting.accounts import most_fees, returned_when_asked
+from evaluation.models.recruiting import (
+    Action,
+    Recruitment,
+    Submission,
+    fingerprint,
+    returned_when_asked,
+)
+from evaluation.recruiting.accounts import most_fees
 from evaluation.recruiting.locks import locked
 from hits import recruiter as remote
 from hits.recruiter import NotFound, Recruiter, Status

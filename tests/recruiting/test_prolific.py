@@ -6,6 +6,7 @@ import pytest
 from django.core.management import CommandError
 from django.urls import reverse
 
+from evaluation.collection.quality import include
 from evaluation.errors import AlreadyDone, Refused
 from evaluation.models import Participation, Study
 from evaluation.recruiting import messages
@@ -126,6 +127,8 @@ def test_a_message_and_a_return_request_each_arrive_once_through_a_fault(market,
     market.simulator.fail_next("/request-return/", fault)
     market.sync()
     assert list(row.actions.values_list("state", flat=True)) == ["unknown"] * 2
+    for each in market.simulator.messages:
+        del each["data"]  # Prolific's description makes it optional.
     market.wait(minutes=1).sync()
     assert list(row.actions.values_list("state", flat=True)) == ["confirmed"] * 2
     assert [each["channel_id"] for each in sent(market)] == [person.place.person] * 2
@@ -146,6 +149,22 @@ def test_whoever_returns_when_asked_is_excluded_and_not_owed(market, admin_clien
     assert [each.row.participation.state for each in (asked, unasked)] == ["excluded", "completed"]
     assert [alert.people for alert in market.alerts()] == [[unasked.row]]
     assert market.paid() == [] and market.simulator.places() == 2
+    with pytest.raises(Refused, match="unpaid, so it cannot count"):
+        include(participation=asked.row.participation)
+
+
+@only_prolific
+def test_a_finisher_is_owed_if_the_request_came_too_early_or_never_went_out(market):
+    early, unsent = market.launch(approve="by_hand").arrive().start(), market.complete()
+    messages.ask_to_return(recruitment=market.recruitment, person=early.row.pk, reason="Stuck?")
+    market.sync()
+    early.finish()
+    messages.ask_to_return(recruitment=market.recruitment, person=unsent.row.pk, reason="Checks.")
+    early.leave(), unsent.leave()
+    market.sync(times=2)
+    assert len(sent(market)) == 1
+    assert [alert.people for alert in market.alerts()] == [[early.row], [unsent.row]]
+    assert {each.row.participation.state for each in (early, unsent)} == {"completed"}
 
 
 @only_prolific
