@@ -2,7 +2,8 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from evaluation.jobs.queue import cancel_job, submit_job
+from evaluation.jobs.queue import cancel_job, retry_job, submit_job
+from evaluation.studies.recruiting_settings import set_recruiting
 from studyplatform.accounts import first_administrator, signin_link
 from tests.support.browser import screenshot
 from tests.support.samples import Person, make_study
@@ -35,6 +36,16 @@ def test_a_page_that_refreshes_itself(researcher, live_server, client, monkeypat
 
     cancel_job(job=study.rehearsal_job)
     expect(page.get_by_role("button", name="Start again")).to_be_visible()
+    expect(link).to_be_focused()
+
+    set_recruiting(study, {"invitations": 3})
+    retry_job(job=study.rehearsal_job)
+    page.reload()
+    page.get_by_label("Numbers of the invitations").fill("2, 1")
+    cancel_job(job=study.rehearsal_job)
+    expect(notice).to_contain_text("There is more to show")
+    screenshot(page, "job-ended-while-typing")
+    expect(page.get_by_label("Numbers of the invitations")).to_have_value("2, 1")
 
     Session.objects.all().delete()
     page.wait_for_url(f"**/login/?next={study.get_absolute_url()}")
