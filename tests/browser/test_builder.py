@@ -81,6 +81,10 @@ def test_from_a_table_to_a_link(admin_client, live_server, phone, tmp_path):
     page.context.clear_cookies()
     page.get_by_label("Raters for each").fill("4")
     expect(page.locator("#trouble")).to_contain_text("signed out")
+    with page.expect_response("**/login/**"):
+        page.get_by_role("button", name="Save draft").click()
+    expect(page.get_by_label("Raters for each")).to_have_value("4")
+    look(page, "builder-signed-out")
     page.context.add_cookies(cookies)
     page.get_by_label("Raters for each").fill("3")
     # Forty items under two conditions, three times over, in blocks of twenty.

@@ -77,6 +77,7 @@ def test_questions_are_added_changed_in_kind_moved_and_removed(admin_client, tmp
     form.press("add questions", {"questions-1-max": "7", "questions-2-text": "Facts?"})
     form.press("down questions-1").press("remove questions-0")
     assert [each.text for each in form.screen.select("legend")] == ["Facts?", "Fluent?"]
+    assert not form.screen.select("script")  # Or the frame would blink after each change.
 
     form.save({"main_outcome": "q_fluent"})
     assert [(each.kind, each.name) for each in stored().questions] == [

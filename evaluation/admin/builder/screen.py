@@ -20,8 +20,9 @@ from evaluation.studies.materials import Materials
 from hits.recruiter import Exit
 
 _TITLES = {"instructions": "Instructions", "comprehension": "Comprehension check"}
-# This script would take the focus from the field that is being typed in.
-_SCRIPT = re.compile(r'<script src="[^"]*/sitting[^"/]*\.js"[^>]*></script>')
+# The first would take the focus from the field that is being typed in. And a page with any script
+# has to be loaded anew after each change, which makes it blink.
+_SCRIPT = re.compile(r'<script src="[^"]*/(sitting|signs)[^"/]*\.js"[^>]*></script>')
 
 
 @dataclass(frozen=True)

@@ -122,5 +122,12 @@ form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("input:not([type=file])")) event.preventDefault();
 });
 window.addEventListener("focus", () => byId("trouble").hidden || changed(0));
-form.addEventListener("submit", () => (saved = true));
+form.addEventListener("submit", (event) => {
+  if (byId("trouble").hidden) return (saved = true);
+  // Sending it now would lead to an error page or the sign-in page, and lose what was typed.
+  event.preventDefault();
+  event.stopPropagation();
+  changes++;
+  queue = queue.then(() => redraw()).then(() => byId("trouble").hidden && form.requestSubmit());
+});
 window.addEventListener("beforeunload", (event) => saved || event.preventDefault());
