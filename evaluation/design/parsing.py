@@ -31,8 +31,12 @@ def _plain_message(problem: Any) -> str:
         if problem["loc"][-1] in {*Design.model_fields, "stimuli", "explanations", "pairs"}:
             return f"{place}: {MISPLACED}."
         *table, name = problem["loc"]
-        known = _settings_of_tables(Settings) if table else Design.model_fields
-        return f"There is no setting called {place}.{hint(known, str(name))}"
+        if table:
+            advice = hint(_settings_of_tables(Settings), str(name))
+            return f"{place.removesuffix(f' {name}')}: there is no setting called {name}.{advice}"
+        if name in ("title", "consent", "instructions", "debrief"):
+            return f"{name} is wording, so put it under a line that says [wording]."
+        return f"There is no setting called {name}.{hint(Design.model_fields, str(name))}"
     if problem["type"] == "string_pattern_mismatch":
         cause = "give a code such as en or pt-BR" if place == "language" else "it holds a NUL"
         return f"{place}: {cause}."

@@ -61,7 +61,7 @@ class Settings(BaseModel):
 
 
 def hint(choices: Iterable[str], value: str) -> str:
-    close = get_close_matches(value.lower(), list(choices), n=1)
+    close = get_close_matches(value.lower(), list(choices), n=1, cutoff=0.7)
     return f" Did you mean {close[0]}?" if close else ""
 
 

@@ -34,7 +34,11 @@ def fitted_design(settings: dict[str, Any], stimuli: ExplanationSet) -> Design:
     roles = Counter(stimuli.items.exclude(role=REAL).values_list("role", flat=True))
     given = {name: value for name, value in settings.items() if value is not None}
     design = parse_design(usual_settings(stimuli, given, roles) | given)
-    known = list(stimuli.compared_conditions)
+    if len(known := list(stimuli.compared_conditions)) < 2:
+        raise Refused(
+            "A study compares at least two conditions, and this table has only one. Add the rows "
+            "of another, such as a baseline."
+        )
     chosen = [_named(known, each).name for each in design.conditions]
     names = [each.name for each in known if each.name in chosen or not chosen]
     if len(names) < 2:

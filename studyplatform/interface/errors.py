@@ -11,6 +11,9 @@ _IN_PYTHON = {
     r"write it as settings under a line that says \[\[.*?\]\]": "give each one as a dict",
     r"write it as settings under a line that says \[.*?\]": "give it as a dict",
     r"must be a table, under a line that says \[.*?\]": "must be a dict",
+    r"(\w+) is wording, so .*": r'\1 is wording, so give it as wording={"\1": …}.',
+    r"move it above the first \[table\]": "give it to create_study itself",
+    r"no column 'condition'.*": r"\g<0> If each condition has a column, melt the frame first.",
     r"Its rehearsal is study (\d+)": r"Its rehearsal is studyplatform.open_study(\1)",
 }
 

@@ -112,11 +112,15 @@ def analyze(
         all_pairs=all_pairs,
         equivalence_margin=margin,
     )
+    source = frame_or_path(ratings, "ratings")
     try:
-        result = analyse_file(frame_or_path(ratings, "ratings"), options)
+        result = analyse_file(source, options, name=None if isinstance(source, Path) else "ratings")
     except InputError as refusal:
         raise in_python_terms(refusal) from None
     data, document = result.to_json(), build_report(result.findings, result.record)
     if out is not None:
-        data["report"] = str(write_formats(document, Path(out).expanduser()))
+        try:
+            data["report"] = str(write_formats(document, Path(out).expanduser()))
+        except OSError as error:
+            raise Error(f"{out} cannot take the report's files: {error.strerror}.") from None
     return Report(document, data)

@@ -10,7 +10,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from studyplatform.interface.drawing import busy, card, progress_bar
+from studyplatform.interface.drawing import busy, card, progress_bar, say
 from studyplatform.interface.errors import Error
 from studyplatform.interface.frames import Table, file_or_path
 from studyplatform.interface.reports import Report
@@ -53,7 +53,10 @@ def create_study(
                 file = file_or_path(table, key)  # type: ignore[arg-type]
                 settings[key] = file if isinstance(file, Path) else File(file)
         with project_for_import(project or DEFAULT_PROJECT) as owner, busy("Reading the table"):
-            return Study(create_from_settings(project=owner, settings=settings | {"name": name}).pk)
+            record = create_from_settings(project=owner, settings=settings | {"name": name})
+        study = Study(record.pk)
+        study._warn(record)
+        return study
 
 
 def open_study(id: int) -> Study:
@@ -65,10 +68,11 @@ def open_study(id: int) -> Study:
 
 
 class Study:
-    """From `create_study` or `open_study`. It holds only the id, so it is never out of date."""
+    """From `create_study` or `open_study`. Each call reads the study anew, so it is never stale."""
 
     def __init__(self, id: int) -> None:
         self.id = id
+        self._warned: set[str] = set()
 
     def rehearse(self) -> Study:
         """Fill a copy with simulated raters, and return the copy. This study is left as it is."""
@@ -98,6 +102,7 @@ class Study:
                     "This study recruits through a recruiter or by invitation, so it has no one "
                     f"link. Launch it in the site, or with `studyplatform study launch {self.id}`."
                 )
+            self._warn(record)
             with busy("Planning who sees what"):
                 record = launch_by_link(study=record)
             ensure_server()
@@ -159,6 +164,15 @@ class Study:
         if link := escape(status["link"] or ""):
             lines.append(f'<a href="{link}" target="_blank" style="color: #1d55b8">{link}</a>')
         return card(title, "<br>".join(lines), simulated=status["simulated"])
+
+    def _warn(self, record: models.Study) -> None:
+        """Each warning once, since one cell often makes a study and launches it."""
+        from evaluation.studies.checks import launch_warnings
+
+        for warning in launch_warnings(record):
+            if warning not in self._warned:
+                self._warned.add(warning)
+                say(f"Warning: {warning}")
 
     def _status(self) -> tuple[dict[str, Any], list[str]]:
         with self._record() as record:

@@ -76,6 +76,8 @@ def test_analyze_gives_what_its_command_gives(tmp_path):
         studyplatform.analyze(ratings, outcome="score")
     with pytest.raises(studyplatform.Error, match="lowest and the highest"):
         studyplatform.analyze(ratings, scale=5)
+    with pytest.raises(studyplatform.Error, match="cannot take the report's files"):
+        studyplatform.analyze(ratings, baseline=0, outcome="score", out=tmp_path / "ratings.csv")
 
 
 def test_cells_arrive_as_they_were(frame):
@@ -114,12 +116,27 @@ def test_pairs_explanations_and_pictures_come_from_frames(frame, tmp_path, monke
         (lambda f: {"stimuli": f, "rater": 3}, "Did you mean raters"),
         (lambda f: {"stimuli": f, "questions": {"text": "Good?"}}, "give a list of dicts"),
         (lambda f: {"stimuli": f, "questions": ["Good?"]}, "dict"),
+        (lambda f: {"stimuli": f, "questions": [{"text": "?", "kind": "likert"}]}, "from rating"),
+        (lambda f: {"stimuli": f, "questions": [{"text": "?", "type": 1}]}, "1: there is no"),
+        (lambda f: {"stimuli": f, "questions": [{"text": "?", "raters": 1}]}, "to create_study"),
+        (lambda f: {"stimuli": f, "instructions": "Read."}, 'wording={"instructions": …}'),
+        (lambda f: {"stimuli": f[f["condition"] == "old"]}, "has only one"),
+        (lambda f: {"stimuli": f.pivot(index="item", columns="condition", values="input")}, "melt"),
     ],
 )
 def test_bad_input_is_one_message_and_makes_no_study(frame, settings, cause):
     with pytest.raises(studyplatform.Error, match=cause):
         studyplatform.create_study(**settings(frame))
     assert not Study.objects.exists()
+
+
+def test_a_warning_is_printed_once_and_before_the_launch(frame, capsys):
+    warning = "Warning: Raters do not see the column prompt."
+    study = studyplatform.create_study(stimuli=frame.assign(prompt="Why?"), raters=1)
+    assert warning in capsys.readouterr().err
+    studyplatform.open_study(study.id).launch()
+    study.launch()
+    assert capsys.readouterr().err.count(warning) == 1
 
 
 def test_a_study_with_no_one_link_is_not_launched(frame):
