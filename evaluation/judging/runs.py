@@ -95,7 +95,7 @@ def run_judge(judge: Judge, endpoint: str, progress: Progress = silent) -> None:
     chosen, trials = judge.parsed_settings, distinct_trials(judge.study)
     total = min(len(trials), chosen.screens or len(trials))
     done, failures = set(judge.answers.values_list("trial", flat=True)), 0
-    key = os.environ.get(KEY_VARIABLE, "")
+    key, refusals = os.environ.get(KEY_VARIABLE, ""), []
     with _plain_failures(), ChatModel(endpoint, key, chosen.model, chosen.max_tokens) as model:
         passed = 0
         for screen in islice(judge_screens(judge.study, trials), total):
@@ -107,10 +107,19 @@ def run_judge(judge: Judge, endpoint: str, progress: Progress = silent) -> None:
                 continue
             # A corpus can be marked as sensitive at any time.
             require_judgeable(judge.study)
-            problem = _answer(judge, model, screen)
+            try:
+                problem = _answer(judge, model, screen)
+            except BadRequest as refusal:
+                # Nothing is stored, so the next run tries again.
+                refusals.append(problem := str(refusal))
             failures = failures + 1 if problem else 0
             if failures == min(FAILURES_IN_A_ROW, total):
                 raise Refused(f"{judge} left {failures} screens in a row unanswered. {problem}")
+    if refusals:
+        raise Refused(
+            f"The server refused {len(refusals):,} of the screens. {refusals[-1]} The other "
+            "answers are kept, and can be compared. Another run asks only about the missing ones."
+        )
 
 
 def _answer(judge: Judge, model: ChatModel, screen: JudgeScreen) -> str:
@@ -120,10 +129,7 @@ def _answer(judge: Judge, model: ChatModel, screen: JudgeScreen) -> str:
     cached = judge.answers.filter(request_hash=request_hash, values__isnull=False).first()
     values: dict[int, dict[str, Any]] = {}
     for _ in range(TRIES_AT_A_SCREEN):
-        try:
-            said = _recalled(cached) if cached else _ask(judge, model, messages, screen.schema)
-        except BadRequest as refusal:
-            return str(refusal)  # It cost nothing, so the next run tries again.
+        said = _recalled(cached) if cached else _ask(judge, model, messages, screen.schema)
         try:
             values, problem = screen.read(said.text), ""
             break

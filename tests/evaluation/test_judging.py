@@ -14,14 +14,14 @@ from django.utils.module_loading import import_string
 from analysis.any_file import Options, analyse_file
 from evaluation.jobs.kinds import job_kind
 from evaluation.jobs.runner import RunningJob
-from evaluation.judging import runs
+from evaluation.judging import results, runs
 from evaluation.models import Answer, AuditEntry, Job, Participation
 from evaluation.models.judges import Judge, JudgeAnswer
 from evaluation.reports.downloads import StudyReport
 from hits.recruiter import RetryPolicy
 from tests.recruiting.test_pages import command
 from tests.support.chat_server import KEY, ChatServer, error
-from tests.support.samples import Person, make_study, stimulus_rows, table_study
+from tests.support.samples import Person, make_study, stimulus_rows, table_study, write_table
 
 RATING = {"task": "rating", "questions": [{"name": "good", "text": "How good is it?"}]}
 
@@ -129,6 +129,21 @@ def test_cut_off_replies_are_asked_again_only_with_more_tokens(server, tmp_path)
     judge(study, "--max-tokens", 20)
     assert len(server.requests) == 4
     assert judge(study)["models"][0]["answered"] == 4
+
+
+def test_a_screen_that_the_server_refuses_is_reported_and_asked_again(server, tmp_path):
+    study, server.faults = small(tmp_path), [error(400, "The text is too long.")]
+    with pytest.raises(CommandError, match=r"refused 1 of the screens\..* The text is too long"):
+        judge(study)
+    assert command("judge", study.pk)["models"][0]["answered"] == 3
+    assert judge(study)["models"][0]["answered"] == len(server.requests) == 4
+
+
+def test_items_that_extend_a_study_count_for_the_bias_for_length(db, tmp_path):
+    study, more = small(tmp_path), write_table(tmp_path / "more.csv", stimulus_rows(3))
+    command("extend", study.pk, "--stimuli", more, "--reason", "More outputs came")
+    expected = {(row["item"], row["condition"]): len(row["output"]) for row in stimulus_rows(3)}
+    assert results._lengths(study).to_dict() == expected
 
 
 def test_the_cap_holds_through_lost_replies_and_across_runs(server, tmp_path):
