@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from analysis._wording import listed
 from analysis.estimates import Estimate, Untestable
 from analysis.judges import biases
 from analysis.judges.alternative import FEWEST_UNITS, AlternativeTest, alternative_test
@@ -98,12 +99,19 @@ def assess(
     """
     people = _in_one_order(people).drop_duplicates(["worker", *_KEYS])
     found, rated = [], people.groupby(_KEYS).ngroups
-    for name, shown in _in_one_order(judges).groupby("worker"):
+    arms = set(_arms(people))
+    for name, given in _in_one_order(judges).groupby("worker"):
+        # A share won depends on the opponents, so the judge's must be those that people saw.
+        is_known = _arms(given).isin(arms)
+        shown, unknown = given[is_known], given[~is_known]
         verdicts = _verdicts(shown, kind)
         answers = people.merge(verdicts, on=_KEYS)
         answers["unit"] = answers.groupby(_KEYS).ngroup()
         judge = Judge(str(name), len(verdicts), answers["unit"].nunique())
         found.append(judge)
+        if len(unknown):
+            names = listed(list(_arms(unknown).unique()))
+            judge.notes.append(f"People answered nothing under {names}, so that is left out.")
         if answers.empty:
             judge.notes.append("It answered nothing that people answered.")
             continue
@@ -124,6 +132,12 @@ def assess(
             _add_powered(judge, answers, verdicts, plan)
     found.sort(key=lambda judge: (-(judge.test.advantage or 0), -(judge.accuracy or 0)))
     return Judging(kind, epsilon, found)
+
+
+def _arms(rows: pd.DataFrame) -> pd.Series:
+    """Each row's condition, or its pair of them, in words."""
+    against = (" against “" + rows["other"] + "”").where(rows["other"] != "", "")
+    return "“" + rows["condition"] + "”" + against
 
 
 def _in_one_order(rows: pd.DataFrame) -> pd.DataFrame:

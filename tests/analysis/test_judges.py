@@ -137,6 +137,18 @@ def test_judges_of_pairs_are_found_out_by_side_and_by_length():
     assert found["faithful"]["side_bias"]["estimate"] == 0
 
 
+def test_pairs_that_people_never_saw_are_named_and_move_no_estimate():
+    everyone, _ = pairs()
+    people = everyone.query("item < 20")
+    judge = everyone.query("worker == 'w1'").rename(columns={"worker": "judge"})
+    easy = judge.assign(first="a", second="c", choice="a")
+    alone, found = (judges_of(people, each)["w1"] for each in (judge, pd.concat([judge, easy])))
+    assert found["prediction_powered"] == alone["prediction_powered"]
+    # People prefer "a" on half of all 36 items.
+    assert found["prediction_powered"][0]["estimate"] == pytest.approx(0.5)
+    assert "nothing under “a” against “c”" in found["notes"][0]
+
+
 def test_a_judge_of_ratings_is_found_lenient_and_fond_of_length():
     people, judge = panel()
     people = people.query("worker == 'w1'")
