@@ -19,6 +19,8 @@ POWER = 0.8
 # Earlier, a real difference is still too often near zero.
 FUTILITY_FROM = 0.5
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(32)
+# Those nodes cannot tell apart looks that are closer than one of this many steps.
+_FINEST_STEPS = 500
 _LARGEST_Z = 40.0
 _SMALLEST_P = 1e-10
 
@@ -181,8 +183,9 @@ def repeated_p(fractions: tuple[float, ...], z: float) -> float:
 
 def error_of_repeated_tests(earlier: Sequence[float], level: float = ALPHA) -> float:
     """The chance of a false positive in any test at `level`: at these fractions, or in full."""
-    looks = len(earlier) + 1
-    return Boundaries((*earlier, 1), (-ndtri(level / 2),) * looks, (0,) * looks, level).power(0)
+    steps = sorted({max(1, int(t * _FINEST_STEPS)) for t in earlier})
+    fractions, looks = (*(step / _FINEST_STEPS for step in steps), 1), len(steps) + 1
+    return Boundaries(fractions, (-ndtri(level / 2),) * looks, (0,) * looks, level).power(0)
 
 
 def level_for_repeated_tests(earlier: Sequence[float]) -> float:

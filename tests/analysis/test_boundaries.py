@@ -95,3 +95,5 @@ def test_two_tests_at_five_percent():
     both = multivariate_normal(cov=[[1, 0.5**0.5], [0.5**0.5, 1]])
     neither = both.cdf([1.959964] * 2, lower_limit=[-1.959964] * 2)
     assert error_of_repeated_tests([0.5]) == pytest.approx(1 - neither, abs=1e-4)
+    # A test on almost the same answers adds almost nothing.
+    assert error_of_repeated_tests([0.5, 0.5001]) == pytest.approx(1 - neither, abs=1e-3)
