@@ -98,6 +98,8 @@ def _size_blockers(study: Study, materials: Materials) -> list[str]:
             "stimuli. Add rows with that role."
         ]
     longest = math.ceil(items / math.ceil(items / design.block_size))
+    if design.answer_budget:
+        longest = max(math.ceil(wave.answers / wave.blocks) for wave in study.planned_portions)
     if longest + max(drawn) > items:
         return [
             f"Practice uses items that a person does not meet later, but {longest} trials and "

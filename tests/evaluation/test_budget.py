@@ -97,6 +97,7 @@ def test_a_rehearsal_spends_the_whole_budget(tmp_path):
         ({"answer_budget": 11}, "at least 12"),
         ({"main_outcome": "time"}, "a choice between the sides"),
         ({"rows": ROWS[1:]}, "skip_incomplete"),
+        ({"block_size": 11, "practice": 4}, "9 trials and 4 for practice"),
         ({"sample_items": 13}, "only 12 can be used"),
     ],
 )
