@@ -134,13 +134,19 @@ def analyse(
 
 
 def plan_table8(answers: pd.DataFrame, plan: AnalysisPlan) -> Table8:
-    return table8(
+    table = table8(
         answers,
         conditions=plan.conditions,
         baseline=plan.baseline,
         raters=plan.raters,
         simulated=plan.simulated,
     )
+    if plan.waves and plan.waves.decisions:
+        table.notes.append(
+            "These p values and stars make no allowance for the study's stopping rule, so they "
+            "can overstate a difference. The report's own tests allow for it."
+        )
+    return table
 
 
 def _scale(used: list[float], outcome: Outcome) -> list[float]:

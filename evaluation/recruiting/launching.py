@@ -116,9 +116,11 @@ def go_past_pilot(*, recruitment: Recruitment, actor: Actor = COMMAND) -> None:
 def want_open_places(study: Study) -> None:
     """After a wave or an extension opens. Syncing then buys as many as the budget allows.
 
+    Late finishers can fill a wave during its pilot, and the rest still waits for the researcher.
     Needs the study's lock.
     """
-    if recruitment := paid_recruitment(study):
+    before = study.open_blocks - study.open_portions[-1].blocks
+    if (recruitment := paid_recruitment(study)) and recruitment.wanted >= before:
         recruitment.store(wanted=study.open_blocks)
         recruitment.wake()
 

@@ -73,6 +73,10 @@ def _decide_and_deal(end: WaveEnd) -> None:
     study = Study.objects.get(pk=end.study_id)
     if study.state not in _RUNNING or study.wave != end.number:
         return
+    if end.decision is None and not study_progress(study).filled:
+        # Someone has stopped counting since it filled. Their replacement brings another job.
+        end.delete()
+        return
     answers = counted(answer_frame(study))
     answers = answers[answers[WAVE] <= end.number].reset_index(drop=True)
     if end.decision is None:
@@ -103,7 +107,7 @@ def _record(end: WaveEnd, decision: WaveDecision) -> None:
 @transaction.atomic
 def _move_on(end: WaveEnd) -> None:
     study = lock_study(end.study_id)
-    if study.state not in _RUNNING or study.wave != end.number:
+    if study.state not in _RUNNING or study.wave != end.number or end.decision is None:
         return
     if end.stops:
         close_study(study=study, actor=None)

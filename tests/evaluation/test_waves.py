@@ -14,6 +14,7 @@ from evaluation.design.waves import split_items
 from evaluation.errors import Refused
 from evaluation.jobs.runner import run_job
 from evaluation.models import Job, Study, Trial
+from evaluation.recruiting.launching import go_past_pilot
 from evaluation.reports.downloads import StudyReport
 from evaluation.reports.looks import look_now
 from evaluation.reports.plans import preregistration
@@ -21,6 +22,7 @@ from evaluation.studies.launch import close_study
 from evaluation.workflows import waves
 from evaluation.workflows.rehearsal import start_rehearsal
 from tests.recruiting import conftest as recruiting_fixtures
+from tests.recruiting.market import only_prolific
 from tests.support.samples import Person, soup, stimulus_rows, table_study
 
 market = recruiting_fixtures.market
@@ -111,10 +113,13 @@ def test_outcomes_stay_hidden_between_waves_and_each_wave_is_as_frozen(
     assert set(StudyReport(study).answers.groupby("wave").size()) == {12}
 
 
-def test_an_excluded_rater_is_replaced_before_the_wave_is_decided(client, tmp_path):
+@pytest.mark.parametrize("job_is_waiting", [False, True])
+def test_an_excluded_rater_is_replaced_before_the_wave_is_decided(client, tmp_path, job_is_waiting):
     study = waved(tmp_path)
     rate(client, study, 3)
     rate(client, study, 3)
+    if job_is_waiting:
+        waves.sweep_waves()
     exclude(participation=study.participations.first(), reason="Asleep")
     sweep(study)
     assert not study.wave_ends.exists()
@@ -151,9 +156,23 @@ def test_a_recruiter_is_asked_only_for_the_waves_that_open(market):
         assert market.sync().arrive() is None
         sweep(market.study)
         market.sync(2)
-    close_study(study=market.study)
+    closed = close_study(study=market.study)
     assert market.sync(2).recruitment.places == 6
     assert len(market.paid()) == 4
+    assert "no allowance" in StudyReport(closed).file("table8.tex").decode()
+
+
+@only_prolific
+def test_a_wave_that_fills_during_its_pilot_buys_no_more(market):
+    market.launch({"items": 12, "waves": 2, "futility": False}, pilot=True)
+    late = market.arrive().start().leave(timed_out=True)
+    for _ in range(5):
+        market.sync().complete()
+    late.finish()
+    sweep(market.study)
+    assert (market.study.wave, market.sync(2).recruitment.places) == (2, 5)
+    go_past_pilot(recruitment=market.recruitment)
+    assert market.sync(2).arrive()
 
 
 @pytest.mark.parametrize("recruiter", ["link", "prolific"])
