@@ -13,6 +13,8 @@ for name in list(os.environ):
     if name.startswith(("CELERY_", "PROLIFIC_", "MTURK_", "AWS_", *_OURS)):
         del os.environ[name]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Tests already run on every core, so more threads would only spin, waiting for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 from studyplatform.settings import *  # noqa: E402, F403
 from studyplatform.settings import DATABASES, HOME  # noqa: E402

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from evaluation.admin.explanations import heat_map
-from evaluation.models import Corpus, Document, Participant, Study, TrainedModel, Training
+from evaluation.models import Corpus, Document, Job, Participant, Study, TrainedModel, Training
 from evaluation.studies.launch import launch_study
 from evaluation.workflows.rehearsal import start_rehearsal
 from modeling.readings import Reading, Token
@@ -105,6 +105,7 @@ def test_the_models_page_warns_when_p_has_collapsed(admin_client, collapsed):
     training = Training.objects.get()
     balance = {"histogram": [9] + [0] * 9, "replaced_share": 0.02, "collapsed": collapsed}
     TrainedModel.objects.create(training=training, name="kw-attn", scores=[1], balance=balance)
+    Job.objects.update(state=Job.State.DONE)
 
     assert (b"has collapsed" in admin_client.get(training.get_absolute_url()).content) is collapsed
 

@@ -36,7 +36,6 @@ def child(encoder_folder, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STUDYPLATFORM_ENCODER", encoder_folder)
         patch.setenv("STUDYPLATFORM_CACHE", str(tmp_path_factory.mktemp("cache")))
-        patch.setenv("OMP_NUM_THREADS", "1")
         with TorchProcess() as process:
             for module in (
                 "training.ksat.jobs",

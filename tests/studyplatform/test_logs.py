@@ -16,7 +16,7 @@ def test_a_server_error_is_logged_without_the_raters_address(client, monkeypatch
     (handler,) = [each for each in logging.root.handlers if each.name == "stderr"]
     monkeypatch.setattr(handler, "stream", log := StringIO())
     client.raise_request_exception = False
-    with patch("django.core.signing.Signer.unsign", side_effect=ValueError(address)):
+    with patch("evaluation.models.answers._checked_token", side_effect=ValueError(address)):
         assert client.get(address).status_code == 500
     assert "Internal Server Error: /p/" in log.getvalue() and "Traceback" in log.getvalue()
     assert address.split("/")[2] not in log.getvalue()
