@@ -36,8 +36,11 @@ def _trials(phase: Phase) -> str:
 
 
 def _questions(design: Design, screen: Screen) -> list[tuple[str, str]]:
-    """The task's own question goes without its answers, which only a trial knows."""
+    """The task's own question goes without its label and answers, which only a trial knows."""
     return [
-        (question.text, "" if field == design.preset.field else question.answer_format)
+        (
+            question.text.replace("{label}", "[the item's label]"),
+            "" if field == design.preset.field else question.answer_format,
+        )
         for field, question in screen.questions.items()
     ]

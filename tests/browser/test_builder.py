@@ -46,6 +46,10 @@ def test_from_a_table_to_a_link(admin_client, live_server, phone, tmp_path):
     look(page, "builder-stimuli")
 
     step("Screen and questions")
+    page.go_back()
+    expect(page.locator("[aria-current=step]")).to_contain_text("Stimuli")
+    page.go_forward()
+    page.reload()
     page.get_by_role("button", name="Add a question").click()
     added = page.get_by_role("group", name="Question 2")
     expect(added.get_by_label("Text", exact=True)).to_be_focused()

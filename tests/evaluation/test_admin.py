@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from evaluation.admin.explanations import heat_map
-from evaluation.models import Corpus, Document, Job, Participant, Study, TrainedModel, Training
+from evaluation.models import Corpus, Document, Job, Participant, Study, Training
 from evaluation.studies.launch import launch_study
 from evaluation.workflows.rehearsal import start_rehearsal
 from modeling.readings import Reading, Token
@@ -104,7 +104,11 @@ def test_the_models_page_warns_when_p_has_collapsed(admin_client, collapsed):
     admin_client.post(import_sample(admin_client), {"preset": "paper", "folds": 2, "seed": 0})
     training = Training.objects.get()
     balance = {"histogram": [9] + [0] * 9, "replaced_share": 0.02, "collapsed": collapsed}
-    TrainedModel.objects.create(training=training, name="kw-attn", scores=[1], balance=balance)
+    balance |= {"median": 0.05, "tagged_share": 0.4}
+    model = training.trained.create(name="kw-attn", scores=[1], balance=balance)
+    held_out = {"fold": 0, "probability": 1, "explainable": True, "reading": {}}
+    for document in training.corpus.documents.all():
+        model.predictions.create(document=document, label=document.label, **held_out)
     Job.objects.update(state=Job.State.DONE)
 
     assert (b"has collapsed" in admin_client.get(training.get_absolute_url()).content) is collapsed

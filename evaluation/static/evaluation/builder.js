@@ -22,6 +22,7 @@ function goTo(place) {
   const step = place.closest(".step");
   if (!step) return place.focus();
   if (step.id !== form.elements.step.value) {
+    if (history.state?.step !== step.id) history.pushState({ step: step.id }, "");
     showStep(step);
     // The screen shows the consent page during that step, and a trial again after it.
     if (step.id === "consent" || form.elements.preview_page.value === "Consent" || wantedPage) {
@@ -116,6 +117,11 @@ form.addEventListener("click", (event) => {
   if (control.name === "do") press(control);
   else goTo(control.hash ? byId(decodeURIComponent(control.hash.slice(1))) : control.closest(".step").nextElementSibling);
 });
+
+// The browser's Back and Forward go through the steps, and a reload stays on its step.
+window.addEventListener("popstate", ({ state }) => state?.step && goTo(byId(state.step)));
+if (history.state?.step) goTo(byId(history.state.step));
+else history.replaceState({ step: form.elements.step.value }, "");
 
 // Enter in a box would save and leave, halfway through the steps.
 form.addEventListener("keydown", (event) => {
