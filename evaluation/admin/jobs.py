@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from evaluation.admin.access import require_spending
 from evaluation.admin.pages import action, actor_of, back, fetch, reload_the_page, route
 from evaluation.jobs.queue import cancel_job, retry_job
 from evaluation.models import Job
@@ -22,7 +23,10 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 
 @action
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    retry_job(job=fetch(request, Job, pk), actor=actor_of(request))
+    job = fetch(request, Job, pk)
+    if job.kind == "judge":
+        require_spending(request, job.project)
+    retry_job(job=job, actor=actor_of(request))
     return back(request)
 
 

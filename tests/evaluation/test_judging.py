@@ -227,6 +227,11 @@ def test_the_site_runs_a_judge_as_a_job_for_those_who_may_spend(
     assert client.post(address, form).status_code == 403
     admin_client.post(address, form)
     assert "already at work" in admin_client.post(address, form).text
+    job = Job.objects.get(kind="judge").pk
+    admin_client.post(reverse("job-cancel", args=[job]))
+    assert client.post(reverse("job-retry", args=[job])).status_code == 403
+    admin_client.post(reverse("job-retry", args=[job]))
+    assert Job.objects.get(pk=job).unfinished
     # Without a heartbeat, whose thread could not see this test's transaction.
     import_string(job_kind("judge").function)(RunningJob(Job.objects.get(kind="judge")))
     page = admin_client.get(f"{address}?compare").text
