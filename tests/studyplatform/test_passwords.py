@@ -18,3 +18,9 @@ def test_a_password_is_changed(admin_user, monkeypatch):
     call_command("changepassword", "admin")
     admin_user.refresh_from_db()
     assert admin_user.check_password("four quiet herons wading")
+
+
+def test_an_administrator_is_created_with_djangos_own_flags(db, django_user_model):
+    flags = ["--no-input", "--skip-checks", "--username=second", "--email=second@example.org"]
+    call_command("createsuperuser", *flags)
+    assert django_user_model.objects.get(username="second").is_superuser
