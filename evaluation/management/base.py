@@ -68,7 +68,7 @@ def _actions(parser: ArgumentParser) -> Iterator[Action]:
 
 
 class StudyplatformCommand(BaseCommand):
-    requires_system_checks = []
+    requires_system_checks: Any = []
     uses_database = True
     suppressed_base_arguments = {
         "--version",
