@@ -61,6 +61,7 @@ def run_demo(
     )
     assert rehearsal.rehearsal_job
     _finish(rehearsal.rehearsal_job)
+    rehearsal.refresh_from_db()
     return Demo(rehearsal=rehearsal, open_study=open_study)
 
 

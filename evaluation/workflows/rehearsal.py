@@ -24,7 +24,8 @@ from evaluation.workflows.waves import pass_wave
 def start_rehearsal(*, study: Study, recruiter: str = "", actor: Actor = COMMAND) -> Study:
     """Returns the copy, which goes through the study's own recruiter unless another is named.
 
-    The study itself is untouched, and can still be launched.
+    The study itself is untouched, and can still be launched. A large copy is a draft until its job
+    launches it, so read it again once the job has ended.
     """
     study = Study.objects.get(pk=study.pk)
     if study.simulated:

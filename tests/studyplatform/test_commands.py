@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 import socket
 import stat
@@ -12,6 +13,14 @@ from tests.support.programs import eventually
 from tests.support.samples import write_corpus
 
 SAMPLE_STUDY = "from tests.support.samples import make_study; make_study(launch=False, raters={})"
+# At the demo's real size, its rehearsal is launched by the job and not at once.
+DEMO_AS_IF_LARGE = """
+from django.core.management import call_command
+from evaluation.workflows import rehearsal
+
+rehearsal.ROWS_A_TURN = 100
+call_command("demo", "--no-serve", "--json", "--items=30", "--corpus", {corpus!r})
+"""
 
 
 def test_each_step_is_a_command(installation):
@@ -57,7 +66,7 @@ def test_each_step_is_a_command(installation):
 
 def test_the_demo_names_its_fallback_and_a_second_run_reuses_the_work(installation):
     corpus = write_corpus(installation.folder / "corpus.csv")
-    first = installation.json("demo", "--no-serve", "--corpus", corpus, "--items", 30)
+    first = json.loads(installation.python(DEMO_AS_IF_LARGE.format(corpus=str(corpus))))
     assert (first["items"], first["answers"], first["simulated"]) == (30, 600, True)
     assert [row["condition"] for row in first["table8"]] == [
         "no-concept",
