@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import sem
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -34,7 +35,8 @@ from evaluation.design.waves import seed_of, split_items
 
 # In points. The ratings have an SD of 0.95.
 DIFFERENCE = 0.2
-WAVES, BLOCK_SIZE = 5, 20
+# Blocks of 10 give each wave 12 raters. With fewer than 10, a launch warns that its test is rough.
+WAVES, BLOCK_SIZE = 6, 10
 
 
 @cache
@@ -102,7 +104,7 @@ def fixed_study(conditions: int, seed: int) -> dict[str, float]:
         _plan(conditions),
     )
     result = analyse_outcome(answers, plan.outcomes[0], plan, only_headline=True)
-    adjusted = holm([each.headline and each.headline.p for each in result.comparisons])
+    adjusted = holm([each.headline.p if each.headline else None for each in result.comparisons])
     return {"found": float(np.mean([p is not None and p < ALPHA for p in adjusted]))}
 
 
@@ -134,7 +136,7 @@ def measure(studies: int, *, conditions: int = 2) -> dict[str, Any]:
         "simulated": True,
         "studies": studies,
         **{name: round(float(values.mean()), 4) for name, values in samples.items()},
-        "margins": {name: round(1.96 * float(values.sem()), 4) for name, values in samples.items()},
+        "margins": {name: round(1.96 * float(sem(values)), 4) for name, values in samples.items()},
         "difference": DIFFERENCE,
         "median_estimate": round(float(real["estimate"].median()), 4),
         "median_plain_estimate": round(float(real["plain_estimate"].median()), 4),
