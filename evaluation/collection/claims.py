@@ -67,9 +67,12 @@ def check_place(
 
 
 @transaction.atomic
-def claim_block(*, study: Study, arrival: Arrival, again: bool = False) -> Participation:
-    """Give the person a block. If they had one, return that, unless they may take part `again`."""
-    study = lock_study(study.pk)
+def claim_block(*, study: Study, arrival: Arrival) -> Participation:
+    return give_block(lock_study(study.pk), arrival, again=False)
+
+
+def give_block(study: Study, arrival: Arrival, *, again: bool) -> Participation:
+    """If they had one, return that, unless they may take part `again`. Needs the study's lock."""
     identity = _identity(study, arrival)
     participant = _participant.first(*identity.values())
     earlier = _places_of(study, participant)
