@@ -28,7 +28,7 @@ def test_an_answer_costs_the_same_statements_in_a_study_of_any_size(client, item
     assert statements(person.answer) == ["SELECT", *storing]
 
 
-@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no server to lose")
+@pytest.mark.postgres
 def test_a_connection_that_the_server_ended_is_not_trusted(monkeypatch):
     monkeypatch.setattr("studyplatform.postgres.base.TRUSTED_FOR", 3600)
     kept = connection.copy()
