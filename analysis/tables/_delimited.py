@@ -11,11 +11,11 @@ from clevercsv.dialect import SimpleDialect
 
 from analysis.errors import InputError
 from analysis.tables._grid import filled_rows, frame_under_header
-from analysis.tables._header import SAMPLE_ROWS, Row, find_named_header
+from analysis.tables._header import SAMPLE_ROWS, Row, find_header, find_named_header
 from analysis.tables._limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, check_shape, is_too_large
 from analysis.tables._source import lines
 
-_SEPARATORS = ",\t;|"
+_SEPARATORS = ",;|\t"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 1_000_000
 _DIALECT_SAMPLE_CHARACTERS = 30_000
@@ -97,11 +97,17 @@ def _evidence(sample: str, separator: str, expect: Sequence[str]) -> tuple[bool,
     """Whether the separator reveals known headers, and the share of rows that it splits.
 
     Prose is full of commas, but only the true separator splits the header and every row.
+    If it leaves the header whole, the table has one column, and each split counts against it.
     """
     records = csv.reader(lines(sample), delimiter=separator, skipinitialspace=True)
-    rows = [record for record in islice(records, SAMPLE_ROWS) if "".join(record).strip()]
-    share_split = sum(len(row) > 1 for row in rows) / max(len(rows), 1)
-    return find_named_header([row[:MAX_COLUMNS] for row in rows], expect) is not None, share_split
+    numbered = enumerate(islice(records, SAMPLE_ROWS), start=1)
+    rows = [(number, cells[:MAX_COLUMNS]) for number, cells in numbered if "".join(cells).strip()]
+    if not rows:
+        return False, 0
+    is_named = find_named_header([cells for _, cells in rows], expect) is not None
+    share_split = sum(len(cells) > 1 for _, cells in rows) / len(rows)
+    _, header = rows[find_header(rows, expect)]
+    return is_named, share_split if len(header) > 1 else -share_split
 
 
 def _rows(text: str, separator: str, name: str, skip_spaces: bool) -> list[Row]:

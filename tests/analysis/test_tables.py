@@ -198,6 +198,14 @@ def test_open_file_is_named_and_can_be_read_twice(tmp_path):
     assert [(table.name, len(table.frame)) for table in tables] == [("東京.csv", 2)] * 3
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("mark", ",;|")
+def test_punctuation_does_not_split_a_single_column(separator, mark):
+    texts = ["Fine.", f"Good food{mark} slow service", 'It was "so so"', "Two\nlines", "Loud."]
+    saved = pd.DataFrame({"text": texts}).to_csv(sep=separator, index=False)
+    assert read(saved).frame.to_dict("list") == {"text": texts}
+
+
 REFUSALS = [
     (CLEAN + "one, two,a\n", r"row 4: 3 cells, but the header \(row 1\) has 2"),
     ("text,label\n\none, two,a\nthree, four,b\n", "row 3: 3 cells"),
